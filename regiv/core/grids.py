@@ -1,0 +1,66 @@
+"""Grids and quadrature."""
+
+import functools
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.polynomial import legendre
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[np.floating[Any]]
+
+GRID_POINTS = 101
+
+
+def is_index(grid: Array) -> bool:
+    """Consecutive whole numbers label the entries of a vector; they are not points on a curve."""
+    return grid.ndim == 1 and float(grid[0]).is_integer() and bool(np.all(np.diff(grid) == 1))
+
+
+def quadrature_weights(grid: Array) -> Array:
+    """Trapezoid weights along a curve; ones for a vector's entries and for points in the plane."""
+    if grid.ndim == 2 or is_index(grid):
+        return np.ones(len(grid))
+    half_steps = np.diff(grid) / 2
+    weights: Array = np.append(half_steps, 0.0) + np.append(0.0, half_steps)
+    return weights
+
+
+@functools.cache
+def gauss_legendre(count: int) -> tuple[Array, Array]:
+    """Nodes and weights on [0, 1]."""
+    nodes, weights = legendre.leggauss(count)
+    return (nodes + 1) / 2, weights / 2
+
+
+def legendre_basis(points: Array, count: int) -> Array:
+    """The first `count` orthonormal polynomials on [0, 1], a column each."""
+    basis: Array = legendre.legvander(2 * points - 1, count - 1) * np.sqrt(2 * np.arange(count) + 1)
+    return basis
+
+
+# Gauss-Legendre nodes crowd at the ends, which waves and bumps have no use for. Spreading them by
+# arcsin(_SPREAD t), as Kosloff and Tal-Ezer do, gives the same accuracy with about 30% fewer.
+_SPREAD = 0.95
+
+
+@functools.cache
+def spread_nodes(count: int) -> tuple[Array, Array]:
+    """Nodes and weights on [0, 1], for functions that vary as fast in the middle as at the ends."""
+    nodes, weights = gauss_legendre(count)
+    t, reach = _SPREAD * (2 * nodes - 1), np.arcsin(_SPREAD)
+    return (np.arcsin(t) / reach + 1) / 2, weights * _SPREAD / (reach * np.sqrt(1 - t**2))
+
+
+def interpolation_matrix(count: int, points: Array, start: float = 0.0, length: float = 1.0) -> Array:
+    """Takes values at an interval's `spread_nodes`, times their weights' roots, to values at `points`."""
+    return _interpolation_matrix(count, points.tobytes(), start, length)
+
+
+@functools.lru_cache(maxsize=32)
+def _interpolation_matrix(count: int, points: bytes, start: float, length: float) -> Array:
+    nodes, weights = gauss_legendre(count)
+    t = np.sin(np.arcsin(_SPREAD) * (2 * (np.frombuffer(points) - start) / length - 1)) / _SPREAD
+    to_coefficients = legendre_basis(nodes, count).T * weights / np.sqrt(spread_nodes(count)[1] * length)
+    matrix: Array = legendre_basis((t + 1) / 2, count) @ to_coefficients
+    return matrix
