@@ -1,0 +1,1 @@
+"""The built-in designs, one a file."""

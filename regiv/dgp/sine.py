@@ -1,0 +1,95 @@
+"""The paper's Monte Carlo design."""
+
+import functools
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from regiv.core.data import Sample, Truth
+from regiv.core.diameter import KNOTS, diameter_bound, hats
+from regiv.core.errors import check_number, check_whole
+from regiv.core.grids import GRID_POINTS, Array, gauss_legendre
+from regiv.core.laws import Theory
+
+# Series are tabulated at this many steps per unit and read without interpolation: the error is below 1e-4.
+_STEPS = 2**14
+# The density's series has a tail of 3e-8 beyond this.
+_MAX_TERMS = 4096
+_DIFFERENCE_AND_SUM = _STEPS * np.array([[1.0, -1.0], [1.0, 1.0]])
+
+
+def _fourier_sum(coefficients: Array) -> NDArray[np.complex128]:
+    """sum_j coefficients[j - 1] exp(i j pi x) at the middle of each step of [0, 2)."""
+    j = np.arange(len(coefficients) + 1)
+    shifted = np.append(0.0, coefficients) * np.exp(0.5j * np.pi * j / _STEPS)
+    return np.fft.ifft(shifted, 2 * _STEPS, norm="forward")
+
+
+@functools.cache
+def _tables(terms: int) -> tuple[Array, Array]:
+    """F, where F(z - w) - F(z + w) is the density scaled to at most one, and E[phi(Z) | W = w]."""
+    j = np.arange(1.0, terms + 1)
+    cosines = _fourier_sum(j**-3).real
+    integrals = np.sqrt(2) * (1 - (-1) ** j) / (j * np.pi)
+    mean = _fourier_sum((-1) ** j * j**-9).imag[:_STEPS] / _fourier_sum(j**-3 * integrals).imag[:_STEPS]
+    return (cosines / np.ptp(cosines)).astype(np.float32), mean
+
+
+def _sines(x: Array, terms: int) -> Array:
+    basis: Array = np.sqrt(2) * np.sin(np.pi * np.outer(x, np.arange(1, terms + 1)))
+    return basis
+
+
+@dataclass(frozen=True)
+class Sine:
+    """f(z, w) ~ sum_{j <= J} j^-3 e_j(z) e_j(w), phi = sum_j (-1)^j j^-6 e_j, Y = E[phi(Z) | W] + noise."""
+
+    J: float = 2
+    noise: float = 0.1
+
+    default_operator: ClassVar[str] = "density"
+
+    def __post_init__(self) -> None:
+        check_whole("dgp.J", self.J, 1, infinite=True)
+        check_number("dgp.noise", self.noise, 0, closed=True)
+
+    @property
+    def _terms(self) -> int:
+        return int(min(self.J, _MAX_TERMS))
+
+    def sample(self, n: int, rng: np.random.Generator) -> Sample:
+        cosines, conditional_mean = _tables(self._terms)
+        kept = np.empty(0, dtype=np.intp)
+        # Two proposals in five are accepted, so one round nearly always suffices.
+        while len(kept) < n:
+            proposals = rng.random((3, int(2.6 * n + 6 * n**0.5)))
+            at = cosines.take(np.abs(_DIFFERENCE_AND_SUM @ proposals[:2]).astype(np.intp))
+            (kept,) = (proposals[2] < at[0] - at[1]).nonzero()
+        z, w = proposals[0].take(kept[:n]), proposals[1].take(kept[:n])
+        y = conditional_mean.take((w * _STEPS).astype(np.intp)) + self.noise * rng.standard_normal(n)
+        return Sample(y=y, z=z, w=w)
+
+    def truth(self) -> Truth:
+        grid = np.linspace(0, 1, GRID_POINTS)
+        j = np.arange(1.0, 501)
+        terms = _sines(grid, len(j)) * (-1) ** j * j**-6
+        return Truth(
+            grid=grid,
+            phi=terms.sum(axis=1),
+            phi_1=terms[:, : self._terms].sum(axis=1),
+            derivative=np.sqrt(2) * np.pi * np.cos(np.pi * np.outer(grid, j)) @ ((-1) ** j * j**-5),
+        )
+
+    def theory(self, settings: Mapping[str, Any], alpha: float | None) -> Theory:
+        if "lipschitz" not in settings:
+            return Theory()
+        if self.J >= KNOTS:
+            return Theory(bounds={"diameter_bound": 0.0})
+        # K phi = 0 exactly when phi is orthogonal to the first J sines.
+        nodes, weights = gauss_legendre(12)
+        points = ((np.arange(KNOTS - 1)[:, None] + nodes) / (KNOTS - 1)).ravel()
+        moments = (_sines(points, self._terms).T * np.tile(weights, KNOTS - 1)) @ hats(points)
+        return Theory(bounds={"diameter_bound": diameter_bound(moments, 0.0, settings["lipschitz"])})
