@@ -1,0 +1,1 @@
+"""The spectral estimator: operators, filters, tuning rules and inference."""

@@ -1,0 +1,1 @@
+"""Each operator turns a sample into the features of one spectral problem."""

@@ -1,0 +1,46 @@
+"""The constant and the exogenous controls, which no operator penalises."""
+
+import numpy as np
+
+from regiv.core.data import as_columns
+from regiv.core.errors import InputError
+from regiv.core.grids import Array
+
+
+def whitening(name: str, centred: Array) -> Array:
+    """The symmetric matrix that gives standardised columns unit covariance, times their standardisation."""
+    spread = np.sqrt((centred**2).mean(axis=0))
+    scaled = centred / np.where(spread > 0, spread, 1)
+    variances, axes = np.linalg.eigh(scaled.T @ scaled / len(scaled))
+    if len(variances) and variances[0] < 1e-11:
+        involved = ", ".join(str(i + 1) for i in np.flatnonzero(np.abs(axes[:, 0]) > 1e-4))
+        raise InputError(f"{name} is constant or collinear (column {involved}); drop one of those columns")
+    matrix: Array = (axes / np.sqrt(variances)) @ axes.T / spread[:, None]
+    return matrix
+
+
+class Controls:
+    """`basis` spans the constant and the controls, and basis' basis / n is the identity."""
+
+    def __init__(self, values: Array | None, n: int, intercept: bool = True) -> None:
+        columns = np.empty((n, 0)) if values is None else as_columns(values)
+        self._intercept = intercept
+        self._mean = columns.mean(axis=0) * intercept
+        self._whitening = whitening("controls", columns - self._mean)
+        self.basis = self.at(columns, n)
+
+    def at(self, values: Array | None, count: int) -> Array:
+        """The basis at other values of the controls; by default at their means."""
+        basis = np.ones((count, self._intercept + len(self._mean)))
+        basis[:, int(self._intercept) :] = (
+            0 if values is None else (values.reshape(count, -1) - self._mean) @ self._whitening
+        )
+        return basis
+
+    def slopes(self) -> Array:
+        """The change in the basis for one unit of each control."""
+        return np.pad(self._whitening, ((0, 0), (int(self._intercept), 0)))
+
+    def leverage(self, part: slice) -> Array:
+        leverage: Array = (self.basis[part] ** 2).sum(axis=1) / len(self.basis)
+        return leverage

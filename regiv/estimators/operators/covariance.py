@@ -1,0 +1,114 @@
+"""Functional IV and high-dimensional regression: K is the covariance of the observed curves or vectors."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy
+
+from regiv.core.data import Sample, as_columns
+from regiv.core.errors import InputError, check_choice
+from regiv.core.grids import Array, quadrature_weights
+from regiv.estimators.operators.controls import Controls
+from regiv.estimators.problem import LinearMap, Rows, blocks
+
+MAX_DIMENSION = 3000
+
+
+@dataclass(frozen=True)
+class Covariance:
+    """Y = <Z, phi> + U. `standardise` penalises each column in units of its own standard deviation."""
+
+    standardise: bool = False
+
+    def __post_init__(self) -> None:
+        check_choice("operator.standardise", self.standardise, [False, True])
+
+    def features(self, sample: Sample, grid: Array) -> "CovarianceFeatures":
+        columns = as_columns(sample.z).shape[1]
+        if grid.shape != (columns,):
+            raise InputError(
+                f"operator=covariance needs a column of z for each of the grid's {len(grid)} points, "
+                f"but z has {columns}"
+            )
+        return CovarianceFeatures(sample, grid, self.standardise)
+
+
+class _Coordinates:
+    """Columns with the controls taken out and the roots of the weights folded in.
+
+    With more columns than rows, they are expressed in an orthonormal basis of the rows, so that the
+    smaller of the two counts sets the cost.
+    """
+
+    def __init__(self, name: str, values: Array, weights: Array, controls: Controls, standardise: bool):
+        n, columns = values.shape
+        if min(n, columns) > MAX_DIMENSION:
+            raise InputError(
+                f"{name} has {n:,} rows and {columns:,} columns; the smaller may be at most {MAX_DIMENSION:,}"
+            )
+        self._values, self._controls, self._weights = values, controls, weights
+        self.explained = controls.basis.T @ values / n
+        self._scale = np.sqrt(weights)
+        if standardise:
+            squares = np.sum([(self._residuals(p) ** 2).sum(axis=0) for p in blocks(n, columns)], axis=0)
+            varies = np.ptp(values, axis=0) > 0
+            self._scale = self._scale * varies / np.sqrt(np.where(varies, squares / n, 1))
+        self._reduced: tuple[Array, Array] | None = None
+        if columns > n:
+            basis, triangle = scipy.linalg.qr(self[:].T, mode="economic", overwrite_a=True)
+            self._reduced = basis, triangle.T
+        self.width = min(n, columns)
+
+    def _residuals(self, part: slice) -> Array:
+        if not self.explained.size:
+            return self._values[part]
+        residuals: Array = self._values[part] - self._controls.basis[part] @ self.explained
+        return residuals
+
+    def __getitem__(self, part: slice) -> Array:
+        return self._reduced[1][part] if self._reduced else self._residuals(part) * self._scale
+
+    def to_function(self) -> Array:
+        factor = self._scale / self._weights
+        return self._reduced[0] * factor[:, None] if self._reduced else np.diag(factor)
+
+
+class CovarianceFeatures:
+    def __init__(self, sample: Sample, grid: Array, standardise: bool) -> None:
+        self.sample = sample
+        self.exogenous = sample.w is None or np.array_equal(sample.w, sample.z)
+        if sample.categorical:
+            raise InputError("operator=covariance takes numeric instruments; turn categories into indicators")
+        if not np.any(sample.z[1:] != sample.z[0]):
+            raise InputError("z is the same in every row, so it cannot explain y")
+        self._controls = controls = Controls(sample.controls, len(sample.y), sample.intercept)
+        self._weights = quadrature_weights(grid)
+        self._y_explained = sample.y @ controls.basis / len(sample.y)
+        self._z = self._w = _Coordinates("z", as_columns(sample.z), self._weights, controls, standardise)
+        if not self.exogenous:
+            w = as_columns(sample.instruments)
+            self._w = _Coordinates("w", w, self._instrument_weights(w.shape[1]), controls, standardise)
+        self.width = self._z.width + self._w.width
+
+    def _instrument_weights(self, columns: int) -> Array:
+        w_grid = self.sample.w_grid
+        if w_grid is None:
+            return self._weights if columns == len(self._weights) else np.ones(columns)
+        if len(w_grid) != columns:
+            raise InputError(f"w_grid has {len(w_grid)} points, but w has {columns} columns")
+        return quadrature_weights(w_grid)
+
+    def rows(self, part: slice) -> Rows:
+        basis, a = self._controls.basis[part], self._z[part]
+        y = self.sample.y[part] - basis @ self._y_explained
+        return Rows(y, a, a if self.exogenous else self._w[part], self._controls.leverage(part))
+
+    def at(self, points: Array) -> LinearMap:
+        """phi on the grid that the curves are observed on, which is all there is."""
+        return LinearMap(self._z.to_function())
+
+    def predict(self, curve: Array, z: Array, controls: Array | None) -> Array:
+        slopes = self._weights * curve
+        level = self._controls.at(controls, len(z)) @ (self._y_explained - self._z.explained @ slopes)
+        fitted: Array = z @ slopes + level
+        return fitted

@@ -1,0 +1,143 @@
+"""The paper's operator: K has the kernel density estimate of (Z, W) as its integral kernel."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from regiv.core.data import Sample
+from regiv.core.errors import InputError, check_choice, check_positive, check_whole
+from regiv.core.grids import Array, interpolation_matrix, spread_nodes
+from regiv.estimators.problem import LinearMap, Problem, Rows, Spectrum, blocks, decompose
+
+_MAX_NODES = 1000
+# Enough for a curve within about 2e-4 of the exact integrals'. W needs fewer, as it is never interpolated.
+_NODES_PER_BANDWIDTH = {"z": 1.6, "w": 1.1}
+_FEWEST_NODES = {"z": 20, "w": 14}
+
+
+@dataclass(frozen=True)
+class Density:
+    """Gaussian bumps at Z and at W, integrated over [0, 1], or over the range of data that leave it.
+
+    Each bandwidth is `bandwidth_factor` * sd * n^(-1/5) unless given. `nodes`, the quadrature's count,
+    grows with range / bandwidth unless given. `project` removes the direction of the estimated density
+    of Z, and the mean of Y, as the paper's theorem on extreme nonidentification needs.
+    """
+
+    bandwidth_factor: float = 1.06
+    bandwidth_z: float | None = None
+    bandwidth_w: float | None = None
+    nodes: int | None = None
+    project: bool = False
+
+    def __post_init__(self) -> None:
+        for name in ("bandwidth_factor", "bandwidth_z", "bandwidth_w"):
+            check_positive(f"operator.{name}", getattr(self, name))
+        if self.nodes is not None:
+            check_whole("operator.nodes", self.nodes, 2, _MAX_NODES)
+        check_choice("operator.project", self.project, [False, True])
+
+    def features(self, sample: Sample, grid: Array) -> "DensityFeatures":
+        return DensityFeatures(_Stack([sample], self, grid), 0)
+
+    def problems(self, samples: Sequence[Sample], grid: Array) -> list[Problem]:
+        """Samples of one size together: for small ones, numpy's cost per call exceeds the arithmetic."""
+        stack = _Stack(samples, self, grid)
+        alike: dict[tuple[int, int], list[int]] = {}
+        for index, counts in enumerate(zip(stack.z.counts, stack.w.counts, strict=True)):
+            alike.setdefault(counts, []).append(index)
+        problems = {}
+        for counts, indexes in alike.items():
+            rows = (stack.rows(indexes, part) for part in blocks(stack.y.shape[1], sum(counts)))
+            for index, *spectrum in zip(indexes, *decompose(rows), strict=True):
+                problems[index] = Problem(DensityFeatures(stack, index), Spectrum(*spectrum))
+        return [problems[index] for index in range(len(samples))]
+
+
+class _Bumps:
+    """The kernel around each value, at the nodes, times the roots of their weights. A row is a sample."""
+
+    def __init__(self, name: str, values: Array, operator: Density, span: Array | None = None) -> None:
+        low, high = values.min(axis=1), values.max(axis=1)
+        if np.any(low == high):
+            raise InputError(f"{name} is constant, so it has no density")
+        if span is not None:
+            low, high = np.minimum(low, span[0]), np.maximum(high, span[-1])
+        inside = (low >= 0) & (high <= 1)
+        start, length = np.where(inside, 0, low), np.where(inside, 1, high - low)
+        self.ranges = list(zip(start.tolist(), length.tolist(), strict=True))
+        silverman = operator.bandwidth_factor * values.std(axis=1, ddof=1) * values.shape[1] ** -0.2
+        bandwidths = getattr(operator, f"bandwidth_{name}") or silverman
+        # Even, so that more samples of a batch have the same count.
+        needed = np.maximum(
+            2 * np.ceil(_NODES_PER_BANDWIDTH[name] * length / bandwidths / 2), _FEWEST_NODES[name]
+        )
+        self.counts = [int(operator.nodes or count) for count in needed.tolist()]
+        if max(self.counts) > _MAX_NODES:
+            raise InputError(
+                f"{name} spans {np.max(length / bandwidths):.0f} bandwidths, which needs more than "
+                f"{_MAX_NODES} nodes; raise operator.bandwidth_{name} or use operator=conditional"
+            )
+        self._stretch = length / bandwidths / math.sqrt(2)
+        self._heights = self._stretch / np.sqrt(np.pi * length)
+        # Single precision is three times as fast here, and its error is a thousandth of the quadrature's.
+        self._values = ((values - start[:, None]) * (self._stretch / length)[:, None]).astype(np.float32)
+
+    def __call__(self, samples: list[int], part: slice) -> Array:
+        """(samples, rows, nodes), for samples with one count of nodes."""
+        nodes, weights = spread_nodes(self.counts[samples[0]])
+        centres = (self._stretch[samples, None] * nodes).astype(np.float32)
+        log_sizes = np.log(self._heights[samples, None] * np.sqrt(weights)).astype(np.float32)
+        bumps: Array = self._values[samples, None, part] - centres[:, :, None]
+        np.square(bumps, out=bumps)
+        # Further out the kernel is nothing, and would only make subnormal numbers, which are slow.
+        np.clip(bumps, 0, 35, out=bumps)
+        np.subtract(log_sizes[:, :, None], bumps, out=bumps)
+        return np.exp(bumps, out=bumps).mT
+
+
+class _Stack:
+    def __init__(self, samples: Sequence[Sample], operator: Density, grid: Array) -> None:
+        if any(s.z.ndim > 1 or s.instruments.ndim > 1 or s.controls is not None for s in samples):
+            raise InputError(
+                "operator=density takes one regressor, one instrument and no controls; "
+                "use operator=conditional, or covariance for curves"
+            )
+        self.samples = samples
+        self.y = np.array([sample.y for sample in samples])
+        self.z = _Bumps("z", np.array([sample.z for sample in samples]), operator, grid)
+        self.w = _Bumps("w", np.array([sample.instruments for sample in samples]), operator)
+        self._removed: list[Array] = []
+        if operator.project:
+            self.y -= self.y.mean(axis=1, keepdims=True)
+            for index, count in enumerate(self.z.counts):
+                parts = blocks(self.y.shape[1], count)
+                density = np.sum(
+                    [self.z([index], part)[0].sum(axis=0, dtype=float) for part in parts], axis=0
+                )
+                self._removed.append(density / np.linalg.norm(density))
+
+    def rows(self, samples: list[int], part: slice) -> Rows:
+        a = self.z(samples, part)
+        if self._removed:
+            direction = np.array([self._removed[index] for index in samples])[:, None]
+            a = a - (a @ direction.mT) * direction
+        return Rows(self.y[samples, part], a, self.w(samples, part))
+
+
+class DensityFeatures:
+    exogenous = False
+
+    def __init__(self, stack: _Stack, index: int) -> None:
+        self._stack, self._index, self.sample = stack, index, stack.samples[index]
+        self.width = stack.z.counts[index] + stack.w.counts[index]
+
+    def rows(self, part: slice) -> Rows:
+        stacked = self._stack.rows([self._index], part)
+        return Rows(stacked.y[0], stacked.a[0], stacked.b[0])
+
+    def at(self, points: Array) -> LinearMap:
+        bumps = self._stack.z
+        return LinearMap(interpolation_matrix(bumps.counts[self._index], points, *bumps.ranges[self._index]))
