@@ -1,0 +1,1 @@
+"""Stored replications, and the summaries, tables and figures made from them."""

@@ -1,0 +1,43 @@
+"""The coverage and length of each kind of interval."""
+
+from collections.abc import Sequence
+
+from regiv.results.analyses.exhibit import Exhibit, nothing_to_compare
+from regiv.results.drawing import COLOURS, MARKERS, legend_below, panels, plain
+from regiv.results.labels import label, setting, varying
+from regiv.results.results import Results
+from regiv.results.summary import CellSummary
+from regiv.results.tables import Layout, pivot
+
+
+def analyse(results: Results, cells: Sequence[CellSummary]) -> Exhibit:
+    functional = next((e for cell in cells for e, metric in cell.measures if metric == "coverage"), "")
+    shown = [cell for cell in cells if (functional, "coverage") in cell.measures]
+    if not shown:
+        return nothing_to_compare("coverage", cells)
+    layout = Layout(columns=["interval"])
+    tables = [
+        pivot(f"Coverage of {functional}", shown, functional, {"coverage": "coverage"}, layout),
+        pivot("Mean length of the intervals", shown, functional, {"interval_length": "length"}, layout),
+    ]
+    names = varying([cell.manifest for cell in shown], ["interval"])[1:] or ["dgp"]
+    cases = list(dict.fromkeys(label(cell.manifest, names) for cell in shown))
+    methods = list(dict.fromkeys(setting(cell.manifest, "interval") for cell in shown))
+    figure, (covers, lengths) = panels(2, height=0.8 + 0.42 * len(cases))
+    for cell in shown:
+        method = methods.index(setting(cell.manifest, "interval"))
+        height = cases.index(label(cell.manifest, names)) + 0.7 * ((method + 0.5) / len(methods) - 0.5)
+        colour, marker = COLOURS[method % len(COLOURS)], MARKERS[method % len(MARKERS)]
+        for axes, metric in [(covers, "coverage"), (lengths, "interval_length")]:
+            value = cell.measures[functional, metric].value
+            axes.plot(value, height, marker, color=colour, label=plain(methods[method]))
+    covers.axvline(shown[0].manifest.settings.get("level", 0.95), color="0.4", lw=0.8, label="Nominal level")
+    covers.set(xlabel="Coverage", xlim=(-0.03, 1.03))
+    lengths.set(xlabel="Mean length", xscale="log")
+    for axes, ticks in [(covers, [plain(case, 24) for case in cases]), (lengths, [""] * len(cases))]:
+        axes.set_yticks(range(len(cases)), ticks)
+        axes.set_ylim(len(cases) - 0.5, -0.5)
+        for stripe in range(0, len(cases), 2):
+            axes.axhspan(stripe - 0.5, stripe + 0.5, color="0.95", lw=0)
+    legend_below(figure, 3)
+    return Exhibit("coverage", [table for table in tables if table], {"coverage": figure})

@@ -1,0 +1,116 @@
+"""The paper's Table 1 and Figure 1, beside the published values."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from regiv.results.analyses.exhibit import Exhibit
+from regiv.results.figures import band_figure, band_figures
+from regiv.results.labels import label, setting, show, varying
+from regiv.results.results import Results
+from regiv.results.summary import CellSummary
+from regiv.results.table import Table, with_mcse
+from regiv.results.tables import ERRORS, note
+
+# Babii and Florens, Table 1, by (J, n).
+PUBLISHED = {
+    ("1", 100): {"l2": 0.0378, "linf": 0.3295},
+    ("2", 100): {"l2": 0.0345, "linf": 0.3199},
+    ("inf", 100): {"l2": 0.0311, "linf": 0.3109},
+    ("1", 500): {"l2": 0.0162, "linf": 0.2156},
+    ("2", 500): {"l2": 0.0130, "linf": 0.2054},
+    ("inf", 500): {"l2": 0.0107, "linf": 0.1974},
+}
+
+
+def _place(cell: CellSummary) -> tuple[str, int]:
+    return setting(cell.manifest, "dgp.J"), cell.manifest.settings["n"]
+
+
+def _method(cell: CellSummary) -> dict[str, Any]:
+    return {name: value for name, value in cell.manifest.settings.items() if name not in ("dgp.J", "n")}
+
+
+def _published(place: tuple[str, int], metric: str) -> float:
+    return PUBLISHED.get(place, {}).get(metric, math.nan)
+
+
+def _four_places(value: float) -> str:
+    return "" if math.isnan(value) else f"{value:.4f}"
+
+
+def _how_alpha_was_chosen(settings: dict[str, Any]) -> str:
+    rule = settings.get("tuning")
+    if rule is None:
+        return "there is no alpha to choose"
+    given = {name: show(value) for name, value in settings.items() if name.startswith("tuning.") and value}
+    names = {
+        "residual": "the residual rule of Feve and Florens (2010)",
+        "loo": "leave-one-out cross-validation",
+    }
+    if rule in names and len(given) == 3:
+        return (
+            f"alpha is chosen in each sample by {names[rule]}, among {given['tuning.points']} "
+            f"log-spaced values from {given['tuning.alpha_min']} to {given['tuning.alpha_max']}"
+        )
+    return "alpha is chosen by " + ", ".join([f"tuning={rule}", *(f"{k}={v}" for k, v in given.items())])
+
+
+def table_and_figure(results: Results, cells: Sequence[CellSummary]) -> Exhibit:
+    """Where the folder holds several methods, this is for the first: the one that was run last."""
+    method = _method(cells[0])
+    by_place = {_place(cell): cell for cell in cells if _method(cell) == method}
+    terms = list(dict.fromkeys(J for J, _ in by_place))
+    sizes = sorted({n for _, n in by_place})
+    frame = pd.DataFrame(
+        {"J": J, "n": n, "metric": metric, **cell.measures["curve", metric]._asdict()}
+        | {"published": _published((J, n), metric)}
+        for (J, n), cell in by_place.items()
+        for metric in ERRORS
+    )
+    rows = []
+    for J in terms:
+        places = [((J, n), metric) for n in sizes for metric in ERRORS]
+        ours = [with_mcse(by_place[p].measures["curve", m]) if p in by_place else "" for p, m in places]
+        rows += [[J, "regiv", *ours], ["", "published", *(_four_places(_published(p, m)) for p, m in places)]]
+    caption = (
+        f"Mean integrated squared error (L2) and mean largest error (Linf) of the {method['estimator']} "
+        f"estimator, beside Table 1 of Babii and Florens; {_how_alpha_was_chosen(method)}. "
+        + note(list(by_place.values()))
+    )
+    header = [("", "J"), ("", ""), *((f"n={n}", name) for n in sizes for name in ERRORS.values())]
+    ends = dict.fromkeys([terms[0], terms[-1]])
+    drawn = [(J, n) for J in ends for n in sizes if (J, n) in by_place]
+    titles = [
+        f"({chr(ord('a') + index)}) $n = {n}$, $J = "
+        + (r"\infty" if J == "inf" else J if J.isdigit() else "?")
+        + "$"
+        for index, (J, n) in enumerate(drawn)
+    ]
+    figure = band_figure([by_place[place] for place in drawn], titles, across=2)
+    return Exhibit("table1", [Table(caption, header, rows, 2)], {"figure1": figure}, frame)
+
+
+def tuning_rules(results: Results, cells: Sequence[CellSummary]) -> Exhibit:
+    rule_settings = varying([cell.manifest for cell in cells], ["dgp.J", "n"])[2:] or ["tuning"]
+    rules: dict[str, dict[tuple[str, int], CellSummary]] = {}
+    for cell in cells:
+        rules.setdefault(label(cell.manifest, rule_settings), {})[_place(cell)] = cell
+    rows = [
+        [
+            *(str(place[1]), place[0], name, _four_places(_published(place, metric))),
+            *(
+                with_mcse(own[place].measures["curve", metric]) if place in own else ""
+                for own in rules.values()
+            ),
+        ]
+        for metric, name in ERRORS.items()
+        for place in sorted(dict.fromkeys(map(_place, cells)), key=lambda place: place[1])
+    ]
+    header = [("", name) for name in ("n", "J", "error", "published", *rules)]
+    caption = f"Errors on the paper's design under each rule for alpha, on the same samples. {note(cells)}"
+    largest = [cell for cell in cells if _place(cell) == _place(cells[-1])]
+    figures = {f"tuning_rules_{name}": figure for name, figure in band_figures(largest).items()}
+    return Exhibit("tuning_rules", [Table(caption, header, rows, 3)], figures)

@@ -1,0 +1,52 @@
+"""What is known about a cell besides its replications. docs/format.md describes the file."""
+
+import dataclasses
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from regiv.core.data import Truth
+from regiv.core.errors import InputError
+from regiv.core.laws import LimitLaw, Theory
+
+FORMAT = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Manifest:
+    id: str
+    """A digest of `key` and `code`: replications are shared only between cells with the same one."""
+    key: str
+    """A digest of the settings alone. Of several cells with one key, the last one run is current."""
+    samples: str
+    """Equal for cells whose replications see the same samples."""
+    settings: dict[str, Any]
+    code: dict[str, str]
+    versions: dict[str, str]
+    truth: Truth
+    theory: Theory
+    analysis: str | None
+    command: list[str]
+    last_run: float
+    position: int
+    """The cell's place in the sweep that last ran it."""
+
+    def to_json(self) -> str:
+        content = {"format": FORMAT, **dataclasses.asdict(self)}
+        return json.dumps(content, default=np.ndarray.tolist, allow_nan=False, indent=1)
+
+    @classmethod
+    def from_json(cls, text: bytes) -> "Manifest":
+        content = json.loads(text)
+        if (version := content.pop("format")) != FORMAT:
+            raise InputError(f"it has format {version}, and this regiv reads format {FORMAT}; upgrade regiv")
+        laws = {
+            functional: {
+                name: LimitLaw(**law | {"weights": tuple(law["weights"])}) for name, law in named.items()
+            }
+            for functional, named in content["theory"]["laws"].items()
+        }
+        theory = Theory(laws, content["theory"]["bounds"])
+        return cls(**content | {"truth": Truth(**content["truth"]), "theory": theory})

@@ -1,0 +1,77 @@
+"""Writes a study's tables and figures into a folder."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from regiv.results import drawing
+from regiv.results.analyses import ANALYSES
+from regiv.results.analyses.exhibit import Exhibit
+from regiv.results.figures import band_figures
+from regiv.results.files import check_writable, write_atomically, write_csv
+from regiv.results.report import report_page
+from regiv.results.results import Results
+from regiv.results.table import Table
+from regiv.results.tables import Layout, differences_table, standard_tables
+
+
+def publish(
+    results: Results,
+    out: Path,
+    layout: Layout | None = None,
+    baseline: Mapping[str, Any] | None = None,
+    page: bool = False,
+) -> list[Table]:
+    """Returns the tables worth showing first: an experiment's own, or else the standard ones."""
+    layout, cells = layout or Layout(), results.cells
+    layout.check([cell.manifest for cell in cells])
+    differences = results.differences(baseline)
+    for name, frame in [
+        ("summary", results.summary()),
+        ("differences", differences),
+        ("failures", results.failures()),
+    ]:
+        write_csv(out / f"{name}.csv", frame)
+    with drawing.style():
+        exhibits = []
+        for name, analyse in ANALYSES.items():
+            if own := [cell for cell in cells if cell.manifest.analysis == name and cell.spread]:
+                exhibits.append(analyse(results, own))
+        # An experiment's own exhibit leaves out cells in which everything failed; the standard tables do not.
+        if (
+            page
+            or layout.rows
+            or layout.columns is not None
+            or not all(c.manifest.analysis in ANALYSES and c.spread for c in cells)
+        ):
+            tables = standard_tables(cells, layout) + differences_table(cells, differences)
+            exhibits.append(Exhibit("table", tables, band_figures(cells)))
+        for exhibit in exhibits:
+            _write(exhibit, out)
+        if page:
+            write_atomically(out / "report.html", report_page(results, exhibits))
+    return [table for exhibit in exhibits for table in exhibit.tables]
+
+
+def _write(exhibit: Exhibit, out: Path) -> None:
+    write_csv(
+        out / f"{exhibit.name}.csv", exhibit.tables[0].frame() if exhibit.frame is None else exhibit.frame
+    )
+    write_atomically(out / f"{exhibit.name}.md", "\n".join(table.markdown() for table in exhibit.tables))
+    write_atomically(out / f"{exhibit.name}.tex", "\n".join(table.latex() for table in exhibit.tables))
+    for name, figure in exhibit.figures.items():
+        drawing.save(figure, out / name)
+
+
+def report(
+    results: Results,
+    out: str | os.PathLike[str],
+    *,
+    rows: Sequence[str] = (),
+    columns: Sequence[str] | None = None,
+    baseline: Mapping[str, Any] | None = None,
+) -> list[Table]:
+    """Write every table and figure, and report.html. `rows` and `columns` name settings, such as `dgp.J`."""
+    check_writable(Path(out))
+    return publish(results, Path(out), Layout(rows, columns), baseline, page=True)

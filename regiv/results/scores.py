@@ -1,0 +1,117 @@
+"""From a cell's stored estimates to a few numbers for each replication, in one pass over the store."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from regiv.core.data import Truth
+from regiv.core.errors import InputError
+from regiv.core.estimate import Metric
+from regiv.core.grids import Array, quadrature_weights
+from regiv.results.store import Columns, StoredCell, concatenate, select
+
+
+class Spread(NamedTuple):
+    """The mean estimate, and its 5% and 95% quantiles across replications, at each point of the grid."""
+
+    mean: Array
+    lower: Array
+    upper: Array
+
+
+class Scores(NamedTuple):
+    """`numbers` has `replication`, `alpha`, `metric:NAME` and `functional:NAME:PART`, for successes only."""
+
+    numbers: Columns
+    errors: dict[int, str]
+    warnings: dict[str, int]
+    spread: Spread | None
+
+    @property
+    def total(self) -> int:
+        return len(self.numbers["replication"]) + len(self.errors)
+
+
+def _curve_scores(block: Columns, truth: Truth) -> Columns:
+    weights = quadrature_weights(truth.grid)
+    weights /= weights.sum()
+    scores: Columns = {}
+    for suffix, target in [("", truth.phi), ("_identified", truth.phi_1)]:
+        if target is not None:
+            errors = block["curve"] - target
+            scores[f"metric:l2{suffix}"] = np.einsum("ij,ij,j->i", errors, errors, weights)
+            scores[f"metric:linf{suffix}"] = np.abs(errors, out=errors).max(axis=1)
+    for name in [
+        column[5:-6] for column in block if column.startswith("band:") and column.endswith(":lower")
+    ]:
+        lower, upper = block[f"band:{name}:lower"], block[f"band:{name}:upper"]
+        target = truth.derivative if name.startswith("derivative") else truth.phi
+        if target is not None:
+            inside = (lower <= target) & (target <= upper)
+            covered = inside.mean(axis=1) if name.endswith("pointwise") else inside.all(axis=1)
+            scores[f"metric:{name}_coverage"] = covered.astype(float)
+        scores[f"metric:{name}_width"] = (upper - lower).mean(axis=1)
+    return scores
+
+
+def _user_scores(curves: Array, truth: Truth, metrics: Mapping[str, Metric]) -> Columns:
+    scores = {}
+    for name, metric in metrics.items():
+        try:
+            scores[f"metric:{name}"] = np.array([float(metric(curve, truth)) for curve in curves])
+        except Exception as error:
+            raise InputError(
+                f"metric={name} raised {error!r}; it must return one number. Stored replications are kept"
+            ) from error
+    return scores
+
+
+def check_metrics(truth: Truth, metrics: Mapping[str, Metric]) -> None:
+    """Try them on a curve near the truth, so that a mistake shows before the long work."""
+    for name in metrics:
+        if name in ("l2", "linf", "l2_identified", "linf_identified", "alpha", "n"):
+            raise InputError(f"metric={name} has the name of a built-in column; rename it")
+    _user_scores(truth.phi + np.linspace(-0.1, 0.2, len(truth.phi))[None], truth, metrics)
+
+
+def _quantiles(curves: Array) -> Array:
+    """As np.quantile at 5% and 95%; one sort is several times as fast as its partitions."""
+    ordered = np.sort(curves.T.copy())
+    position = np.array([0.05, 0.95]) * (len(curves) - 1)
+    below, above = ordered[:, np.floor(position).astype(int)], ordered[:, np.ceil(position).astype(int)]
+    quantiles: Array = (below + (above - below) * (position % 1)).T
+    return quantiles
+
+
+def score(cell: StoredCell, metrics: Mapping[str, Metric]) -> Scores:
+    """Quantiles are exact within a block and averaged over blocks, so that curves need not be kept."""
+    truth = cell.manifest.truth
+    pieces: list[Columns] = []
+    errors: dict[int, str] = {}
+    warnings: dict[str, int] = {}
+    spread = np.zeros((3, len(truth.grid)))
+    for block in cell.blocks():
+        for message in filter(None, block.pop("warning")):
+            warnings[message] = warnings.get(message, 0) + 1
+        messages = block.pop("error")
+        failed = messages.astype(bool)
+        if failed.any():
+            errors.update(zip(block["replication"][failed].tolist(), messages[failed], strict=True))
+            block = select(block, ~failed)
+        if failed.all():
+            continue
+        curves = block["curve"]
+        spread += np.vstack([curves.sum(axis=0), len(curves) * _quantiles(curves)])
+        scalars = {name: values.copy() for name, values in block.items() if values.ndim == 1}
+        pieces.append(_curve_scores(block, truth) | scalars | _user_scores(curves, truth, metrics))
+    if not pieces:
+        nothing = {name: np.empty(0) for name in ("alpha", "metric:l2", "metric:linf")}
+        return Scores({"replication": np.empty(0, dtype=np.int64), **nothing}, errors, warnings, None)
+    numbers = concatenate(pieces)
+    if metrics:
+        cell.save_metrics(
+            numbers["replication"], {f"metric:{name}": numbers[f"metric:{name}"] for name in metrics}
+        )
+    numbers |= cell.saved_metrics(numbers["replication"])
+    return Scores(numbers, errors, warnings, Spread(*spread / len(numbers["replication"])))

@@ -1,0 +1,184 @@
+"""One folder a cell: a manifest, and Parquet chunks that appear whole or not at all.
+
+Nothing is locked and no chunk is changed. A replication's result depends on its index alone, so runs that
+overlap write the same numbers, and a reader takes each index once.
+"""
+
+import contextlib
+import io
+import logging
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from regiv.core.errors import InputError
+from regiv.core.grids import Array
+from regiv.results.files import write_atomically
+from regiv.results.manifest import Manifest
+
+Columns: TypeAlias = dict[str, NDArray[Any]]
+"""A row a replication. Curves and bands are two-dimensional; errors and warnings are text or None."""
+
+log = logging.getLogger("regiv")
+
+_CHUNK_NAME = re.compile(r"(\d{9})-(\d{9})\.parquet")
+_TEXT = ("error", "warning")
+
+
+def _to_parquet(columns: Mapping[str, NDArray[Any]]) -> bytes:
+    arrays = {
+        name: pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])
+        if values.ndim == 2
+        else pa.array(values, pa.string() if name in _TEXT else None)
+        for name, values in columns.items()
+    }
+    buffer = io.BytesIO()
+    # Estimates are noise to a compressor, which would only cost time.
+    pq.write_table(
+        pa.table(arrays),
+        buffer,
+        compression="none",
+        use_dictionary=list(_TEXT),
+        write_statistics=False,
+        write_page_checksum=True,
+    )
+    return buffer.getvalue()
+
+
+def _from_parquet(path: Path) -> Columns | None:
+    """None for a damaged file. An error in reading the disk is raised instead: the file may be sound."""
+    content = pa.BufferReader(path.read_bytes())
+    try:
+        table = pq.ParquetFile(content, page_checksum_verification=True).read(use_threads=False)
+    except (pa.ArrowException, OSError, UnicodeDecodeError):
+        return None
+    return {
+        name: column.combine_chunks().flatten().to_numpy(zero_copy_only=False).reshape(len(table), -1)
+        if pa.types.is_fixed_size_list(column.type)
+        else column.to_numpy()
+        for name, column in zip(table.column_names, table.columns, strict=True)
+    }
+
+
+def concatenate(pieces: list[Columns]) -> Columns:
+    """A column that some pieces lack, as where every replication failed, is NaN there."""
+    shapes = {name: values.shape[1:] for piece in pieces for name, values in piece.items()}
+    return {
+        name: np.concatenate(
+            [
+                piece[name] if name in piece else np.full((len(piece["replication"]), *shape), np.nan)
+                for piece in pieces
+            ]
+        )
+        for name, shape in shapes.items()
+    }
+
+
+def select(columns: Columns, rows: slice | NDArray[Any]) -> Columns:
+    return {name: values[rows] for name, values in columns.items()}
+
+
+class StoredCell:
+    """A cell's replications, in one folder or, where several machines computed them, in several."""
+
+    def __init__(self, manifest: Manifest, folders: Iterable[Path], limit: int | None = None) -> None:
+        self.manifest, self.folders, self.limit = manifest, list(folders), limit
+
+    def record(self) -> None:
+        self.folders[0].mkdir(parents=True, exist_ok=True)
+        write_atomically(self.folders[0] / "manifest.json", self.manifest.to_json())
+
+    def append(self, chunk: Columns) -> None:
+        first, last = chunk["replication"][[0, -1]]
+        write_atomically(self.folders[0] / f"{first:09}-{last + 1:09}.parquet", _to_parquet(chunk))
+
+    def _files(self) -> list[tuple[int, int, Path]]:
+        paths = (path for folder in self.folders for path in folder.glob("*.parquet"))
+        return sorted(
+            (int(m[1]), int(m[2]), path) for path in paths if (m := _CHUNK_NAME.fullmatch(path.name))
+        )
+
+    def _read(self, start: int, stop: int, path: Path) -> Columns | None:
+        with contextlib.suppress(FileNotFoundError):
+            chunk = _from_parquet(path)
+            if chunk and np.array_equal(chunk.get("replication", ()), np.arange(start, stop)):
+                return chunk
+        return None
+
+    def set_aside_damaged(self) -> None:
+        for start, stop, path in self._files():
+            if (self.limit is None or start < self.limit) and self._read(start, stop, path) is None:
+                log.warning("%s is damaged; its replications will be computed again", path)
+                with contextlib.suppress(FileNotFoundError):
+                    path.replace(path.with_suffix(".damaged"))
+
+    def missing(self) -> list[range]:
+        """The replications below `limit` that are not stored."""
+        gaps, covered, limit = [], 0, self.limit or 0
+        for start, stop, _ in self._files():
+            gaps.append(range(covered, min(start, limit)))
+            covered = max(covered, stop)
+        return [gap for gap in [*gaps, range(covered, limit)] if gap]
+
+    def _chunks(self) -> Iterator[Columns]:
+        covered = 0
+        for start, stop, path in self._files():
+            first, last = max(start, covered), min(stop, self.limit or stop)
+            if first >= last:
+                continue
+            if (chunk := self._read(start, stop, path)) is None:
+                log.warning("%s is damaged and left out; run the study again to replace it", path)
+                continue
+            covered = stop
+            yield select(chunk, slice(first - start, last - start))
+
+    def blocks(self) -> Iterator[Columns]:
+        """The replications in order, in blocks of one size, so that no result depends on the chunking."""
+        size = max(min(5000, 2**20 // len(self.manifest.truth.grid)), 100)
+        held: list[Columns] = []
+        count = 0
+        for chunk in self._chunks():
+            held.append(chunk)
+            count += len(chunk["replication"])
+            while count >= size:
+                joined = concatenate(held)
+                yield select(joined, slice(size))
+                held, count = [select(joined, slice(size, None))], count - size
+        if count:
+            yield concatenate(held)
+
+    def save_metrics(self, replications: NDArray[Any], values: Mapping[str, Array]) -> None:
+        """Keep the values of users' own metrics, so that a later report has them without their code."""
+        merged = self.saved_metrics(replications) | dict(values)
+        write_atomically(
+            self.folders[0] / "metrics.parquet", _to_parquet({"replication": replications, **merged})
+        )
+
+    def saved_metrics(self, replications: NDArray[Any]) -> Columns:
+        """Those that cover all of these replications."""
+        path = self.folders[0] / "metrics.parquet"
+        saved = _from_parquet(path) if path.exists() else None
+        if not saved or not np.array_equal(saved.pop("replication")[: len(replications)], replications):
+            return {}
+        return select(saved, slice(len(replications)))
+
+
+def read_manifest(path: Path) -> Manifest:
+    try:
+        return Manifest.from_json(path.read_bytes())
+    except InputError as error:
+        raise InputError(f"{path} cannot be read: {error}") from None
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise InputError(
+            f"{path} is damaged; run its study again, which rewrites it and keeps the chunks"
+        ) from None
+
+
+def manifest_paths(out: Path) -> list[Path]:
+    return sorted(out.glob("cells/*/manifest.json"))

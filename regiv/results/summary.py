@@ -1,0 +1,101 @@
+"""A cell's measures, for the curve and for each functional."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from regiv.core.grids import Array
+from regiv.results import measures
+from regiv.results.manifest import Manifest
+from regiv.results.measures import Measure
+from regiv.results.scores import Scores, Spread
+from regiv.results.store import Columns
+
+
+class Failure(NamedTuple):
+    error: str
+    times: int
+    first: int
+
+
+class CellSummary(NamedTuple):
+    """All that tables and most figures need; it does not grow with the replications."""
+
+    manifest: Manifest
+    replications: int
+    failed: int
+    failures: list[Failure]
+    warnings: dict[str, int]
+    measures: dict[tuple[str, str], Measure]
+    spread: Spread | None
+    alpha_quantiles: Array | None
+    """At 5, 25, 50, 75 and 95 percent."""
+
+
+def summarise(manifest: Manifest, scores: Scores) -> CellSummary:
+    numbers = scores.numbers
+    found = {("curve", name): measure for name, measure in _curve_measures(manifest, numbers)}
+    for functional in manifest.truth.functionals:
+        found |= {(functional, name): m for name, m in _functional_measures(manifest, numbers, functional)}
+    alphas = numbers["alpha"][np.isfinite(numbers["alpha"])]
+    first = {error: index for index, error in reversed(scores.errors.items())}
+    return CellSummary(
+        manifest,
+        scores.total,
+        len(scores.errors),
+        [
+            Failure(error, times, first[error])
+            for error, times in Counter(scores.errors.values()).most_common()
+        ],
+        scores.warnings,
+        found,
+        scores.spread,
+        np.quantile(alphas, [0.05, 0.25, 0.5, 0.75, 0.95]) if len(alphas) else None,
+    )
+
+
+def _curve_measures(manifest: Manifest, numbers: Columns) -> Iterator[tuple[str, Measure]]:
+    for column, values in numbers.items():
+        if column.startswith("metric:"):
+            name = column.removeprefix("metric:")
+            yield name, measures.mean(values)
+            if name in manifest.theory.bounds:
+                yield (
+                    f"{name}_valid",
+                    measures.proportion(values >= manifest.theory.bounds[name] * (1 - 1e-7)),
+                )
+
+
+def targets(manifest: Manifest, functional: str) -> dict[str, float]:
+    """The functional of phi and, under the suffix `_identified`, of phi_1."""
+    truth = manifest.truth
+    if (integral := truth.integrals.get(functional)) is None:
+        return {"": float(truth.functionals[functional])}
+    curves = {"": truth.phi, "_identified": truth.phi_1}
+    return {suffix: float(integral @ curve) for suffix, curve in curves.items() if curve is not None}
+
+
+def _functional_measures(
+    manifest: Manifest, numbers: Columns, functional: str
+) -> Iterator[tuple[str, Measure]]:
+    estimates, lower, upper, se = (
+        numbers.get(f"functional:{functional}:{part}") for part in ("estimate", "lower", "upper", "se")
+    )
+    if estimates is None or len(estimates) < 2:
+        return
+    yield "mean", measures.mean(estimates)
+    yield "empirical_se", measures.empirical_se(estimates)
+    true = targets(manifest, functional)
+    for suffix, target in true.items():
+        yield from ((name + suffix, m) for name, m in measures.against_target(estimates, target).items())
+        if lower is not None and upper is not None:
+            yield f"coverage{suffix}", measures.coverage(lower, upper, target)
+    if lower is not None and upper is not None:
+        yield "interval_length", measures.mean(upper - lower)
+        yield "rejection_rate", measures.rejection_rate(lower, upper)
+    if se is not None and not np.isnan(se).any():
+        yield from measures.model_se(estimates, se).items()
+    for name, law in manifest.theory.laws.get(functional, {}).items():
+        yield f"ks_{name}", measures.ks_distance(estimates - true.get("_identified", true[""]), law)
