@@ -1,0 +1,1 @@
+"""Cells, their random streams and identities, and the runner."""

@@ -1,0 +1,71 @@
+"""Is a design well formed?"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from regiv.core.data import Sample, as_columns
+from regiv.core.errors import InputError
+from regiv.core.grids import quadrature_weights
+from regiv.simulate.cell import Cell
+from regiv.simulate.plan import prepare, sample
+from regiv.simulate.replicate import describe_error
+
+_EXOGENEITY_DRAWS = 20
+
+
+def _same(first: Sample, second: Sample) -> bool:
+    return all(
+        np.array_equal(getattr(first, name), getattr(second, name)) for name in ("y", "z", "instruments")
+    )
+
+
+def check(cell: Cell) -> list[str]:
+    """Raises an InputError for the first fault; otherwise returns what was checked, a line each."""
+    (plan,) = prepare([cell])
+    try:
+        first, other, again = sample(cell, 0), sample(cell, 1), sample(cell, 0)
+        plan.shipment.job().replicate(0)
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(
+            f"a replication raised {describe_error(error)}; `regiv run ... replay=0` shows where"
+        ) from error
+    if not _same(first, again):
+        raise InputError("sample() gives different data for the same rng; draw from its rng argument alone")
+    if _same(first, other):
+        raise InputError("sample() gives the same data for every rng; draw from its rng argument")
+    settings, truth = plan.manifest.settings, plan.manifest.truth
+    return [
+        f"sample() gives finite y {first.y.shape}, z {first.z.shape} and w {first.instruments.shape}",
+        "the sample depends on rng, and on nothing else",
+        f"truth() gives phi on {len(truth.grid)} points"
+        + "".join(f", and {name}" for name in truth.functionals),
+        f"estimator={settings['estimator']} fits it"
+        + (f" with operator={settings['operator']}" if "operator" in settings else ""),
+        "it can be sent to workers",
+        *_exogeneity(cell, first),
+    ]
+
+
+def _exogeneity(cell: Cell, first: Sample) -> Iterator[str]:
+    """A truth that does not belong to the sample is the commonest silent mistake in a design."""
+    truth = cell.dgp.truth()
+    if not first.is_functional or first.controls is not None or first.represents:
+        return
+    scores = []
+    for replication in range(_EXOGENEITY_DRAWS):
+        data = sample(cell, replication)
+        residuals = data.y - data.z @ (quadrature_weights(truth.grid) * truth.phi)
+        w = as_columns(data.instruments)
+        scores.append((residuals - residuals.mean())[:, None] * (w - w.mean(axis=0)))
+    pooled = np.vstack(scores)
+    largest = np.max(np.abs(pooled.sum(axis=0)) / np.maximum(np.sqrt((pooled**2).sum(axis=0)), 1e-9))
+    if largest > 6:
+        yield (
+            f"note: y - <z, phi> is correlated with w (t = {largest:.0f}). Unless that is meant, check "
+            "that y integrates z * phi over the grid (or sums it, where the grid is 1, 2, ..., p)"
+        )
+    else:
+        yield "y - <z, phi> is uncorrelated with w"

@@ -1,0 +1,102 @@
+"""Objects as plain settings, in one normal form, so that a cell has one identity however it was typed."""
+
+import dataclasses
+import hashlib
+import json
+import math
+import os
+import re
+from collections.abc import Mapping
+from numbers import Integral, Real
+from types import CodeType, FunctionType
+from typing import Any
+
+import cloudpickle
+import joblib
+import numpy as np
+
+from regiv.core.errors import InputError
+
+
+def digest(value: object) -> str:
+    """Of bytes, or of anything that JSON can hold."""
+    content = value if isinstance(value, bytes) else json.dumps(value, sort_keys=True).encode()
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+def option_name(part: object) -> str:
+    name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", getattr(part, "__name__", type(part).__name__)).lower()
+    return "loo" if name == "leave_one_out" else name
+
+
+def attributes(part: object) -> dict[str, Any]:
+    if dataclasses.is_dataclass(part):
+        return {field.name: getattr(part, field.name) for field in dataclasses.fields(part) if field.init}
+    slots = [name for name in getattr(part, "__slots__", ()) if hasattr(part, name)]
+    return dict(getattr(part, "__dict__", {})) | {name: getattr(part, name) for name in slots}
+
+
+def describe(part: object) -> dict[str, Any]:
+    return {"class": type(part).__qualname__} | {
+        name: normal(value) for name, value in attributes(part).items()
+    }
+
+
+def normal(value: Any) -> Any:
+    """2.0 is 2, infinity is "inf", and what JSON cannot hold is a digest."""
+    if value is None or isinstance(value, bool | str):
+        return value
+    if isinstance(value, Real):
+        number = float(value)
+        if isinstance(value, Integral) or number.is_integer():
+            return math.floor(value)
+        return number if math.isfinite(number) else str(number)
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, Mapping):
+        return {str(key): normal(item) for key, item in value.items()}
+    if isinstance(value, set | frozenset):
+        return sorted(map(normal, value), key=str)
+    if isinstance(value, list | tuple):
+        return [normal(item) for item in value]
+    if isinstance(value, np.ndarray | np.generic) and value.size <= 20:
+        return normal(value.tolist())
+    if isinstance(value, CodeType):
+        return digest([value.co_code.hex(), value.co_names, normal(value.co_consts)])
+    if isinstance(value, FunctionType) and "<" in value.__qualname__:
+        # A lambda's name does not say which one it is.
+        enclosed = [cell.cell_contents for cell in value.__closure__ or () if cell.cell_contents is not value]
+        return f"{value.__name__} {digest(normal([value.__code__, value.__defaults__, enclosed]))}"
+    if isinstance(value, type | FunctionType):
+        return f"{value.__module__}.{value.__qualname__}"
+    if dataclasses.is_dataclass(value):
+        return describe(value)
+    return f"{type(value).__name__} {_content_digest(value)}"
+
+
+def _content_digest(value: object) -> str:
+    try:
+        return str(joblib.hash(value))[:16]
+    except Exception:
+        return digest(pickled(value))
+
+
+def pickled(value: object) -> bytes:
+    try:
+        return bytes(cloudpickle.dumps(value))
+    except Exception as error:
+        raise InputError(
+            f"a design or estimator holds something that cannot go to a worker: {error}"
+        ) from error
+
+
+def flatten(parts: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, Any]:
+    """Each part under its option's name, and its public attributes under dotted names."""
+    flat = {}
+    for key, part in parts.items():
+        if isinstance(part, bool | Real):
+            flat[key] = normal(part)
+            continue
+        flat[key] = names.get(key) or option_name(part)
+        flat |= {f"{key}.{name}": normal(value) for name, value in attributes(part).items() if name[0] != "_"}
+    return flat

@@ -1,0 +1,69 @@
+"""Sends a job to a worker together with the user's source, so that the worker needs no access to it.
+
+Every worker then runs the text that the cell's identity was taken from, even if the file is edited meanwhile.
+"""
+
+import importlib.abc
+import pickle
+import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+from regiv.core.errors import InputError
+from regiv.simulate.code import Source, environment
+from regiv.simulate.replicate import Job
+from regiv.simulate.settings import pickled
+
+
+class _ShippedModules(importlib.abc.MetaPathFinder, importlib.abc.Loader):
+    def __init__(self) -> None:
+        self.sources: dict[str, Source] = {}
+
+    def install(self, sources: dict[str, Source]) -> None:
+        if self not in sys.meta_path:
+            sys.meta_path.insert(0, self)
+        if any(self.sources.get(name) != source for name, source in sources.items()):
+            # A worker on a cluster outlives edits, and any module may hold names from a changed one.
+            self.sources |= sources
+            for name in self.sources:
+                sys.modules.pop(name, None)
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if (source := self.sources.get(name)) is None:
+            return None
+        spec = ModuleSpec(name, self, origin=source.path)
+        spec.has_location = source.path is not None
+        spec.submodule_search_locations = source.package_paths
+        return spec
+
+    def exec_module(self, module: ModuleType) -> None:
+        source = self.sources[module.__name__]
+        exec(compile(source.text, source.path or module.__name__, "exec", dont_inherit=True), vars(module))
+
+
+_shipped = _ShippedModules()
+
+
+class Shipment:
+    def __init__(self, job: Job, sources: dict[str, Source]) -> None:
+        self._job: Job | None = job
+        self._content, self._sources, self._environment = pickled(job), sources, environment()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_job": None}
+
+    def job(self) -> Job:
+        if self._job is None:
+            if differing := [
+                name for name, version in environment().items() if version != self._environment[name]
+            ]:
+                raise InputError(
+                    f"a worker has another version of {' and '.join(differing)}; install the same there"
+                )
+            _shipped.install(self._sources)
+            self._job = pickle.loads(self._content)
+        return self._job
