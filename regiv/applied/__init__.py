@@ -1,0 +1,1 @@
+"""The same estimators on a user's own data."""

@@ -1,0 +1,81 @@
+"""The figure of a fit."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from regiv.results.drawing import COLOURS, SHADE, legend_below, panels, plain, style
+
+if TYPE_CHECKING:
+    from regiv.applied.result import Fit
+
+
+def _curve(axes: Axes, table: pd.DataFrame, column: str, prefix: str, level: str) -> None:
+    z = table["z"]
+    axes.plot(z, table[column], color="black", label="Estimate")
+    axes.set_xmargin(0)
+    if not np.isfinite(table[f"{prefix}lower"]).all():
+        axes.set_facecolor(SHADE)
+        axes.set_title("Not identified: the band is unbounded")
+        return
+    for kind, colour, name in [("", SHADE, "Uniform"), ("pointwise_", "#8DC0E0", "Pointwise")]:
+        lower, upper = table[f"{prefix}{kind}lower"], table[f"{prefix}{kind}upper"]
+        axes.fill_between(z, lower, upper, color=colour, lw=0, label=f"{name} {level} band")
+
+
+def _surface(figure: Figure, axes: Axes, table: pd.DataFrame, values: pd.Series, title: str) -> None:
+    shape = table["z"].nunique(), table["z2"].nunique()
+    first, second, height = (
+        np.reshape(column.to_numpy(), shape) for column in (table["z"], table["z2"], values)
+    )
+    axes.set_title(title if np.isfinite(height).all() else f"{title}: unbounded")
+    if np.isfinite(height).all():
+        figure.colorbar(axes.contourf(first, second, height, 12))
+
+
+def _spectrum(axes: Axes, fit: "Fit") -> None:
+    found = fit.identification
+    count = min(len(found.singular_values), max(found.directions + 4, 6), 30)
+    directions, noise = np.arange(1, count + 1), found.noise_levels[:count]
+    axes.plot(directions, found.singular_values[:count], "o", color=COLOURS[0], label="Singular value")
+    if np.any(noise > 0):
+        axes.plot(
+            directions, noise, "_", color=COLOURS[1], markersize=12, markeredgewidth=1.5, label="Noise level"
+        )
+    axes.set(
+        yscale="log", xlabel="Direction" + " (slopes first)" * bool(found.slopes), xlim=(0.5, count + 0.5)
+    )
+    axes.set_title(f"Directions pinned down: {found.directions}")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+
+
+def fit_figure(fit: "Fit") -> Figure:
+    table, level = fit.whole_curve, f"{100 * fit.solution.estimator.level:g}%"
+    y, *z = (plain(name) for name in fit.variables.names["y"] + fit.variables.names["z"][:2])
+    with style():
+        figure, all_axes = panels(3 if "z2" in table or "derivative" in table else 2, across=2, height=2.5)
+        if "z2" in table:
+            _surface(figure, all_axes[0], table, table["estimate"], y)
+            _surface(
+                figure, all_axes[1], table, table["upper"] - table["lower"], f"Width of the {level} band"
+            )
+            for axes in all_axes[:2]:
+                axes.set(xlabel=z[0], ylabel=z[1])
+        else:
+            _curve(all_axes[0], table, "estimate", "", level)
+            all_axes[0].set(xlabel=z[0], ylabel=y)
+            if fit.is_functional:
+                all_axes[0].set(xlabel="Position among the columns of $z$", ylabel=f"Effect on {y}")
+            if "set_lower" in table:
+                for end in ("set_lower", "set_upper"):
+                    all_axes[0].plot(table["z"], table[end], ":", color=COLOURS[1], label="Set estimate")
+            if "derivative" in table:
+                _curve(all_axes[1], table, "derivative", "derivative_", level)
+                all_axes[1].set(xlabel=z[0], ylabel="Derivative")
+        _spectrum(all_axes[-1], fit)
+        legend_below(figure, 3)
+    return figure
