@@ -1,0 +1,71 @@
+"""Splitting a command's arguments."""
+
+import argparse
+import csv
+from collections.abc import Collection, Sequence
+from typing import NamedTuple, NoReturn
+
+from regiv.core.errors import InputError, suggest
+
+
+class Arguments(NamedTuple):
+    words: list[str]
+    """Those that are not key=value."""
+    text: dict[str, str]
+    """Paths and column names, which may hold characters that Hydra's grammar refuses."""
+    overrides: list[str]
+    multirun: bool
+
+    def names(self, key: str) -> list[str]:
+        """`a`, `a,b` or `[a,b]`."""
+        text = self.text.get(key, "").strip()
+        inside = text[1:-1] if text.startswith("[") and text.endswith("]") else text
+        return [
+            name.strip().strip("'") for name in next(csv.reader([inside], skipinitialspace=True), []) if name
+        ]
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}; settings are written key=value, see `{self.prog} --help`")
+
+
+def parse(
+    command: str,
+    arguments: Sequence[str],
+    manual: str,
+    *,
+    word: str | None = None,
+    text: Collection[str] = ("out",),
+    keys: Collection[str] | None = None,
+    sweeps: bool = False,
+) -> Arguments:
+    """`word` names the plain arguments that the command takes; `keys`, the only settings besides `text`."""
+    parser = _Parser(
+        prog=f"regiv {command}",
+        usage=f"%(prog)s{' [-m]' * sweeps}{f' {word}' if word else ''} [key=value ...]",
+        description=manual,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("items", nargs="*", help=argparse.SUPPRESS)
+    if sweeps:
+        parser.add_argument(
+            "-m", "--multirun", action="store_true", help="sweep every key that lists several values"
+        )
+    parsed = parser.parse_intermixed_args(arguments)
+    result = Arguments([], {}, [], getattr(parsed, "multirun", False))
+    for item in parsed.items:
+        key, equals, value = item.lstrip("+").partition("=")
+        if not equals and not word:
+            raise InputError(f"{item}: expected key=value; see `regiv {command} --help`")
+        if not equals:
+            result.words.append(item)
+        elif key in text:
+            if not value:
+                raise InputError(f"{key}= has no value")
+            result.text[key] = value[1:-1] if value[0] == value[-1] in "'\"" and len(value) > 1 else value
+        elif keys is None or key.partition(".")[0] in keys:
+            result.overrides.append(item.lstrip("+"))
+        else:
+            raise InputError(f"{key} is not a setting of `regiv {command}`; {suggest(key, [*text, *keys])}")
+    return result

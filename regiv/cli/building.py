@@ -1,0 +1,85 @@
+"""From a resolved configuration to objects."""
+
+import inspect
+import math
+import traceback
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import hydra.utils
+from hydra._internal.utils import _locate
+
+from regiv.core.errors import InputError, suggest
+from regiv.simulate.replicate import describe_error
+
+
+def _root_cause(error: BaseException) -> BaseException:
+    while error.__cause__ is not None:
+        error = error.__cause__
+    return error
+
+
+def _complaint(group: str, name: str, error: BaseException) -> InputError:
+    cause = _root_cause(error)
+    if isinstance(cause, InputError):
+        return cause
+    frames = [
+        frame for frame in traceback.extract_tb(cause.__traceback__) if not frame.filename.startswith("<")
+    ]
+    in_users_code = frames and "hydra" not in frames[-1].filename and "importlib" not in frames[-1].filename
+    place = f" ({frames[-1].filename}, line {frames[-1].lineno})" if in_users_code else ""
+    return InputError(f"{group}={name} cannot be built: {describe_error(cause)}{place}")
+
+
+def _target(group: str, name: str, node: Mapping[str, Any]) -> Callable[..., Any]:
+    try:
+        # Not hydra.utils.get_object, which logs a traceback besides raising.
+        target: Callable[..., Any] = _locate(node["_target_"])
+    except (Exception, SystemExit) as error:
+        raise _complaint(group, name, error) from None
+    return target
+
+
+def parameters(group: str, name: str, node: Mapping[str, Any]) -> dict[str, inspect.Parameter]:
+    """The settings that an option takes; `**` stands for any other."""
+    if "_target_" not in node:
+        return {}
+    signature = inspect.signature(_target(group, name, node)).parameters.values()
+    return {
+        "**" if p.kind is p.VAR_KEYWORD else p.name: p for p in signature if p.kind is not p.VAR_POSITIONAL
+    }
+
+
+def _typed(value: Any, parameter: inspect.Parameter | None) -> Any:
+    """YAML reads inf as text, and the command line reads 1e3 as a float."""
+    annotation = str(parameter.annotation) if parameter else ""
+    if (
+        isinstance(value, str)
+        and value.lower().lstrip(".") in ("inf", "infinity")
+        and "str" not in annotation
+    ):
+        return math.inf
+    if isinstance(value, float) and value.is_integer() and "int" in annotation:
+        return int(value)
+    return value
+
+
+def build(group: str, name: str, node: Mapping[str, Any] | None) -> Any:
+    """The object of one option, or None for an option that is left out or empty."""
+    if not node and (not name or group == "interval"):
+        return None
+    if not node or "_target_" not in node:
+        raise InputError(f"conf/{group}/{name}.yaml needs a line such as `_target_: my_module.MyClass`")
+    known = parameters(group, name, node)
+    settings = {key: _typed(value, known.get(key)) for key, value in node.items() if not key.startswith("_")}
+    for key in settings:
+        if key not in known and "**" not in known:
+            raise InputError(f"{group}.{key} is not a setting of {group}={name}; {suggest(key, known)}")
+    for key, parameter in known.items():
+        required = parameter.default is parameter.empty and key != "**" and not node.get("_partial_")
+        if settings.get(key) == "???" or (required and key not in settings):
+            raise InputError(f"{group}={name} needs a value for {group}.{key}=")
+    try:
+        return hydra.utils.instantiate({**node, **settings}, _convert_="all")
+    except Exception as error:
+        raise _complaint(group, name, error) from None

@@ -1,0 +1,45 @@
+"""The options that exist: the built-in ones, and those under ./conf."""
+
+import itertools
+from pathlib import Path
+
+from regiv.core.errors import InputError, suggest
+
+BUILT_IN = Path(__file__).parent.parent / "conf"
+GROUPS = ("dgp", "estimator", "tuning", "operator", "interval", "metric", "backend", "experiment")
+
+
+def user_folder() -> Path:
+    return Path.cwd() / "conf"
+
+
+def _files(folder: Path, group: str) -> dict[str, Path]:
+    paths = sorted((folder / group).rglob("*.yaml"))
+    return {path.relative_to(folder / group).with_suffix("").as_posix(): path for path in paths}
+
+
+def options(group: str) -> dict[str, Path]:
+    return _files(BUILT_IN, group) | _files(user_folder(), group)
+
+
+def hides_built_in(group: str, name: str) -> bool:
+    """Hydra would use the built-in file and ignore the user's without a word."""
+    return all((folder / group / f"{name}.yaml").exists() for folder in (BUILT_IN, user_folder())) and not (
+        user_folder().samefile(BUILT_IN)
+    )
+
+
+def check_option(group: str, name: str) -> None:
+    if hides_built_in(group, name):
+        raise InputError(f"conf/{group}/{name}.yaml has the name of a built-in option; rename your file")
+    if name not in options(group):
+        misnamed = (user_folder() / group / f"{name}.yml").exists()
+        remedy = f"rename {name}.yml to {name}.yaml" if misnamed else suggest(name, options(group))
+        raise InputError(f"{group}={name}: there is no such option, built in or in ./conf/{group}/; {remedy}")
+
+
+def description(path: Path) -> str:
+    """The comment that a file starts with."""
+    lines = path.read_text("utf-8-sig", errors="replace").splitlines()
+    comments = itertools.takewhile(lambda line: line.startswith("#"), lines)
+    return next((line.lstrip("# ") for line in comments if "@package" not in line), "")

@@ -1,0 +1,18 @@
+"""Checks that a design is well formed: shapes, finite values, use of its rng, and that it can be fitted.
+
+regiv check dgp=mine
+regiv check dgp=mine dgp.strength=0.2 n=100 estimator=my_estimator"""
+
+from collections.abc import Sequence
+
+from regiv.cli import arguments, composing, study
+from regiv.simulate.check import check
+
+
+def main(items: Sequence[str]) -> int:
+    given = arguments.parse("check", items, __doc__, keys=(*study.CELL_KEYS, "experiment", "case"))
+    with composing.session() as composer:
+        cell = study.single_cell(composer, given.overrides)
+    findings = check(cell)
+    print(f"dgp={cell.names['dgp']} is well formed:", *findings, sep="\n  ")
+    return 0

@@ -1,0 +1,218 @@
+"""From overrides to resolved configurations, through Hydra's composition and its sweep grammar.
+
+@hydra.main is not used: it would compose every point of a sweep afresh, run each as a job of its own,
+write into the working folder, and accept a misspelt key once it has a `+`.
+"""
+
+import contextlib
+import copy
+import itertools
+import math
+import shlex
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, cast
+
+import hydra
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.errors import HydraException
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+from yaml import YAMLError
+
+from regiv.cli import catalogue
+from regiv.cli.building import parameters
+from regiv.core.errors import InputError, suggest
+
+MAX_CELLS = 10_000
+
+
+class Value(NamedTuple):
+    text: str
+    value: Any
+
+
+class Point(NamedTuple):
+    """One point of a sweep. `command` is the overrides that give it alone."""
+
+    config: dict[str, Any]
+    names: dict[str, str]
+    command: list[str]
+
+
+@contextlib.contextmanager
+def session() -> Iterator["Composer"]:
+    with hydra.initialize_config_dir(str(catalogue.BUILT_IN), "regiv", version_base="1.3"):
+        yield Composer()
+
+
+@contextlib.contextmanager
+def _one_line_errors() -> Iterator[None]:
+    try:
+        yield
+    except (YAMLError, UnicodeError) as error:
+        raise InputError(f"a YAML file under ./conf cannot be read: {error}") from None
+    except (HydraException, OmegaConfBaseException) as error:
+        raise InputError(str(error).split("\n\n")[0].split("Config search path")[0]) from None
+
+
+def _plain(node: object, resolve: bool = False) -> dict[str, Any]:
+    return cast(dict[str, Any], OmegaConf.to_container(node, resolve=resolve))
+
+
+class Composer:
+    def __init__(self) -> None:
+        self._parser = OverridesParser.create(GlobalHydra.instance().config_loader())
+        self._settings = list(_plain(OmegaConf.load(catalogue.BUILT_IN / "study.yaml")))
+        self._composed: dict[tuple[str, ...], DictConfig] = {}
+
+    def compose(self, overrides: Iterable[str]) -> DictConfig:
+        key = tuple(sorted(overrides))
+        if key not in self._composed:
+            folder = QuotedString(f"file://{catalogue.user_folder()}", Quote.single).with_quotes()
+            search = [f"hydra.searchpath=[{folder}]"] * catalogue.user_folder().is_dir()
+            with _one_line_errors():
+                self._composed[key] = hydra.compose("study", [*search, *key], return_hydra_config=True)
+        return self._composed[key]
+
+    def parse(self, overrides: Iterable[str]) -> dict[str, list[Value]]:
+        """Each key's values; a later override of a key replaces an earlier one."""
+        parsed = {}
+        for text in overrides:
+            try:
+                override = self._parser.parse_override(text.lstrip("+"))
+                if override.is_delete() or (
+                    override.is_sweep_override() and not override.is_discrete_sweep()
+                ):
+                    raise HydraException
+                texts = [override.get_value_element_as_str()] if not override.is_sweep_override() else None
+                texts = texts or list(
+                    map(str, itertools.islice(override.sweep_string_iterator(), MAX_CELLS + 1))
+                )
+                values = [self._parser.parse_override(f"key={item}").value() for item in texts]
+            except HydraException:
+                raise InputError(
+                    f"{text} cannot be read; expected key=value or key=a,b; quote other text as \"key='...'\""
+                ) from None
+            parsed[override.key_or_group] = [Value(*pair) for pair in zip(texts, values, strict=True)]
+            for value in values if override.key_or_group in catalogue.GROUPS else ():
+                for name in value if isinstance(value, list) else [value] * (value is not None):
+                    catalogue.check_option(override.key_or_group, str(name))
+        return parsed
+
+    def single_values(self, overrides: Iterable[str]) -> dict[str, Any]:
+        """For a command's own settings, where a,b is the list [a,b] and not a sweep."""
+        return {
+            key: values[0].value if len(values) == 1 else [item.value for item in values]
+            for key, values in self.parse(overrides).items()
+        }
+
+    def expand(self, overrides: Sequence[str], multirun: bool = False) -> list[Point]:
+        """The command line's overrides win over an experiment's cases, and those over its sweep."""
+        given = self.parse(overrides)
+        for key, values in given.items():
+            if len(values) > 1 and (key == "experiment" or not multirun):
+                remedy = (
+                    "run one experiment at a time" if key == "experiment" else "a sweep needs `regiv run -m`"
+                )
+                raise InputError(
+                    f"{key}={','.join(value.text for value in values[:5])} lists several values; {remedy}"
+                )
+        base = self.compose(f"experiment={value.text}" for value in given.get("experiment", ()))
+        swept = self.parse(
+            f"{key}={value}" for key, value in (base.hydra.sweeper.get("params") or {}).items()
+        )
+        cases: dict[Any, str] = _plain(base.cases) if base.cases else {None: ""}
+        chosen = [value.text for value in given.pop("case", ())]
+        for name in chosen:
+            if name not in cases:
+                raise InputError(f"case={name}: there is no such case; {suggest(name, filter(None, cases))}")
+        points: list[Point] = []
+        unused: dict[str, str] = {}
+        used: set[str] = set()
+        for case in chosen or cases:
+            axes = swept | self.parse(shlex.split(str(cases[case]))) | given
+            if len(points) + math.prod(map(len, axes.values())) > MAX_CELLS:
+                raise InputError(f"the sweep has more than {MAX_CELLS:,} cells, which is the limit; split it")
+            for combination in itertools.product(*axes.values()):
+                point, skipped = self._point(dict(zip(axes, combination, strict=True)), case)
+                points.append(point)
+                unused |= skipped
+                used |= axes.keys() - skipped.keys()
+        for key, complaint in unused.items():
+            # An experiment's setting may rightly lapse when the command line picks another option or case.
+            if key not in used and (key in given or not (chosen or key.partition(".")[0] in given)):
+                raise InputError(complaint)
+        return list({tuple(point.command): point for point in points}.values())
+
+    def _point(self, values: Mapping[str, Value], case: str | None) -> tuple[Point, dict[str, str]]:
+        """Also returns a complaint for each setting that this point's options do not have."""
+        groups = {key: value for key, value in values.items() if key in catalogue.GROUPS}
+        composed = self.compose(
+            f"{key}={value.text}" for key, value in groups.items() if value.value is not None
+        )
+        choices = composed.hydra.runtime.choices
+        names = {group: str(choices[group]) for group in catalogue.GROUPS if choices.get(group)}
+        for group, name in names.items():
+            catalogue.check_option(group, name)
+        config = {key: value for key, value in _plain(composed).items() if key != "hydra"}
+        skipped = {}
+        for key, (_, value) in values.items():
+            if key in groups:
+                continue
+            if complaint := self._complaint(key, config, names):
+                skipped[key] = complaint
+                continue
+            *parents, last = key.split(".")
+            node = config
+            for parent in parents:
+                node = node.setdefault(parent, {})
+                if not isinstance(node, dict):
+                    raise InputError(f"{key} is not a setting; {parent} has no parts")
+            node[last] = copy.deepcopy(value)
+        self._check_top_level(config, names)
+        if "${" in repr(config):
+            with _one_line_errors():
+                config = _plain(OmegaConf.create(config), resolve=True)
+        command = [f"{key}={value.text}" for key, value in values.items() if key not in skipped]
+        if case is not None:
+            names["case"] = str(case)
+            command.append(f"case={case}")
+        return Point(
+            config, names, sorted(command, key=lambda item: not item.startswith("experiment="))
+        ), skipped
+
+    def _complaint(self, key: str, config: Mapping[str, Any], names: Mapping[str, str]) -> str | None:
+        """Why this point cannot take the key, if it cannot."""
+        group, _, path = key.partition(".")
+        if group not in config.keys() | catalogue.GROUPS:
+            inside = [f"{g}.{name}" for g in names for name in parameters(g, names[g], config.get(g) or {})]
+            meant = next((name for name in inside if name.endswith(f".{key}")), key)
+            return f"{key} is not a setting; {suggest(meant, [*config, 'operator', 'case', *inside])}"
+        if group not in names:
+            return None
+        setting, known = path.partition(".")[0], parameters(group, names[group], config.get(group) or {})
+        if setting in known or "**" in known:
+            return None
+        return f"{key} is not a setting of {group}={names[group]}; {self._remedy(group, setting, known)}"
+
+    def _remedy(self, group: str, setting: str, known: Iterable[str]) -> str:
+        for name, path in catalogue.options(group).items():
+            if path.is_relative_to(catalogue.BUILT_IN) and setting in parameters(
+                group, name, _plain(OmegaConf.load(path))
+            ):
+                return f"it belongs to {group}={name}"
+        return suggest(f"{group}.{setting}", [f"{group}.{name}" for name in known])
+
+    def _check_top_level(self, config: Mapping[str, Any], names: Mapping[str, str]) -> None:
+        known = {*self._settings, *catalogue.GROUPS} - {"experiment"}
+        if "experiment" in config:
+            raise InputError(
+                f"conf/experiment/{names['experiment']}.yaml must start with the line `# @package _global_`"
+            )
+        for key in config.keys() - known:
+            if f"${{{key}" not in repr(config):
+                raise InputError(
+                    f"{key}, in experiment={names.get('experiment')}, is not a setting; {suggest(key, known)}"
+                )

@@ -1,0 +1,111 @@
+"""Fits Y = phi(Z) + U, with E[U | W] = 0, to a CSV, Stata, Excel or Parquet file.
+
+  regiv fit engel.csv y=food z=logexp w=logwages controls=[nkids] at=[4.75,5.5,6.25]
+  regiv fit spectra.csv y=fat 'z=x_*' test=new_spectra.csv
+
+columns (a name, a list such as [a,b], or a pattern such as x_*):
+  y=                 the outcome
+  z=                 one or two regressors; three or more are a curve or a long vector
+  w=                 the instruments, numeric or text; left out, z is exogenous
+  controls=          exogenous, and entering linearly
+  categorical=       instruments or controls whose numbers are only labels
+
+settings:
+  at=[...]           where to report phi; [[a,b],[c,d]] for two regressors
+  grid=[...]         where a curve's columns are observed; by default 1, 2, ...
+  test=FILE          write predictions.csv for that file's rows
+  lipschitz=C        add the set estimate
+  level=0.95  estimator=tikhonov  tuning=auto  operator=  out=results/fit
+  sheet=NAME  decimal=,  encoding=cp1252      for files that need them
+
+Prints a summary, and writes summary.txt, curve.csv, identification.csv, fit.pdf and fit.png."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from regiv.applied.fit import fit
+from regiv.applied.names import Header
+from regiv.applied.reading import read
+from regiv.applied.result import Fit
+from regiv.applied.variables import numbers
+from regiv.cli import arguments, composing, study
+from regiv.core.errors import InputError
+from regiv.results import drawing
+from regiv.results.files import check_writable, write_atomically, write_csv
+
+_ROLES = ("y", "z", "w", "controls")
+_READING = ("sheet", "decimal", "encoding")
+_TABLES = ("curve.csv", "identification.csv", "predictions.csv")
+
+
+def _columns(frame: pd.DataFrame, wanted: Sequence[str]) -> pd.DataFrame:
+    return frame.iloc[:, Header(list(frame.columns)).positions(wanted)]
+
+
+def main(items: Sequence[str]) -> int:
+    given = arguments.parse(
+        "fit",
+        items,
+        __doc__,
+        word="FILE y=COLUMN z=COLUMN [w=COLUMN]",
+        text=(*_ROLES, *_READING, "categorical", "test", "out"),
+        keys=("at", "grid", "estimator", "tuning", "operator", "level", "lipschitz"),
+    )
+    if len(given.words) != 1 or not (given.names("y") and given.names("z")):
+        raise InputError(
+            "give one file and its columns, as in `regiv fit data.csv y=food z=logexp w=logwages`"
+        )
+    out = Path(given.text.get("out", "results/fit")).expanduser()
+    for path in [given.words[0], given.text.get("test", "")]:
+        if Path(path).resolve() in [(out / name).resolve() for name in _TABLES]:
+            raise InputError(f"out={out} would overwrite {path}; choose another folder")
+    reading: dict[str, Any] = {key: given.text[key] for key in _READING if key in given.text}
+    frame = read(given.words[0], [name for role in _ROLES for name in given.names(role)], **reading)
+    data = {role: _columns(frame, given.names(role)) for role in _ROLES if given.names(role)}
+    for role in ("z", "w", "controls"):
+        if role in data and data["y"].columns[0] in data[role]:
+            raise InputError(f"{role}={given.text[role]} includes the outcome, {data['y'].columns[0]}")
+    places = [item for item in given.overrides if item.startswith(("at=", "grid="))]
+    with composing.session() as composer:
+        (point,) = composer.expand([item for item in given.overrides if item not in places])
+        settings = composer.single_values(places) | {key: point.config[key] for key in ("level", "lipschitz")}
+        settings |= {group: study.part(point, group) for group in ("estimator", "tuning")}
+        settings["operator"] = study.operator(
+            composer, point, lambda: "covariance" if data["z"].shape[1] > 2 else "conditional"
+        )
+    check_writable(out)
+    categorical = list(_columns(frame, given.names("categorical")).columns)
+    result = fit(**{**data, **settings}, categorical=categorical)
+    summary = result.summary()
+    if "test" in given.text:
+        predictions, remark = _predict(result, Path(given.text["test"]).expanduser(), data, reading)
+        write_csv(out / "predictions.csv", predictions)
+        summary += f"\n\n{remark}"
+    found = result.identification
+    write_csv(out / "curve.csv", result.curve)
+    write_csv(
+        out / "identification.csv",
+        pd.DataFrame({"singular_value": found.singular_values, "noise_level": found.noise_levels}),
+    )
+    write_atomically(out / "summary.txt", summary + "\n")
+    drawing.save(result.plot(), out / "fit")
+    print(f"{summary}\n\nThe curve and its figure are in {out}")
+    return 0
+
+
+def _predict(
+    result: Fit, path: Path, data: dict[str, pd.DataFrame], reading: dict[str, Any]
+) -> tuple[pd.DataFrame, str]:
+    names = {role: list(data[role].columns) for role in ("y", "z", "controls") if role in data}
+    test = read(path, names["z"] + names.get("controls", []), optional=names["y"], **reading)
+    controls = _columns(test, names["controls"]) if "controls" in names else None
+    prediction = result.predict(_columns(test, names["z"]), controls)
+    remark = f"Predicted {np.isfinite(prediction).sum():,} of the {len(test):,} rows of {path.name}"
+    if Header(list(test.columns)).find(names["y"][0]):
+        errors = pd.Series(numbers(_columns(test, names["y"]))[:, 0] - prediction)
+        remark += f"; RMSE {(errors**2).mean() ** 0.5:.4g}"
+    return pd.DataFrame({"prediction": prediction, str(test.index.name): test.index}), f"{remark}."

@@ -1,0 +1,34 @@
+"""What `run`, `paper` and `report` print."""
+
+import sys
+from collections.abc import Sequence
+
+from regiv.results.labels import labels
+from regiv.results.report import replay_command
+from regiv.results.results import Results
+from regiv.results.table import Table
+
+
+def show(results: Results, tables: Sequence[Table]) -> int:
+    """Returns the exit status."""
+    for table in tables:
+        print(table.text(), flush=True)
+    warned: dict[str, int] = {}
+    for cell, name in zip(results.cells, labels([cell.manifest for cell in results.cells]), strict=True):
+        for message, times in cell.warnings.items():
+            warned[message] = warned.get(message, 0) + times
+        if cell.failures:
+            error, times, first = cell.failures[0]
+            print(
+                f"{name}: {cell.failed:,} of {cell.replications:,} replications failed; "
+                f"{times:,} with {error}\n"
+                f"  To see its traceback: {replay_command(cell.manifest, first)}",
+                file=sys.stderr,
+            )
+    if warned:
+        commonest = max(warned, key=warned.__getitem__)
+        print(
+            f"{sum(warned.values()):,} replications warned; {warned[commonest]:,} with {commonest}",
+            file=sys.stderr,
+        )
+    return int(results.failed > 0)

@@ -1,0 +1,59 @@
+"""Writes the data that one replication of a study sees.
+
+  regiv sample dgp=newey_powell n=500 replication=17 out=sample.csv
+
+settings: dgp=sine  n=500  seed=1  replication=0  out=results/sample.csv (or .parquet, or a folder)
+
+The columns are y, z and w; or z_1, z_2, ... where there are several."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from regiv.cli import arguments, composing, study
+from regiv.core.data import as_columns
+from regiv.core.errors import InputError
+from regiv.results.files import check_writable, write_atomically, write_csv
+from regiv.simulate.plan import sample
+from regiv.simulate.replicate import describe_error
+
+
+def main(items: Sequence[str]) -> int:
+    given = arguments.parse(
+        "sample", items, __doc__, keys=(*study.CELL_KEYS, "experiment", "case", "replication")
+    )
+    own = [item for item in given.overrides if item.startswith("replication=")]
+    with composing.session() as composer:
+        replication = composer.single_values(own).get("replication", 0)
+        cell = study.single_cell(composer, [item for item in given.overrides if item not in own])
+    out = Path(given.text.get("out", "results")).expanduser()
+    out = out / "sample.csv" if out.is_dir() or not out.suffix else out
+    if out.suffix not in (".csv", ".parquet"):
+        raise InputError(f"out={out}: expected a name that ends in .csv or .parquet")
+    check_writable(out.parent)
+    try:
+        data = sample(cell, replication)
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(
+            f"sample() raised {describe_error(error)}; `regiv run ... replay={replication}` shows where"
+        ) from None
+    if data.represents:
+        raise InputError("dgp.draw=moments gives no observations to write; use dgp.draw=observations")
+    frames = []
+    for role in ("y", "z", "w", "controls"):
+        if (values := getattr(data, role)) is not None:
+            count = as_columns(values).shape[1]
+            names = (
+                [role] if count == 1 else [f"{role}_{index + 1:0{len(str(count))}}" for index in range(count)]
+            )
+            frames.append(pd.DataFrame(as_columns(values), columns=names))
+    frame = pd.concat(frames, axis="columns")
+    if out.suffix == ".csv":
+        write_csv(out, frame)
+    else:
+        write_atomically(out, frame.to_parquet())
+    print(f"Replication {replication} of dgp={cell.names['dgp']}, {len(frame):,} rows, is in {out}")
+    return 0

@@ -1,0 +1,2 @@
+# A dask cluster, given its scheduler's address
+_target_: regiv.Dask

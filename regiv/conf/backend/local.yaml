@@ -1,0 +1,2 @@
+# This machine's cores (the default)
+_target_: regiv.Local

@@ -1,0 +1,2 @@
+# A logistic first stage; phi is square or wave
+_target_: regiv.Centorrino

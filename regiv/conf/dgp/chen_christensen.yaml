@@ -1,0 +1,2 @@
+# A uniform regressor and a steep signed logarithm
+_target_: regiv.ChenChristensen

@@ -1,0 +1,2 @@
+# An instrument with a few values
+_target_: regiv.DiscreteInstrument

@@ -1,0 +1,2 @@
+# Functional regression without endogeneity
+_target_: regiv.HallHorowitz

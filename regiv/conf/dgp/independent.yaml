@@ -1,0 +1,2 @@
+# Kernel IV with an instrument that is independent of everything
+_target_: regiv.Independent

@@ -1,0 +1,2 @@
+# A Gaussian regressor and a signed logarithm
+_target_: regiv.NeweyPowell

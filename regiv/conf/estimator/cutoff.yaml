@@ -1,0 +1,2 @@
+# Principal components: keeps the squared singular values above alpha
+_target_: regiv.Cutoff

@@ -1,0 +1,2 @@
+# Tikhonov applied repeatedly, which lowers its bias
+_target_: regiv.IteratedTikhonov

@@ -1,0 +1,2 @@
+# Gradient descent, stopped after 1 / alpha steps
+_target_: regiv.Landweber

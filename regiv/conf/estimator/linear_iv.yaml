@@ -1,0 +1,2 @@
+# Two-stage least squares, as a baseline
+_target_: regiv.LinearIV

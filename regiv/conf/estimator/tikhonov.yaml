@@ -1,0 +1,2 @@
+# Ridge regularisation (the default)
+_target_: regiv.Tikhonov

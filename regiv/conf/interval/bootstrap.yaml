@@ -1,0 +1,2 @@
+# Second-order multiplier bootstrap (the default)
+_target_: regiv.Bootstrap

@@ -1,0 +1,2 @@
+# The bootstrap at the estimated rank
+_target_: regiv.RankBootstrap

@@ -1,0 +1,29 @@
+defaults:
+  - _self_
+  - dgp: sine
+  - estimator: tikhonov
+  - tuning: auto
+  - operator: null
+  - interval: bootstrap
+  - backend: local
+  - metric: null
+  - experiment: null
+
+n: 500
+seed: 1
+bands: null
+level: 0.95
+lipschitz: null
+
+replications: null
+precision: null
+jobs: null
+out: null
+rows: []
+columns: null
+baseline: null
+replay: null
+
+# For experiments: named sets of overrides, and the tables and figures to end in.
+cases: null
+analysis: null

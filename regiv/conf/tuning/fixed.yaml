@@ -1,0 +1,2 @@
+# A given alpha
+_target_: regiv.Fixed

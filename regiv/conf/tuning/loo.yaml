@@ -1,0 +1,2 @@
+# Leave-one-out cross-validation
+_target_: regiv.LeaveOneOut

@@ -1,0 +1,2 @@
+# alpha = scale * n^-exponent
+_target_: regiv.Rate

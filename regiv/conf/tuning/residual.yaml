@@ -1,0 +1,2 @@
+# The residual rule of Feve and Florens
+_target_: regiv.Residual
