@@ -20,7 +20,7 @@ def _curve(axes: Axes, table: pd.DataFrame, column: str, prefix: str, level: str
     axes.set_xmargin(0)
     if not np.isfinite(table[f"{prefix}lower"]).all():
         axes.set_facecolor(SHADE)
-        axes.set_title("Not identified: the band is unbounded")
+        axes.set_title("The band is unbounded")
         return
     for kind, colour, name in [("", SHADE, "Uniform"), ("pointwise_", "#8DC0E0", "Pointwise")]:
         lower, upper = table[f"{prefix}{kind}lower"], table[f"{prefix}{kind}upper"]
@@ -47,7 +47,7 @@ def _spectrum(axes: Axes, fit: "Fit") -> None:
             directions, noise, "_", color=COLOURS[1], markersize=12, markeredgewidth=1.5, label="Noise level"
         )
     axes.set(
-        yscale="log", xlabel="Direction" + " (slopes first)" * bool(found.slopes), xlim=(0.5, count + 0.5)
+        yscale="log", xlabel="Direction" + ", slopes first" * bool(found.slopes), xlim=(0.5, count + 0.5)
     )
     axes.set_title(f"Directions pinned down: {found.directions}")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
@@ -57,12 +57,11 @@ def fit_figure(fit: "Fit") -> Figure:
     table, level = fit.whole_curve, f"{100 * fit.solution.estimator.level:g}%"
     y, *z = (plain(name) for name in fit.variables.names["y"] + fit.variables.names["z"][:2])
     with style():
-        figure, all_axes = panels(3 if "z2" in table or "derivative" in table else 2, across=2, height=2.5)
+        figure, all_axes = panels(3 if "z2" in table or "derivative" in table else 2)
         if "z2" in table:
+            figure.set_figwidth(8)
             _surface(figure, all_axes[0], table, table["estimate"], y)
-            _surface(
-                figure, all_axes[1], table, table["upper"] - table["lower"], f"Width of the {level} band"
-            )
+            _surface(figure, all_axes[1], table, table["upper"] - table["lower"], "Band width")
             for axes in all_axes[:2]:
                 axes.set(xlabel=z[0], ylabel=z[1])
         else:
@@ -77,5 +76,5 @@ def fit_figure(fit: "Fit") -> Figure:
                 _curve(all_axes[1], table, "derivative", "derivative_", level)
                 all_axes[1].set(xlabel=z[0], ylabel="Derivative")
         _spectrum(all_axes[-1], fit)
-        legend_below(figure, 3)
+        legend_below(figure, 5)
     return figure

@@ -58,7 +58,7 @@ class Fit:
         if at is None:
             self.curve = self.whole_curve = self._tabulate(grid)
         else:
-            # The band stays uniform over the whole range, and is the same whichever points are asked for.
+            # The band stays uniform over the whole range, however few points are asked for.
             asked = self._points(finite_array("at", at))
             self._check_range(asked)
             points, position = np.unique(np.concatenate([grid, asked]), axis=0, return_inverse=True)

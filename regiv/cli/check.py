@@ -1,7 +1,8 @@
 """Checks that a design is well formed: shapes, finite values, use of its rng, and that it can be fitted.
 
-regiv check dgp=mine
-regiv check dgp=mine dgp.strength=0.2 n=100 estimator=my_estimator"""
+examples:
+  regiv check dgp=mine
+  regiv check dgp=mine dgp.strength=0.2 n=100 estimator=my_estimator"""
 
 from collections.abc import Sequence
 

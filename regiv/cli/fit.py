@@ -1,5 +1,6 @@
 """Fits Y = phi(Z) + U, with E[U | W] = 0, to a CSV, Stata, Excel or Parquet file.
 
+examples:
   regiv fit engel.csv y=food z=logexp w=logwages controls=[nkids] at=[4.75,5.5,6.25]
   regiv fit spectra.csv y=fat 'z=x_*' test=new_spectra.csv
 

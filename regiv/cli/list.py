@@ -1,7 +1,8 @@
 """Lists every option, built in or under ./conf, a line each.
 
-regiv list
-regiv list dgp      one group, with each option's settings and their defaults"""
+examples:
+  regiv list
+  regiv list dgp      one group, with each option's settings and their defaults"""
 
 import textwrap
 from collections.abc import Sequence

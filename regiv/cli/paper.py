@@ -1,5 +1,6 @@
 """Reproduces Table 1 and Figure 1 of Babii and Florens, and sets the table beside the published values.
 
+examples:
   regiv paper
   regiv paper tuning=auto out=results/paper_auto
 

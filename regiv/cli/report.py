@@ -1,5 +1,6 @@
 """Makes tables, figures and one self-contained report.html from stored replications. Nothing is rerun.
 
+examples:
   regiv report results/run
   regiv report results/run rows=[estimator] columns=[dgp.J]
   regiv report from_laptop from_cluster out=together

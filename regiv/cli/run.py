@@ -1,5 +1,6 @@
 """Runs a cell, a sweep or an experiment. The same command again computes only what is missing.
 
+examples:
   regiv run dgp=sine dgp.J=2 n=500 estimator=tikhonov tuning=fixed tuning.alpha=0.01
   regiv run -m dgp.J=1,2,inf n=100,500 estimator=tikhonov,cutoff
   regiv run experiment=limit_laws

@@ -1,5 +1,6 @@
 """Writes the data that one replication of a study sees.
 
+examples:
   regiv sample dgp=newey_powell n=500 replication=17 out=sample.csv
 
 settings: dgp=sine  n=500  seed=1  replication=0  out=results/sample.csv (or .parquet, or a folder)

@@ -39,17 +39,18 @@ class Uncertainty:
         pilot = pilot_gain * problem.s * problem.c
         # Splines already measure roughness. Elsewhere phi is taken to be as smooth as the regressor.
         is_spline = isinstance(problem.features, ConditionalFeatures)
-        spread = problem.regressor_variances
-        shape = (spread > 0).astype(float) if is_spline else spread
-        seen = np.sum(pilot[: problem.rank] ** 2 / shape[: problem.rank])
-        hidden = squares / (shape @ spread) if spread.any() else 0.0
-        prior = shape * (_HIDDEN_ROUGHNESS * hidden + _SEEN_ROUGHNESS * seen)
-        total = prior * problem.eigenvalues + np.diag(covariance)[free:]
-        response = prior * problem.s / np.where(total > 0, total, 1)
+        shape = problem.V.T @ problem.V if is_spline else problem.regressor_covariance
+        seen = np.sum(pilot[: problem.rank] ** 2 / shape.diagonal()[: problem.rank])
+        departure = np.sum(shape * problem.regressor_covariance)
+        prior = shape * (
+            _HIDDEN_ROUGHNESS * (squares / departure if departure > 0 else 0) + _SEEN_ROUGHNESS * seen
+        )
+        total = prior.diagonal() * problem.eigenvalues + covariance.diagonal()[free:]
+        response = prior.diagonal() * problem.s / np.where(total > 0, total, 1)
         self._centre = response * problem.c
-        scale = np.append(np.ones(free), response)
+        scale, left_out = np.append(np.ones(free), response), 1 - response * problem.s
         self._covariance = covariance * np.outer(scale, scale)
-        self._covariance[free:, free:] += np.diag(_BIAS_SHARE * prior * (1 - response * problem.s) ** 2)
+        self._covariance[free:, free:] += _BIAS_SHARE * prior * np.outer(left_out, left_out)
 
     def _score_covariance(self, pilot_gain: Array) -> tuple[int, float, Array]:
         """The count of free coefficients, the residual variance, and the sandwich of (free ones, c)."""

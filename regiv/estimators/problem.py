@@ -76,8 +76,10 @@ def blocks(count: int, width: int) -> list[slice]:
     return [slice(start, start + size) for start in range(0, count, size)]
 
 
-def _tail_sums(values: Array) -> Array:
-    return np.cumsum(values[..., ::-1], axis=-1)[..., ::-1]
+def _corner_sums(matrices: Array) -> Array:
+    """For each k, the sum of the entries from row k and column k on."""
+    sums: Array = matrices[..., ::-1, ::-1].cumsum(axis=-1).cumsum(axis=-2).diagonal(0, -2, -1)[..., ::-1]
+    return sums
 
 
 class Spectrum(NamedTuple):
@@ -177,23 +179,21 @@ class Problem:
 
     @cached_property
     def _moments(self) -> Array:
-        """By direction k: mean a_k^2, mean b_k^2, and the mean product of their sums from k on."""
-        size = len(self.s)
-        variances, products = np.zeros((2, size)), np.zeros((size, size))
-        for rows in self.rows():
-            a2, b2, ones = rows.a**2, rows.b**2, np.ones(len(rows.y))
-            variances += [ones @ a2, ones @ b2]
-            products += a2.T @ b2
-        return np.vstack([variances, _tail_sums(_tail_sums(products).T).diagonal()]) / self.n
+        """mean(a a'), mean(b b') and mean(a^2 b^2'), in the singular bases."""
+        total = np.zeros((3, len(self.s), len(self.s)))
+        for _, a, b, *_ in self.rows():
+            total += [a.T @ a, b.T @ b, (a * a).T @ (b * b)]
+        return total / self.n
 
     @property
-    def regressor_variances(self) -> Array:
-        variances: Array = self._moments[0]
-        return variances
+    def regressor_covariance(self) -> Array:
+        covariance: Array = self._moments[0]
+        return covariance
 
     @cached_property
     def noise(self) -> NoiseLevel:
         """s_k^2 is at most the squared norm of K less its first k - 1 directions, a sum of noisy squares."""
-        variances = self._moments[:2]
-        degrees = _tail_sums(variances)[:, : self.rank] ** 2 / _tail_sums(variances**2)[:, : self.rank]
-        return NoiseLevel(self._moments[2, : self.rank] / self.n, degrees.prod(axis=0))
+        covariances, products = self._moments[:2], self._moments[2]
+        traces = _corner_sums(covariances * np.eye(len(self.s)))[:, : self.rank]
+        degrees = traces**2 / _corner_sums(covariances**2)[:, : self.rank]
+        return NoiseLevel(_corner_sums(products)[: self.rank] / self.n, degrees.prod(axis=0))

@@ -65,8 +65,8 @@ def plot_against_n(axes: Axes, line: Sequence[CellSummary], metric: str, index: 
     values, errors = np.array([cell.measures["curve", metric] for cell in line]).T
     sizes = [cell.manifest.settings["n"] for cell in line]
     colour, marker = COLOURS[index % len(COLOURS)], MARKERS[(index + index // len(COLOURS)) % len(MARKERS)]
-    axes.errorbar(sizes, values, 1.96 * errors, color=colour, marker=marker).lines[0].set(**style)
     axes.set(xscale="log", xlabel="$n$")
+    axes.errorbar(sizes, values, 1.96 * errors, color=colour, marker=marker).lines[0].set(**style)
     axes.xaxis.set_minor_formatter(NullFormatter())
     if max(sizes) < 100 * min(sizes):
         axes.set_xticks(sizes, [f"{size:,}" for size in sizes])

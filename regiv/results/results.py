@@ -53,14 +53,12 @@ class Results:
 
     def __init__(self, cells: Sequence[StoredCell], metrics: Mapping[str, Metric] | None = None) -> None:
         self.stored = {cell.manifest.id: cell for cell in cells}
-        self._metrics = dict(metrics or {})
-        self._scored: set[str] = set()
+        # Users' metrics are computed now, and read back from the store after that.
+        for cell in cells if metrics else ():
+            score(cell, metrics)
 
     def scores(self, cell: str) -> Scores:
-        # Users' metrics are computed once, and read back from the store after that.
-        scores = score(self.stored[cell], {} if cell in self._scored else self._metrics)
-        self._scored.add(cell)
-        return scores
+        return score(self.stored[cell])
 
     @cached_property
     def cells(self) -> list[CellSummary]:

@@ -84,7 +84,7 @@ def _quantiles(curves: Array) -> Array:
     return quantiles
 
 
-def score(cell: StoredCell, metrics: Mapping[str, Metric]) -> Scores:
+def score(cell: StoredCell, metrics: Mapping[str, Metric] | None = None) -> Scores:
     """Quantiles are exact within a block and averaged over blocks, so that curves need not be kept."""
     truth = cell.manifest.truth
     pieces: list[Columns] = []
@@ -104,7 +104,7 @@ def score(cell: StoredCell, metrics: Mapping[str, Metric]) -> Scores:
         curves = block["curve"]
         spread += np.vstack([curves.sum(axis=0), len(curves) * _quantiles(curves)])
         scalars = {name: values.copy() for name, values in block.items() if values.ndim == 1}
-        pieces.append(_curve_scores(block, truth) | scalars | _user_scores(curves, truth, metrics))
+        pieces.append(_curve_scores(block, truth) | scalars | _user_scores(curves, truth, metrics or {}))
     if not pieces:
         nothing = {name: np.empty(0) for name in ("alpha", "metric:l2", "metric:linf")}
         return Scores({"replication": np.empty(0, dtype=np.int64), **nothing}, errors, warnings, None)

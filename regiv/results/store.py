@@ -8,6 +8,7 @@ import contextlib
 import io
 import logging
 import re
+import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -27,7 +28,7 @@ Columns: TypeAlias = dict[str, NDArray[Any]]
 
 log = logging.getLogger("regiv")
 
-_CHUNK_NAME = re.compile(r"(\d{9})-(\d{9})\.parquet")
+_CHUNK_NAME = re.compile(r"(\d{9})-(\d{9})-[0-9a-f]{8}\.parquet")
 _TEXT = ("error", "warning")
 
 
@@ -51,19 +52,27 @@ def _to_parquet(columns: Mapping[str, NDArray[Any]]) -> bytes:
     return buffer.getvalue()
 
 
-def _from_parquet(path: Path) -> Columns | None:
-    """None for a damaged file. An error in reading the disk is raised instead: the file may be sound."""
-    content = pa.BufferReader(path.read_bytes())
-    try:
-        table = pq.ParquetFile(content, page_checksum_verification=True).read(use_threads=False)
-    except (pa.ArrowException, OSError, UnicodeDecodeError):
-        return None
+def _from_parquet(content: bytes) -> Columns:
+    table = pq.ParquetFile(pa.BufferReader(content), page_checksum_verification=True).read(use_threads=False)
     return {
         name: column.combine_chunks().flatten().to_numpy(zero_copy_only=False).reshape(len(table), -1)
         if pa.types.is_fixed_size_list(column.type)
         else column.to_numpy()
         for name, column in zip(table.column_names, table.columns, strict=True)
     }
+
+
+def _checksum(content: bytes) -> str:
+    return f"{zlib.crc32(content):08x}"
+
+
+def _sound_content(path: Path) -> bytes | None:
+    """None if the chunk's bytes do not match the checksum in its name, or another run has set it aside."""
+    with contextlib.suppress(FileNotFoundError):
+        content = path.read_bytes()
+        if path.stem.endswith(_checksum(content)):
+            return content
+    return None
 
 
 def concatenate(pieces: list[Columns]) -> Columns:
@@ -95,8 +104,8 @@ class StoredCell:
         write_atomically(self.folders[0] / "manifest.json", self.manifest.to_json())
 
     def append(self, chunk: Columns) -> None:
-        first, last = chunk["replication"][[0, -1]]
-        write_atomically(self.folders[0] / f"{first:09}-{last + 1:09}.parquet", _to_parquet(chunk))
+        content, (first, last) = _to_parquet(chunk), chunk["replication"][[0, -1]]
+        write_atomically(self.folders[0] / f"{first:09}-{last + 1:09}-{_checksum(content)}.parquet", content)
 
     def _files(self) -> list[tuple[int, int, Path]]:
         paths = (path for folder in self.folders for path in folder.glob("*.parquet"))
@@ -104,16 +113,9 @@ class StoredCell:
             (int(m[1]), int(m[2]), path) for path in paths if (m := _CHUNK_NAME.fullmatch(path.name))
         )
 
-    def _read(self, start: int, stop: int, path: Path) -> Columns | None:
-        with contextlib.suppress(FileNotFoundError):
-            chunk = _from_parquet(path)
-            if chunk and np.array_equal(chunk.get("replication", ()), np.arange(start, stop)):
-                return chunk
-        return None
-
     def set_aside_damaged(self) -> None:
-        for start, stop, path in self._files():
-            if (self.limit is None or start < self.limit) and self._read(start, stop, path) is None:
+        for start, _, path in self._files():
+            if (self.limit is None or start < self.limit) and _sound_content(path) is None:
                 log.warning("%s is damaged; its replications will be computed again", path)
                 with contextlib.suppress(FileNotFoundError):
                     path.replace(path.with_suffix(".damaged"))
@@ -132,11 +134,11 @@ class StoredCell:
             first, last = max(start, covered), min(stop, self.limit or stop)
             if first >= last:
                 continue
-            if (chunk := self._read(start, stop, path)) is None:
+            if (content := _sound_content(path)) is None:
                 log.warning("%s is damaged and left out; run the study again to replace it", path)
                 continue
             covered = stop
-            yield select(chunk, slice(first - start, last - start))
+            yield select(_from_parquet(content), slice(first - start, last - start))
 
     def blocks(self) -> Iterator[Columns]:
         """The replications in order, in blocks of one size, so that no result depends on the chunking."""
@@ -162,9 +164,12 @@ class StoredCell:
 
     def saved_metrics(self, replications: NDArray[Any]) -> Columns:
         """Those that cover all of these replications."""
-        path = self.folders[0] / "metrics.parquet"
-        saved = _from_parquet(path) if path.exists() else None
-        if not saved or not np.array_equal(saved.pop("replication")[: len(replications)], replications):
+        try:
+            saved = _from_parquet((self.folders[0] / "metrics.parquet").read_bytes())
+        except (OSError, pa.ArrowException):
+            # They are only a copy of what the metric gives on the stored curves.
+            return {}
+        if not np.array_equal(saved.pop("replication")[: len(replications)], replications):
             return {}
         return select(saved, slice(len(replications)))
 

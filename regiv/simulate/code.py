@@ -66,6 +66,7 @@ def _is_installed(spec: ModuleSpec) -> bool:
     return any(location.is_relative_to(folder) for folder in _INSTALLED)
 
 
+@functools.cache
 def _version(name: str) -> str:
     try:
         return importlib.metadata.version(name)
@@ -114,7 +115,7 @@ class Code:
         if (root := _find(top)) is None:
             return
         if _is_installed(root):
-            self.digests.setdefault(top, self.digests.get(top) or _version(top))
+            self.digests[top] = _version(top)
         elif spec := _find(name):
             self._follow(name.rpartition(".")[0] or top)
             self._take(spec)

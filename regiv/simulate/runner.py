@@ -61,7 +61,7 @@ class Goal:
         """Judged on the first `count` replications alone, so neither workers nor history change it."""
         if not self.precision:
             return count
-        value, mcse = measures.mean(score(cell, {}).numbers["metric:l2"])
+        value, mcse = measures.mean(score(cell).numbers["metric:l2"])
         if not mcse > self.precision * value:
             return count
         needed = count * (mcse / (self.precision * value)) ** 2

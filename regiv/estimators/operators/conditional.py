@@ -6,7 +6,7 @@ import numpy as np
 import scipy
 
 from regiv.core.data import Sample, as_columns
-from regiv.core.errors import InputError, check_positive, check_whole
+from regiv.core.errors import InputError, check_number, check_whole
 from regiv.core.grids import Array
 from regiv.estimators.operators.controls import Controls, whitening
 from regiv.estimators.operators.instruments import Instruments
@@ -31,7 +31,8 @@ class Conditional:
 
     def __post_init__(self) -> None:
         check_whole("operator.knots", self.knots, 4, 200)
-        check_positive("operator.resolution", self.resolution)
+        if self.resolution is not None:
+            check_number("operator.resolution", self.resolution, 1, 40, closed=True)
 
     def features(self, sample: Sample, grid: Array) -> "ConditionalFeatures":
         regressors = as_columns(sample.z).shape[1]

@@ -16,8 +16,8 @@ MAX_INSTRUMENTS = 50
 _FEW_VALUES = 10
 # Large enough that whitening leaves an indicator's direction whole.
 _INDICATOR_SIZE = 1e3
-# The resolution given to each of several continuous instruments, beside their common index.
-_SIDE_RESOLUTION = 1.5
+# The share of the resolution that each of several continuous instruments gets, beside their common index.
+_SIDE_SHARE = 0.3
 _MAX_INTERACTING = 8
 
 
@@ -31,6 +31,15 @@ def _polynomials(ranks: Array, resolution: float) -> Array:
     """Degree j has size (resolution / j)^2, so whitening keeps the low degrees and fades out the high."""
     degrees = np.arange(1, math.ceil(2.5 * resolution) + 1)
     return legendre_basis(ranks, len(degrees) + 1)[:, 1:] * (resolution / degrees) ** 2
+
+
+def _products(first: Array, second: Array, resolution: float) -> Array:
+    """The same for products of polynomials in two ranks, by their total degree."""
+    most = min(math.ceil(1.5 * resolution) + 1, 10)
+    i, j = np.array([(i, j) for i in range(1, most) for j in range(1, most + 1 - i)]).T
+    sizes = (resolution / (i + j)) ** 2
+    products: Array = legendre_basis(first, most)[:, i] * legendre_basis(second, most)[:, j] * sizes
+    return products
 
 
 class Instruments:
@@ -68,9 +77,12 @@ class Instruments:
         self.count = self[:1].shape[1]
 
     def __getitem__(self, part: slice) -> Array:
-        own_resolution = _SIDE_RESOLUTION if self._indexes else self._resolution
+        side_resolution = _SIDE_SHARE * self._resolution
+        own_resolution = side_resolution if self._indexes else self._resolution
         features = [_polynomials(ranks[part], own_resolution) for ranks in self._ranks]
         features += [_polynomials(ranks[part], self._resolution) for ranks in self._indexes]
+        if len(self._indexes) == 2:
+            features.append(_products(self._indexes[0][part], self._indexes[1][part], self._resolution))
         leading = [np.sqrt(12) * (ranks[part, None] - 0.5) for ranks in self._ranks]
         for column, values, shares in self._categories:
             indicators = ((column[part, None] == values) - shares) / np.sqrt(shares)
@@ -80,5 +92,5 @@ class Instruments:
         if len(leading) <= _MAX_INTERACTING:
             for first, second in itertools.combinations(leading, 2):
                 products = first[:, :, None] * second[:, None, :]
-                features.append(as_columns(products) * (_SIDE_RESOLUTION / 2) ** 2)
+                features.append(as_columns(products) * (side_resolution / 2) ** 2)
         return np.hstack(features)

@@ -1,0 +1,151 @@
+"""Speed and memory, each as a ratio within one run. Needs Linux or macOS.
+
+usage: python scripts/benchmark.py [paper] [workers] [framework] [fit]
+
+`fit` needs the extra [bench].
+"""
+
+import contextlib
+import io
+import math
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import plain
+from threadpoolctl import threadpool_limits
+
+import regiv
+
+ROUNDS = 5
+
+
+class Cost(NamedTuple):
+    wall: float
+    cpu: float
+    megabytes: float
+
+
+def command(arguments, files=None):
+    """A whole regiv process in an empty folder. CPU counts every process; memory is the largest one's."""
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copy(Path(__file__).with_name("trivial.py"), folder)
+        for name, text in (files or {}).items():
+            Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+            Path(folder, name).write_text(text)
+        start = time.perf_counter()
+        process = subprocess.Popen(
+            [sys.executable, "-m", "regiv", *arguments.split()], cwd=folder, stdout=subprocess.DEVNULL
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        wall = time.perf_counter() - start
+    if status:
+        sys.exit(f"regiv {arguments} failed")
+    return Cost(
+        wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    )
+
+
+def cpu_seconds(function, *arguments):
+    start = time.process_time()
+    function(*arguments)
+    return time.process_time() - start
+
+
+def median(costs):
+    return Cost(*map(statistics.median, zip(*costs, strict=True)))
+
+
+def paper():
+    rng = np.random.default_rng(0)
+
+    def plain_replications(count):
+        for J in (1, 2, math.inf):
+            for n in (100, 500) * (count // 6):
+                plain.estimate(*plain.draw(J, n, rng))
+
+    # In turns, so that a busy spell of the machine slows all three alike.
+    rounds = [
+        (cpu_seconds(plain_replications, 900) / 900, command("paper"), command("paper jobs=1"))
+        for _ in range(ROUNDS)
+    ]
+    yardsticks, *runs = zip(*rounds, strict=True)
+    yardstick = statistics.median(yardsticks)
+    print(f"plain version: {1e3 * yardstick:.2f} ms of CPU a replication")
+    for name, cost in zip(["regiv paper", "regiv paper jobs=1"], map(median, runs), strict=True):
+        each = cost.cpu / 30_000
+        print(
+            f"{name}: {cost.wall:.1f} s, {cost.megabytes:.0f} MB, {1e3 * each:.3f} ms of CPU a replication, "
+            f"1/{yardstick / each:.1f} of the plain version's"
+        )
+
+
+def workers():
+    one, two = (command(f"paper replications=60000 jobs={jobs}") for jobs in (1, 2))
+    print(
+        f"360,000 replications: {one.wall:.0f} s with one worker, {two.wall:.0f} s with two, "
+        f"{one.wall / two.wall:.2f} times as fast; largest process {max(one.megabytes, two.megabytes):.0f} MB"
+    )
+
+
+def framework():
+    files = {
+        "conf/dgp/trivial.yaml": "_target_: trivial.Trivial",
+        "conf/estimator/line.yaml": "_target_: trivial.Line",
+    }
+    small, large = (
+        median(
+            [
+                command(f"run dgp=trivial estimator=line n=10 jobs=1 replications={count}", files)
+                for _ in range(3)
+            ]
+        )
+        for count in (50_000, 500_000)
+    )
+    print(f"trivial design: {1e6 * large.cpu / 500_000:.0f} µs of CPU a replication, everything included")
+    print(
+        f"500,000 against 50,000 replications: {large.wall / small.wall:.1f} times the time, "
+        f"{large.megabytes / small.megabytes:.2f} times the memory ({large.megabytes:.0f} MB)"
+    )
+
+
+def fit():
+    from npiv import npiv
+
+    design, rng = regiv.NeweyPowell(), np.random.default_rng(0)
+    grid = design.truth().grid
+
+    def ours(sample):
+        regiv.fit(sample.y, sample.z, sample.w)
+
+    def theirs(sample):
+        with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+            npiv(sample.y, sample.z[:, None], sample.w[:, None], X_eval=grid[:, None])
+
+    warm_up = design.sample(200, rng)
+    ours(warm_up)
+    theirs(warm_up)
+    for n in (500, 5000):
+        samples = [design.sample(n, rng) for _ in range(10)]
+        mine, peer = np.mean([[cpu_seconds(f, sample) for f in (ours, theirs)] for sample in samples], axis=0)
+        print(
+            f"n={n}: regiv.fit {1e3 * mine:.1f} ms, pynpiv {1e3 * peer:.0f} ms, {peer / mine:.0f} times as fast"
+        )
+    times = [cpu_seconds(ours, design.sample(n, rng)) for n in (250_000, 1_000_000)]
+    print(f"n=1,000,000: {times[1]:.1f} s, {times[1] / times[0]:.1f} times as long as n=250,000")
+
+
+if __name__ == "__main__":
+    benchmarks = {function.__name__: function for function in (paper, workers, framework, fit)}
+    if not set(sys.argv[1:]) <= benchmarks.keys():
+        sys.exit(__doc__)
+    for name in sys.argv[1:] or benchmarks:
+        with threadpool_limits(limits=1):
+            benchmarks[name]()

@@ -1,0 +1,69 @@
+"""What several test files share."""
+
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+
+import numpy as np
+
+import regiv
+
+FILTERS = [regiv.Tikhonov(), regiv.IteratedTikhonov(3), regiv.Landweber(), regiv.Cutoff()]
+
+
+def curve(sample, grid, operator, spectral_filter=None, tuning=None):
+    estimator = regiv.Spectral(operator, spectral_filter or regiv.Tikhonov(), tuning or regiv.Auto())
+    return estimator.fit(sample, regiv.Request(grid)).curve
+
+
+def measures(results, estimand="curve"):
+    """For a study of one cell, `value` and `mcse` by metric."""
+    summary = results.summary()
+    return summary[summary["estimand"] == estimand].set_index("metric")
+
+
+def start(*arguments, cwd):
+    """Python in a process group of its own."""
+    return subprocess.Popen(
+        [sys.executable, *arguments],
+        cwd=cwd,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+    )
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.01)
+
+
+@dataclass(frozen=True)
+class Normal:
+    """Y is normal with mean 1 and phi is that constant, so every measure has a closed form."""
+
+    failure_rate: float = 0.0
+    pause: float = 0.0
+
+    def sample(self, n, rng):
+        if self.pause:
+            time.sleep(self.pause)
+        y = 1 + rng.standard_normal(n)
+        if rng.random() < self.failure_rate:
+            raise ZeroDivisionError("an unlucky draw")
+        return regiv.Sample(y=y, z=y)
+
+    def truth(self):
+        return regiv.Truth(grid=np.linspace(0, 1, 3), phi=np.ones(3), functionals={"level": np.ones(3)})
+
+
+@dataclass(frozen=True)
+class Mean:
+    shrink: float = 1.0
+
+    def fit(self, sample, request):
+        return np.full(len(request.grid), self.shrink * sample.y.mean())

@@ -1,0 +1,114 @@
+"""Stale results are never reused, and fresh ones never recomputed."""
+
+import math
+
+import numpy as np
+import pytest
+from helpers import start
+
+import regiv
+
+RUN = "run dgp=mine estimator=linear_iv replications=20 jobs=1"
+
+pytestmark = pytest.mark.usefixtures("no_drawing")
+
+
+def edit(path, old, new):
+    path.write_text(path.read_text().replace(old, new))
+
+
+def test_one_cell_has_one_identity_however_it_is_typed(cli):
+    assert (
+        "20 replications computed"
+        in cli("run dgp.J=inf n=100 tuning=fixed tuning.alpha=1 replications=20").out
+    )
+    cli.write("conf/dgp/full.yaml", "_target_: regiv.Sine\nJ: inf\n")
+    again = cli("run dgp=full n=1e2 tuning=fixed tuning.alpha=1.0 operator=density replications=2e1 jobs=2")
+    assert "0 replications computed and 20 reused" in again.out
+    regiv.run(regiv.Cell(regiv.Sine(math.inf), 100, tuning=regiv.Fixed(1)), "results/run", replications=20)
+    assert len(list(cli.path.glob("results/run/cells/*"))) == 1
+
+
+def test_adding_to_a_sweep_computes_only_the_new_cells(cli):
+    cli("run n=50 replications=10")
+    assert (
+        "30 replications computed and 10 reused"
+        in cli("run -m n=50,60 estimator=tikhonov,cutoff replications=10").out
+    )
+
+
+@pytest.mark.parametrize(
+    ("file", "named"),
+    [("my_design.py", "my_design"), ("tools/noise.py", "tools.noise"), ("tools/deep.py", "tools.deep")],
+)
+def test_an_edit_recomputes_says_why_and_keeps_the_old_results(file, named, cli):
+    cli.write("tools/deep.py", "LIMIT = 99")
+    cli.write("tools/noise.py", "from . import deep\ndef clip(u):\n    return u.clip(-deep.LIMIT, 99)")
+    cli.write("unrelated.py", "")
+    cli.design("from tools.noise import clip\nreturn regiv.Sample(y=z + clip(u).clip(-99, None), z=z, w=w)")
+    cli(RUN)
+    cli.write("unrelated.py", "x = 1")
+    assert "0 replications computed" in cli(RUN).out
+    edit(cli.path / file, "99", "98")
+    _, out, err = cli(RUN)
+    assert "20 replications computed and 0 reused" in out
+    assert f"this changed: {named}." in err
+    assert len(regiv.load("results/run").cells) == 1
+    assert len(regiv.load("results/run", superseded=True).cells) == 2
+    edit(cli.path / file, "98", "99")
+    assert "0 replications computed" in cli(RUN).out
+
+
+def test_an_edited_data_file_recomputes(cli):
+    cli.write("scale.txt", "1")
+    cli.design("return regiv.Sample(y=z + np.loadtxt('scale.txt') * u, z=z, w=w)")
+    cli(RUN)
+    cli.write("scale.txt", "2")
+    assert "this changed: the design's data" in cli(RUN).err
+
+
+def test_editing_an_estimator_leaves_the_other_cells_alone(cli):
+    cli.write(
+        "flat.py", "class Flat:\n    def fit(self, sample, request):\n        return 0.5 + 0 * request.grid"
+    )
+    cli.write("conf/estimator/flat.yaml", "_target_: flat.Flat")
+    cli("run -m estimator=flat,tikhonov n=50 replications=10")
+    edit(cli.path / "flat.py", "0.5", "0.6")
+    assert (
+        "10 replications computed and 10 reused"
+        in cli("run -m estimator=flat,tikhonov n=50 replications=10").out
+    )
+
+
+def test_a_script_is_judged_by_what_its_classes_reach(cli):
+    script = """
+        import regiv
+        LEVEL = 0.5
+        def level():
+            return LEVEL
+        class Flat:
+            def fit(self, sample, request):
+                return level() + 0 * request.grid
+        regiv.run(regiv.Cell(regiv.Sine(), 20, estimator=Flat()), "out", replications=10, jobs=1)
+    """
+    cli.write("study.py", script)
+    for old, new, cells in [("", "", 1), ("=10", "=12", 1), ("0.5", "0.6", 2)]:
+        edit(cli.path / "study.py", old, new)
+        _, err = start("study.py", cwd=cli.path).communicate()
+        assert len(regiv.load("out", superseded=True).cells) == cells, err
+
+
+class Shaped:
+    def __init__(self, shape):
+        self._shape = shape
+
+    def fit(self, sample, request):
+        return self._shape(request.grid)
+
+
+def test_private_attributes_and_lambdas_tell_cells_apart(tmp_path):
+    shapes = [np.sin, np.cos, lambda z: z, lambda z: -z, *(lambda z, k=k: k * z for k in (2, 3))]
+    cells = regiv.sweep(dgp=regiv.Sine(), n=20, estimator=[Shaped(shape) for shape in shapes])
+    assert (
+        regiv.run(cells, tmp_path, replications=2).summary().query("metric == 'l2'")["value"].nunique() == 6
+    )

@@ -1,0 +1,141 @@
+"""Intervals, bands and the identified set. Tolerances are 3.5 binomial standard errors."""
+
+import math
+
+import numpy as np
+import pytest
+from helpers import measures
+from scipy.optimize import minimize
+from scipy.stats import norm
+
+import regiv
+from regiv.estimators.bands import uniform_critical_value
+
+REGIMES = {"gaussian": {"m0": 0.02}, "mixed": {}, "chi_square": {"m1": 0.05}}
+WEAK = {"rho2": 0.1, "phi2": 0.7}
+
+
+def slack(share, count):
+    return 3.5 * math.sqrt(share * (1 - share) / count)
+
+
+def coverage(tmp_path, interval, count, tuning=None, **design):
+    cell = regiv.Cell(
+        regiv.BrownianBridge(points=22, **design),
+        2000,
+        tuning=tuning or regiv.Rate(0.005, 0.75),
+        interval=interval,
+    )
+    return measures(regiv.run(cell, tmp_path, replications=count, jobs=1), "mu").loc["coverage", "value"]
+
+
+@pytest.mark.parametrize(
+    ("interval", "regime", "expected"),
+    [
+        (regiv.PlugIn(), "gaussian", 0.951),
+        (regiv.PlugIn(), "chi_square", 0.639),
+        (regiv.Bootstrap(), "gaussian", 0.941),
+        (regiv.Bootstrap(), "mixed", 0.966),
+        (regiv.Bootstrap(), "chi_square", 0.987),
+        (regiv.RankBootstrap(), "mixed", 0.948),
+        (regiv.RankCutoff(), "chi_square", 0.958),
+    ],
+)
+def test_coverage_matches_a_separate_implementation(interval, regime, expected, tmp_path):
+    tolerance = math.hypot(slack(expected, 300), slack(expected, 2000))
+    assert coverage(tmp_path, interval, 300, **REGIMES[regime]) == pytest.approx(expected, abs=tolerance)
+
+
+def test_the_default_interval_covers_when_alpha_is_tuned_for_the_curve(tmp_path):
+    assert coverage(tmp_path, regiv.Bootstrap(), 400, regiv.Auto()) >= 0.95 - slack(0.95, 400)
+
+
+@pytest.mark.parametrize(
+    "stress",
+    [
+        {"m1": 0.05, "heteroskedastic": True},
+        {"J": math.inf, "mu_terms": math.inf},
+        WEAK,
+        WEAK | {"m0": 0, "m1": 0, "m2": 1},
+        {"level": 0.5},
+    ],
+)
+def test_the_bias_aware_interval_survives_every_stress(stress, tmp_path):
+    assert coverage(tmp_path, regiv.BiasAware(1.5), 100, **stress) >= 0.95
+
+
+def test_the_plug_in_interval_is_the_sandwich_of_a_dense_computation(rng):
+    n, (y, *_), z, w = (
+        90,
+        rng.standard_normal((1, 90)),
+        rng.standard_normal((90, 4)),
+        rng.standard_normal((90, 6)),
+    )
+    k, mu = w.T @ z / n, np.array([1.0, -2, 0, 3])
+    resolvent = np.linalg.inv(0.01 * np.eye(4) + k.T @ k)
+    phi = resolvent @ k.T @ w.T @ y / n
+    se = np.linalg.norm((y - z @ phi) * (w @ k @ resolvent @ mu)) / n
+    estimator = regiv.Spectral(
+        regiv.Covariance(), tuning=regiv.Fixed(0.01), interval=regiv.PlugIn(), level=0.9
+    )
+    estimate = estimator.fit(
+        regiv.Sample(y, z, w, intercept=False), regiv.Request(np.arange(4.0), {"mu": mu})
+    )
+    assert estimate.intervals["mu"] == pytest.approx((*norm.interval(0.9, phi @ mu, se), se))
+
+
+@pytest.mark.parametrize(
+    "design",
+    [regiv.NeweyPowell(), regiv.ChenChristensen(), regiv.Darolles("kink"), regiv.Centorrino("wave")],
+    ids=str,
+)
+def test_bands_and_the_average_derivative_cover(design, tmp_path):
+    results = regiv.run(regiv.Cell(design), tmp_path, replications=300, jobs=1)
+    found = measures(results)
+    assert found.loc["uniform_coverage", "value"] >= 0.9 - slack(0.9, 300)
+    assert found.loc["pointwise_coverage", "value"] >= 0.9
+    assert measures(results, "average_derivative").loc["coverage", "value"] >= 0.95 - slack(0.95, 300)
+    assert "l2_identified" not in found.index
+    if design == regiv.NeweyPowell():
+        assert found.loc["uniform_width", "value"] <= 1.12 + 3.5 * found.loc["uniform_width", "mcse"]
+        assert found.loc["derivative_uniform_coverage", "value"] >= 0.9
+
+
+def test_the_critical_value_bounds_the_simulated_one_closely(rng):
+    grid = np.linspace(0, 1, 101)
+    correlation = np.exp(-0.5 * ((grid[:, None] - grid) / 0.15) ** 2)
+    paths = rng.multivariate_normal(0 * grid, correlation, 40_000, method="eigh")
+    exceeded = np.mean(np.abs(paths).max(axis=1) > uniform_critical_value(correlation.diagonal(1), 0.95))
+    assert 0.04 <= exceeded <= 0.05 + slack(0.05, 40_000)
+    assert uniform_critical_value(np.ones(9), 0.95) == pytest.approx(norm.ppf(0.975))
+
+
+@pytest.mark.parametrize(("J", "share"), [(1, 1 / 3), (2, 1 / (1 + math.pi))])
+def test_the_diameter_bound_stays_above_the_closed_form(J, share, tmp_path):
+    results = regiv.run(regiv.Cell(regiv.Sine(J), 2000, lipschitz=7), tmp_path, replications=30, jobs=1)
+    assert results.cells[0].manifest.theory.bounds["diameter_bound"] == pytest.approx(14 * share, rel=1e-6)
+    bounds = results.replications()["diameter_bound"]
+    assert (bounds >= 14 * share).mean() >= 0.95
+    assert bounds.max() < 5.2
+
+
+def test_the_statistic_crosses_its_critical_value_at_the_bound(rng):
+    found = regiv.IdentifiedSet.estimate(regiv.Sine(2).sample(3000, rng), np.array([0.0, 1.0]), 7)
+    bound = found.diameter_bound
+    assert found.statistic(bound) == pytest.approx(found.critical_value, rel=1e-4)
+    assert found.statistic(0.9 * bound) < found.critical_value < found.statistic(1.1 * bound)
+
+    gram, steps = found.operator.T @ found.operator, 20 * np.diff(np.eye(21), axis=0)
+    limits = {"type": "ineq", "fun": lambda t: 14 / bound - 1 - np.r_[steps @ t, -steps @ t]}
+    by_another_solver = min(
+        minimize(
+            lambda t: t @ gram @ t / 3000,
+            np.ones(21),
+            jac=lambda t: 2 * gram @ t / 3000,
+            bounds=[(1, 1) if knot == peak else (-1, 1) for knot in range(21)],
+            constraints=limits,
+            tol=1e-12,
+        ).fun
+        for peak in range(21)
+    )
+    assert 3000 * by_another_solver == pytest.approx(found.critical_value, rel=1e-3)

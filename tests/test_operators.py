@@ -1,0 +1,122 @@
+import dataclasses
+
+import numpy as np
+import pytest
+from helpers import curve
+from scipy.stats import norm
+
+import regiv
+from regiv.estimators import problem
+
+
+def on_a_fine_grid(sample, alpha, low=0.0, high=1.0):
+    """The paper's estimator by the midpoint rule on 1,000 points, evaluated through its kernel form."""
+    nodes = (np.arange(1000) + 0.5) / 1000
+
+    def bumps(x, points):
+        return norm.pdf(points, x[:, None], 1.06 * x.std(ddof=1) * len(x) ** -0.2)
+
+    a, b = bumps(sample.z, low + (high - low) * nodes), bumps(sample.w, nodes)
+    z_gram, w_gram = a @ a.T * (high - low) / 1000 / sample.n, b @ b.T / 1000 / sample.n
+    weights = np.linalg.solve(alpha * np.eye(sample.n) + w_gram @ z_gram, w_gram @ sample.y) / sample.n
+    return weights @ bumps(sample.z, np.linspace(low, high, 101))
+
+
+@pytest.mark.parametrize("n", [20, 100, 500, 1200])
+def test_density_quadrature_is_accurate(n, rng):
+    sample = regiv.Sine().sample(n, rng)
+    fast = curve(sample, np.linspace(0, 1, 101), regiv.Density(), tuning=regiv.Fixed(0.01))
+    np.testing.assert_allclose(fast, on_a_fine_grid(sample, 0.01), atol=3e-4)
+
+
+def test_density_integrates_over_the_range_of_data_that_leave_the_unit_interval(rng):
+    sample = regiv.Sine().sample(200, rng)
+    moved = dataclasses.replace(sample, z=4 * sample.z - 1)
+    fast = curve(moved, np.linspace(-1, 3, 101), regiv.Density(), tuning=regiv.Fixed(0.01))
+    np.testing.assert_allclose(fast, on_a_fine_grid(moved, 0.01, -1, 3), atol=3e-4)
+
+
+@pytest.mark.parametrize(
+    "operator", [regiv.Density(), regiv.Density(project=True)], ids=["plain", "projected"]
+)
+def test_fitting_together_changes_no_bit(operator, rng):
+    samples = [regiv.Sine().sample(300, rng) for _ in range(12)]
+    estimator, request = regiv.Spectral(operator), regiv.Request(np.linspace(0, 1, 101))
+    for sample, together in zip(samples, estimator.fit_together(samples, [request] * 12), strict=True):
+        np.testing.assert_array_equal(together.curve, estimator.fit(sample, request).curve)
+
+
+@pytest.mark.parametrize(("n", "p", "q"), [(60, 8, 12), (60, 12, 5), (20, 50, 70), (20, 50, 6)])
+def test_covariance_on_uneven_grids_agrees_with_a_dense_solve(n, p, q, rng):
+    z_grid, w_grid = np.sort(rng.random(p)), np.sort(rng.random(q))
+    y, z, w = 5 + rng.standard_normal(n), 3 + rng.standard_normal((n, p)), rng.standard_normal((n, q))
+    dz, dw = np.trapezoid(np.eye(p), z_grid), np.trapezoid(np.eye(q), w_grid)
+    centred_w = w - w.mean(axis=0)
+    kernel, moment = centred_w.T @ z / n, centred_w.T @ y / n
+    adjoint = kernel.T * dw
+    expected = np.linalg.solve(1e-3 * np.eye(p) + adjoint @ (kernel * dz), adjoint @ moment)
+    sample = regiv.Sample(y, z, w, w_grid=w_grid)
+    np.testing.assert_allclose(
+        curve(sample, z_grid, regiv.Covariance(), tuning=regiv.Fixed(1e-3)), expected, atol=1e-9
+    )
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+def test_covariance_of_plain_vectors_tends_to_least_squares(intercept, rng):
+    y, z, x = 2 + rng.standard_normal(80), 1 + rng.standard_normal((80, 5)), rng.standard_normal(80)
+    expected = np.linalg.lstsq(np.column_stack([z, x, *[np.ones(80)] * intercept]), y)[0][:5]
+    sample = regiv.Sample(y, z, controls=x, intercept=intercept)
+    np.testing.assert_allclose(
+        curve(sample, np.arange(5.0), regiv.Covariance(), tuning=regiv.Fixed(1e-12)), expected
+    )
+
+
+def test_standardising_frees_the_fit_from_each_columns_units(rng):
+    z, units = rng.standard_normal((50, 6)), 10.0 ** np.arange(6)
+    y, operator = z.sum(axis=1) + rng.standard_normal(50), regiv.Covariance(standardise=True)
+    plain, rescaled = (curve(regiv.Sample(y, z * u), np.arange(6.0), operator) for u in (1, units))
+    np.testing.assert_allclose(rescaled * units, plain)
+
+
+def two_stage_least_squares(y, regressors, instruments):
+    fitted = instruments @ np.linalg.lstsq(instruments, regressors)[0]
+    return np.linalg.lstsq(fitted, y)[0]
+
+
+@pytest.mark.parametrize(("values", "alpha"), [(2, 1e-6), (5, 1e9)])
+def test_conditional_is_linear_iv_with_a_binary_instrument_or_a_large_alpha(values, alpha, rng):
+    w, (x, v) = rng.integers(values, size=400), rng.standard_normal((2, 400))
+    z = w + 0.5 * x + v
+    y = np.sin(z) + x + v
+    level, slope, control = two_stage_least_squares(
+        y, np.column_stack([np.ones(400), z, x]), np.column_stack([w[:, None] == np.arange(values), x])
+    )
+    grid = np.linspace(0, 2, 5)
+    fitted = curve(regiv.Sample(y, z, w, controls=x), grid, regiv.Conditional(), tuning=regiv.Fixed(alpha))
+    np.testing.assert_allclose(fitted, level + slope * grid + control * x.mean(), atol=1e-6)
+
+
+def test_linear_iv_is_two_stage_least_squares(rng):
+    sample, grid = regiv.Darolles().sample(200, rng), np.array([-0.3, 0.4])
+    ones = np.ones((200, 1))
+    level, slope = two_stage_least_squares(sample.y, np.c_[ones, sample.z], np.c_[ones, sample.w])
+    np.testing.assert_allclose(regiv.LinearIV().fit(sample, regiv.Request(grid)).curve, level + slope * grid)
+
+
+@pytest.mark.parametrize(
+    ("design", "operator"),
+    [
+        (regiv.Sine(), regiv.Density(project=True)),
+        (regiv.BrownianBridge(points=25), regiv.Covariance()),
+        (regiv.Darolles(), regiv.Conditional()),
+    ],
+)
+def test_working_in_blocks_of_rows_changes_nothing(design, operator, rng, monkeypatch):
+    sample, truth = design.sample(900, rng), design.truth()
+    estimator = regiv.Spectral(operator, interval=regiv.RankCutoff(), bands=True)
+    whole = estimator.fit(sample, regiv.Request(truth.grid, truth.integrals))
+    monkeypatch.setattr(problem, "_BLOCK", 1)
+    blocked = estimator.fit(sample, regiv.Request(truth.grid, truth.integrals))
+    np.testing.assert_allclose(blocked.curve, whole.curve, atol=1e-5)
+    np.testing.assert_allclose(blocked.bands["uniform"], whole.bands["uniform"], rtol=1e-3)
+    np.testing.assert_allclose(list(blocked.intervals.values()), list(whole.intervals.values()), rtol=1e-6)
