@@ -135,9 +135,7 @@ def fit():
     for n in (500, 5000):
         samples = [design.sample(n, rng) for _ in range(10)]
         mine, peer = np.mean([[cpu_seconds(f, sample) for f in (ours, theirs)] for sample in samples], axis=0)
-        print(
-            f"n={n}: regiv.fit {1e3 * mine:.1f} ms, pynpiv {1e3 * peer:.0f} ms, {peer / mine:.0f} times as fast"
-        )
+        print(f"n={n}: regiv.fit {1e3 * mine:.1f} ms, pynpiv {1e3 * peer:.0f} ms, {peer / mine:.0f} times")
     times = [cpu_seconds(ours, design.sample(n, rng)) for n in (250_000, 1_000_000)]
     print(f"n=1,000,000: {times[1]:.1f} s, {times[1] / times[0]:.1f} times as long as n=250,000")
 

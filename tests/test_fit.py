@@ -115,6 +115,8 @@ def test_rows_with_a_missing_value_are_dropped_and_counted(data):
     [
         (lambda d: fit(d.assign(z=1.0)), "z: column 'z' is constant"),
         (lambda d: fit(d.assign(region="north")), "w: column 'region' is constant"),
+        (lambda d: fit(d.assign(region=["North", *d["region"][1:]])), "both 'North' and 'north'"),
+        (lambda d: fit(d.assign(x=np.nan)), "column 'x' has no values"),
         (lambda d: fit(d[:12]), "too few rows: 12"),
         (lambda d: fit(d.assign(y=[*d["y"][:-1], "abc"])), "row 399 has the text 'abc'"),
         (lambda d: fit(d.assign(w=[*d["w"][:-1], "1.2.3"])), "column 'w' should be numeric"),

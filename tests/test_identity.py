@@ -112,3 +112,15 @@ def test_private_attributes_and_lambdas_tell_cells_apart(tmp_path):
     assert (
         regiv.run(cells, tmp_path, replications=2).summary().query("metric == 'l2'")["value"].nunique() == 6
     )
+
+
+def test_classes_from_one_factory_are_told_apart(tmp_path):
+    def flat(level):
+        class Flat:
+            def fit(self, sample, request):
+                return level + 0 * request.grid
+
+        return Flat()
+
+    cells = regiv.sweep(dgp=regiv.Sine(), n=20, estimator=[flat(1), flat(2)])
+    assert len(regiv.run(cells, tmp_path, replications=2).cells) == 2

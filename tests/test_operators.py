@@ -120,3 +120,9 @@ def test_working_in_blocks_of_rows_changes_nothing(design, operator, rng, monkey
     np.testing.assert_allclose(blocked.curve, whole.curve, atol=1e-5)
     np.testing.assert_allclose(blocked.bands["uniform"], whole.bands["uniform"], rtol=1e-3)
     np.testing.assert_allclose(list(blocked.intervals.values()), list(whole.intervals.values()), rtol=1e-6)
+
+
+def test_a_design_may_give_a_text_instrument(rng):
+    sample, grid = regiv.DiscreteInstrument(3).sample(200, rng), np.linspace(0.2, 0.8, 5)
+    named = dataclasses.replace(sample, w=np.array(["low", "middle", "high"])[(2 * sample.w).astype(int)])
+    np.testing.assert_allclose(*(curve(s, grid, regiv.Conditional()) for s in (named, sample)))

@@ -103,3 +103,9 @@ def test_the_command_names_the_line_of_a_typo(cli):
     )
     assert "No such file" in cli.refuses("fit nothing.csv y=y z=z")
     assert "did you mean controls?" in cli.refuses("fit data.csv y=y z=z control=w")
+
+
+def test_a_very_wide_file(tmp_path, rng):
+    frame = pd.DataFrame(rng.random((2, 10_000))).add_prefix("x_")
+    frame.to_csv(tmp_path / "wide.csv", index=False, sep=";")
+    np.testing.assert_array_equal(regiv.read(tmp_path / "wide.csv", ["x_*"]), frame)

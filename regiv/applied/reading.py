@@ -80,10 +80,16 @@ class _Request:
     def _positions(self, header: Header) -> list[int]:
         return header.positions([*self.columns, *filter(header.find, self.optional)])
 
-    def _likeness(self, cells: Sequence[Any]) -> tuple[int, int]:
-        """How much a line looks like the header: the wanted names that it has, then its width."""
-        header = Header(cells)
-        return sum(bool(header.find(name)) for name in self.columns), sum(map(bool, header.names))
+    def _most_like_a_header(self, lines: Iterable[Sequence[Any]]) -> tuple[int, int]:
+        """The place of the first line that has every wanted name, or else the nearest; and its count."""
+        best = (0, 0, 0)
+        for place, cells in enumerate(lines):
+            header = Header(cells)
+            found = sum(bool(header.find(name)) for name in self.columns)
+            if found == len(self.columns):
+                return place, found
+            best = max(best, (found, sum(map(bool, header.names)), -place))
+        return -best[2], best[0]
 
     def from_frame(self, frame: pd.DataFrame) -> pd.DataFrame:
         header = Header(list(frame.columns))
@@ -111,9 +117,7 @@ class _Request:
                 return cells.to_numpy().tolist()  # type: ignore[no-any-return]
 
             if sheet is None:
-                found = {
-                    n: max(map(self._likeness, lines(n, _TITLE_LINES)), default=(0, 0))[0] for n in names
-                }
+                found = {name: self._most_like_a_header(lines(name, _TITLE_LINES))[1] for name in names}
                 complete = [name for name in names if found[name] == len(self.columns)]
                 if len(complete) > 1:
                     raise InputError(
@@ -124,17 +128,24 @@ class _Request:
                 raise InputError(f"there is no sheet {sheet!r}; {suggest(sheet, names)}")
             return self._from_lines(enumerate(lines(sheet), 1), point_is_safe=True)
 
+    def _delimiter(self, top: list[str]) -> str:
+        """The one under which a line has the wanted names; the commonest are tried first."""
+        found = {}
+        for delimiter in sorted(",;\t|", key=lambda mark: -sum(line.count(mark) for line in top)):
+            lines = csv.reader(top, delimiter=delimiter, skipinitialspace=True)
+            found[delimiter] = self._most_like_a_header(lines)[1]
+            if found[delimiter] == len(self.columns):
+                break
+        return max(found, key=found.__getitem__)
+
     def from_text(self, path: Path, encoding: str) -> pd.DataFrame:
+        # Split on the wrong separator, a wide file's line is one very long field.
+        csv.field_size_limit(2**31 - 1)
         with path.open(encoding=encoding, newline="") as file:
             top = list(itertools.islice(file, _TITLE_LINES))
             if any("\0" in line for line in top):
                 raise UnicodeError
-            delimiter = max(
-                ",;\t|",
-                key=lambda d: max(
-                    map(self._likeness, csv.reader(top, delimiter=d, skipinitialspace=True)), default=(0, 0)
-                ),
-            )
+            delimiter = self._delimiter(top)
             reader = csv.reader(
                 itertools.chain(top, file), delimiter=delimiter, skipinitialspace=True, strict=True
             )
@@ -148,7 +159,7 @@ class _Request:
         top = list(itertools.islice(lines, _TITLE_LINES))
         if not top:
             raise InputError("it is empty")
-        start = max(range(len(top)), key=lambda index: self._likeness(top[index][1]))
+        start, _ = self._most_like_a_header(cells for _, cells in top)
         header = Header(top[start][1])
         positions = self._positions(header)
         body = _checked(itertools.chain(top[start + 1 :], lines), header)

@@ -16,7 +16,7 @@ from regiv.estimators.bands import Bands
 from regiv.estimators.identified_set import IdentifiedSet
 from regiv.estimators.operators.conditional import ConditionalFeatures
 from regiv.estimators.operators.covariance import CovarianceFeatures
-from regiv.estimators.problem import LinearMap
+from regiv.estimators.problem import LinearMap, blocks
 from regiv.estimators.spectral import Solution
 
 if TYPE_CHECKING:
@@ -155,10 +155,14 @@ class Fit:
         self._check_range(points)
         if self._own:
             return self._own_estimate(self._own, points).curve
-        curve_map = (
-            features.at(points, coded) if isinstance(features, ConditionalFeatures) else features.at(points)
-        )
-        return curve_map(self.solution.coefficients)
+        values = []
+        for part in blocks(len(points), features.width):
+            if isinstance(features, ConditionalFeatures) and coded is not None:
+                curve_map = features.at(points[part], coded[part])
+            else:
+                curve_map = features.at(points[part])
+            values.append(curve_map(self.solution.coefficients))
+        return np.concatenate(values)
 
     def _in_order(self, role: str, values: Any) -> pd.DataFrame:
         """Columns go by name where the names are those of the fit, and otherwise by position."""

@@ -1,5 +1,6 @@
 """From a user's arrays or data frames to a Sample."""
 
+import unicodedata
 from collections.abc import Sequence
 from numbers import Real
 from typing import Any, NamedTuple
@@ -81,9 +82,21 @@ def numbers(frame: pd.DataFrame) -> Array:
 
 
 def _labels(column: pd.Series) -> pd.Series:
-    return column.astype(object).map(
-        lambda c: f"{c:.15g}" if isinstance(c, Real) else str(c), na_action="ignore"
-    )
+    def label(cell: object) -> str:
+        return f"{cell:.15g}" if isinstance(cell, Real) else unicodedata.normalize("NFKC", str(cell)).strip()
+
+    return column.astype(object).map(label, na_action="ignore")
+
+
+def _check_spelling(name: object, levels: Sequence[str]) -> None:
+    seen: dict[str, str] = {}
+    for level in levels:
+        other = seen.setdefault(" ".join(level.casefold().split()).rstrip("."), level)
+        if other != level:
+            raise InputError(
+                f"column {name!r} has both {other!r} and {level!r}; spell them alike, "
+                f"or add categorical=[{name}] if they are different categories"
+            )
 
 
 def _categories(frame: pd.DataFrame, declared: Sequence[str]) -> dict[int, list[str]]:
@@ -100,6 +113,8 @@ def _categories(frame: pd.DataFrame, declared: Sequence[str]) -> dict[int, list[
             if parsed.notna().any():
                 raise _text_error(column, text, f", or add categorical=[{name}] if it holds categories")
         levels[position] = sorted(_labels(column).dropna().unique())
+        if name not in declared:
+            _check_spelling(name, levels[position])
         if len(levels[position]) > MAX_CATEGORIES:
             raise InputError(
                 f"column {name!r} is text with {len(levels[position]):,} different values, such as "
@@ -167,6 +182,9 @@ def prepare(y: Any, z: Any, w: Any, controls: Any, categorical: Sequence[str]) -
             raise InputError(f"categorical={name}: that is not among the instruments or the controls")
     complete = ~np.logical_or.reduce([frame.isna().to_numpy().any(axis=1) for frame in frames.values()])
     if complete.sum() < MIN_ROWS:
+        for frame in frames.values():
+            if len(frame) and (empty := frame.isna().all()).any():
+                raise InputError(f"column {empty.idxmax()!r} has no values")
         raise InputError(
             f"too few rows: {complete.sum()} of {len(complete)} have a value in every column used, "
             f"and a fit needs at least {MIN_ROWS}"

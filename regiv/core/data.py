@@ -37,6 +37,10 @@ def _rows(name: str, values: object, n: int) -> Array:
     return array[:, 0] if array.ndim == 2 and array.shape[1] == 1 else array
 
 
+def _is_text(values: NDArray[Any]) -> bool:
+    return values.ndim == 1 and values.dtype.kind in "UO" and all(isinstance(item, str) for item in values)
+
+
 def _grid(name: str, values: object) -> Array:
     grid = finite_array(name, values)
     in_the_plane = grid.ndim == 2 and grid.shape[1] == 2
@@ -52,7 +56,8 @@ class Sample:
     """One data set for Y = phi(Z) + U, or for Y = <Z, phi> + U where Z is a curve or a long vector.
 
     y: (n,). z: (n,), (n, 2), or (n, p) with a column for each point of the truth's grid.
-    w: (n,) or (n, q); left out, z is its own instrument. controls: (n, k), exogenous and linear.
+    w: (n,), which may be text, or (n, q); left out, z is its own instrument.
+    controls: (n, k), exogenous and linear.
     w_grid: where instrument curves are observed, if not on the same grid as z.
     categorical: the columns of w whose numbers are only labels.
     intercept: False tells the covariance operator not to centre the data.
@@ -74,6 +79,8 @@ class Sample:
             raise InputError(f"y has shape {y.shape}; expected (n,)")
         checked = vars(self)
         checked["y"], checked["z"] = y, _rows("z", self.z, len(y))
+        if self.w is not None and _is_text(labels := np.asarray(self.w)):
+            checked["w"], checked["categorical"] = np.unique(labels, return_inverse=True)[1], (0,)
         for name in ("w", "controls"):
             if checked[name] is not None:
                 checked[name] = _rows(name, checked[name], len(y))

@@ -39,8 +39,10 @@ class Auto:
         noise_shares = 1 / (1 + ratios)
         log_weights = _LOG_PRIOR[:, None] + 0.5 * np.log(noise_shares).sum(axis=2)
 
-        # The noise is measured from residuals, which depend on alpha: descend until the two agree.
-        current = 0
+        # The noise is measured from residuals, which depend on alpha: iterate until the two agree. The start
+        # is a rough fit, since a smooth one's residuals hold the very signal that is being looked for.
+        last_fitted = min(max(first_untrusted - 1, 0), problem.n // 10)
+        current = int(np.abs(np.log(10 * crossovers / eigenvalues[last_fitted])).argmin())
         for _ in range(_ROUNDS):
             variances = problem.moment_variances(gains[current])[used]
             squared_t = problem.c[used] ** 2 / np.maximum(variances, 1e-30 * problem.c[used] ** 2 + 1e-300)
@@ -49,7 +51,7 @@ class Auto:
             target = trust[used] * (1 - np.tensordot(posterior, noise_shares) / posterior.sum())
             distance = (shares - target) ** 2 @ unfiltered**2
             previous, current = current, int(distance.argmin())
-            if current <= previous + 1:
+            if abs(current - previous) <= 1:
                 break
         return best_candidate(candidates, distance)
 

@@ -18,7 +18,7 @@ from regiv.estimators.problem import LinearMap, Problem
 
 # The roughness allowed for: a departure from linearity with this share of the noise's variance, which
 # data could hide, plus this multiple of the roughness that the pilot fit shows.
-_HIDDEN_ROUGHNESS = 0.7
+_HIDDEN_ROUGHNESS = 0.65
 _SEEN_ROUGHNESS = 12.0
 # The share of that roughness whose leftover bias widens the band.
 _BIAS_SHARE = 0.25

@@ -46,7 +46,7 @@ def band_figure(cells: Sequence[CellSummary], titles: Sequence[str], across: int
 def band_figures(cells: Sequence[CellSummary]) -> dict[str, Figure]:
     """Surfaces over two regressors are not drawn."""
     curves = [cell for cell in cells if cell.manifest.truth.grid.ndim == 1]
-    titles = [plain(title, 30) for title in labels([cell.manifest for cell in curves])]
+    titles = [plain(title, 25) for title in labels([cell.manifest for cell in curves])]
     return {
         name: band_figure(curves[page], titles[page]) for name, page in _pages("bands", len(curves)).items()
     }
@@ -131,7 +131,7 @@ def zipper_figures(results: Results) -> dict[str, Figure]:
             ]:
                 axes.hlines(centile[part], lower[part], upper[part], colour, lw=0.6, label=word)
             axes.axvline(target, color="black", lw=0.8, label="True value")
-            axes.set(title=plain(name, 30), xlabel=plain(estimand), ylabel="Centile", ylim=(0, 101))
+            axes.set(title=plain(name, 25), xlabel=plain(estimand), ylabel="Centile", ylim=(0, 101))
         legend_below(figure)
         figures[page_name] = figure
     return figures

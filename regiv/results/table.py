@@ -84,7 +84,7 @@ class Table(NamedTuple):
         def line(cells: list[str]) -> str:
             return " & ".join(cells) + r" \\"
 
-        lines = [r"\begin{table}", r"\centering\small", rf"\caption{{{_latex(self.caption)}}}"]
+        lines = [r"\begin{table}", r"\centering\small", rf"\caption{{{_latex(self.caption)}}}\medskip"]
         lines += [rf"\begin{{tabular}}{{{''.join(side[0] for side in self._alignment)}}}", r"\toprule"]
         if any(group for group, _ in self.header):
             lines.append(

@@ -78,10 +78,14 @@ def pivot(
         row[label(cell.manifest, across)] = values + [f"{cell.failed} of {cell.replications}"] * counted
     groups = list(dict.fromkeys(label(manifest, across) for manifest in manifests))
     names = [*metrics.values(), *["failed"] * counted]
+    header = [(group, name) for group in groups for name in names]
+    if len(names) == len(across) == 1:
+        title += f", by {across[0]}"
+        header = [("", group.removeprefix(f"{across[0]}=")) for group in groups]
     common = shared(manifests)
     return Table(
         f"{title}{f' ({common})' if common else ''}. {note(cells)}",
-        [("", name) for name in down] + [(group, name) for group in groups for name in names],
+        [("", name) for name in down] + header,
         [
             [*stub, *(value for group in groups for value in row.get(group, [""] * len(names)))]
             for stub, row in entries.items()

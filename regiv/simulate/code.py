@@ -167,10 +167,9 @@ class Code:
             for name in value.__code__.co_names:
                 if name not in reached and name in sys.modules:
                     self._follow(name)
-            self._visit([cell.cell_contents for cell in value.__closure__ or ()])
-            reached["defaults"] = [
-                item for item in value.__defaults__ or () if isinstance(item, int | float | str)
-            ]
+            bound = [*(cell.cell_contents for cell in value.__closure__ or ()), *(value.__defaults__ or ())]
+            self._visit(bound)
+            reached["bound"] = [item for item in bound if isinstance(item, int | float | str | np.ndarray)]
         self._visit(reached)
         is_code = (ModuleType, property, functools.cached_property, staticmethod, classmethod)
         self._script.append(

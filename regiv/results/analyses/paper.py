@@ -11,7 +11,7 @@ from regiv.results.figures import band_figure, band_figures
 from regiv.results.labels import label, setting, show, varying
 from regiv.results.results import Results
 from regiv.results.summary import CellSummary
-from regiv.results.table import Table, with_mcse
+from regiv.results.table import Table
 from regiv.results.tables import ERRORS, note
 
 # Babii and Florens, Table 1, by (J, n).
@@ -39,6 +39,11 @@ def _published(place: tuple[str, int], metric: str) -> float:
 
 def _four_places(value: float) -> str:
     return "" if math.isnan(value) else f"{value:.4f}"
+
+
+def _entry(cell: CellSummary | None, metric: str) -> str:
+    """To the published table's four places."""
+    return "{:.4f} ({:.4f})".format(*cell.measures["curve", metric]) if cell else ""
 
 
 def _how_alpha_was_chosen(settings: dict[str, Any]) -> str:
@@ -73,11 +78,11 @@ def table_and_figure(results: Results, cells: Sequence[CellSummary]) -> Exhibit:
     rows = []
     for J in terms:
         places = [((J, n), metric) for n in sizes for metric in ERRORS]
-        ours = [with_mcse(by_place[p].measures["curve", m]) if p in by_place else "" for p, m in places]
+        ours = [_entry(by_place.get(p), m) for p, m in places]
         rows += [[J, "regiv", *ours], ["", "published", *(_four_places(_published(p, m)) for p, m in places)]]
     caption = (
-        f"Mean integrated squared error (L2) and mean largest error (Linf) of the {method['estimator']} "
-        f"estimator, beside Table 1 of Babii and Florens; {_how_alpha_was_chosen(method)}. "
+        "Mean integrated squared error (L2) and mean largest error (Linf), beside Table 1 of Babii and "
+        f"Florens. The estimator is {method['estimator']}, and {_how_alpha_was_chosen(method)}. "
         + note(list(by_place.values()))
     )
     header = [("", "J"), ("", ""), *((f"n={n}", name) for n in sizes for name in ERRORS.values())]
@@ -101,10 +106,7 @@ def tuning_rules(results: Results, cells: Sequence[CellSummary]) -> Exhibit:
     rows = [
         [
             *(str(place[1]), place[0], name, _four_places(_published(place, metric))),
-            *(
-                with_mcse(own[place].measures["curve", metric]) if place in own else ""
-                for own in rules.values()
-            ),
+            *(_entry(own.get(place), metric) for own in rules.values()),
         ]
         for metric, name in ERRORS.items()
         for place in sorted(dict.fromkeys(map(_place, cells)), key=lambda place: place[1])
