@@ -81,3 +81,9 @@ def test_the_report_is_complete_self_contained_and_needs_no_design(cli):
 )
 def test_values_are_shown_to_the_digits_of_their_error(measure, text):
     assert with_mcse(Measure(*measure)) == text
+
+
+def test_rows_name_every_setting_that_differs(tmp_path):
+    cells = [regiv.Cell(Normal(), 9, estimator=Mean()), regiv.Cell(Normal(1e-9), 10, estimator=Mean(0.5))]
+    (table, *_) = regiv.report(regiv.run(cells, tmp_path, replications=3), tmp_path, columns=[])
+    assert [name for _, name in table.header[: table.stubs]] == ["dgp.failure_rate", "n", "estimator.shrink"]

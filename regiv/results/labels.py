@@ -14,19 +14,35 @@ def setting(manifest: Manifest, name: str) -> str:
     return manifest.id if name == "cell" else show(manifest.settings.get(name))
 
 
+def _varies_freely(manifests: Sequence[Manifest], name: str) -> bool:
+    """Whether it differs among cells where neither the case nor the option that it belongs to does."""
+    follows = name.partition(".")[0] if "." in name else "dgp" if name in ("operator", "bands") else "case"
+    seen: dict[tuple[str, str], set[str]] = {}
+    for manifest in manifests:
+        if name in manifest.settings:
+            seen.setdefault((setting(manifest, "case"), setting(manifest, follows)), set()).add(
+                setting(manifest, name)
+            )
+    return any(len(values) > 1 for values in seen.values())
+
+
 def varying(manifests: Sequence[Manifest], given: Sequence[str] = ()) -> list[str]:
-    """`given`, then as few further settings as it takes to tell the cells apart."""
+    """`given`, then the settings that vary, less those that merely follow from another."""
     names = dict.fromkeys(name for manifest in manifests for name in manifest.settings)
-    chosen = list(given)
+    chosen = [*given, *(name for name in names if _varies_freely(manifests, name))]
 
     def distinct(settings: Sequence[str]) -> int:
         return len({tuple(setting(manifest, name) for name in settings) for manifest in manifests})
 
+    if distinct(["case"]) > 1:
+        chosen.append("case")
     # Cells with equal settings and different code are told apart by their identity.
-    for name in [*sorted(names, key=lambda name: (name not in ("case", "n"), "." in name)), "cell"]:
+    for name in [*names, "cell"]:
+        if distinct(chosen) == len(manifests):
+            break
         if distinct([*chosen, name]) > distinct(chosen):
             chosen.append(name)
-    return [*given, *(name for name in [*names, "cell"] if name in chosen[len(given) :])]
+    return [*given, *(name for name in [*names, "cell"] if name in chosen and name not in given)]
 
 
 def label(manifest: Manifest, names: Sequence[str]) -> str:
