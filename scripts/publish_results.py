@@ -1,4 +1,4 @@
-"""Sets up, then remakes every table and figure under results/. It takes about ten minutes on two cores."""
+"""Sets up, then remakes every table and figure under results/. It takes about six minutes on two cores."""
 
 import sys
 

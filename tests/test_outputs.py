@@ -75,7 +75,7 @@ def test_the_report_is_complete_self_contained_and_needs_no_design(cli):
     [
         ((0.032874, 0.00031), "0.03287 (0.00031)"),
         ((1234.5, 25), "1234 (25)"),
-        ((1.0, 0.0), "1"),
+        ((1.0, 0.0), "1 (0)"),
         ((float("nan"),), "n/a"),
     ],
 )

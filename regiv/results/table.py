@@ -25,7 +25,7 @@ def with_mcse(measure: Measure) -> str:
     if math.isnan(value):
         return "n/a"
     if not mcse > 1e-12 * abs(value):
-        return f"{value:.4g}"
+        return f"{value:.4g}" + " (0)" * (not math.isnan(mcse))
     decimals = max(1 - math.floor(math.log10(mcse)), 0)
     if decimals > 6 or abs(value) >= 1e6:
         return f"{value:.3e} ({mcse:.1e})"
@@ -78,7 +78,7 @@ class Table(NamedTuple):
         rows = [[_markdown(cell) for cell in row] for row in self.rows]
         header = [_markdown(name) for name in self._flat_header]
         body = tabulate(rows, header, "pipe", disable_numparse=True, colalign=self._alignment)
-        return f"{body}\n\n{_markdown(self.caption)}\n"
+        return f"{_markdown(self.caption)}\n\n{body}\n"
 
     def latex(self) -> str:
         def line(cells: list[str]) -> str:

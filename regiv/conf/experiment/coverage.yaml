@@ -4,7 +4,7 @@ defaults:
   - override /dgp: brownian_bridge
   - override /tuning: rate
 n: 2000
-replications: 1000
+replications: 700
 analysis: coverage
 cases:
   gaussian: dgp.m0=0.02 dgp.m1=1
