@@ -88,9 +88,10 @@ def paper():
 
 
 def workers():
-    one, two = (command(f"paper replications=60000 jobs={jobs}") for jobs in (1, 2))
+    rounds = [[command(f"paper replications=50000 jobs={jobs}") for jobs in (1, 2)] for _ in range(3)]
+    one, two = map(median, zip(*rounds, strict=True))
     print(
-        f"360,000 replications: {one.wall:.0f} s with one worker, {two.wall:.0f} s with two, "
+        f"300,000 replications: {one.wall:.0f} s with one worker, {two.wall:.0f} s with two, "
         f"{one.wall / two.wall:.2f} times as fast; largest process {max(one.megabytes, two.megabytes):.0f} MB"
     )
 

@@ -124,3 +124,13 @@ def test_classes_from_one_factory_are_told_apart(tmp_path):
 
     cells = regiv.sweep(dgp=regiv.Sine(), n=20, estimator=[flat(1), flat(2)])
     assert len(regiv.run(cells, tmp_path, replications=2).cells) == 2
+
+
+def test_workers_that_outlive_a_run_reload_what_a_module_read(cli):
+    cli.design("return regiv.Sample(y=z + SCALE * u, z=z, w=w)", top="SCALE = np.loadtxt('scale.txt')")
+    errors = []
+    for scale in "12":
+        cli.write("scale.txt", scale)
+        assert cli(f"{RUN} jobs=2").status == 0
+        errors.append(regiv.load("results/run").replications()["l2"])
+    np.testing.assert_allclose(errors[1], 4 * errors[0])

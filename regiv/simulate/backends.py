@@ -40,7 +40,11 @@ class Local:
             else int(self.jobs or min(cores, math.ceil(seconds / _SECONDS_A_WORKER)) or 1)
         )
         with joblib.parallel_config(
-            "loky", n_jobs=jobs, inner_max_num_threads=1, initializer=serve_parent, initargs=(os.getpid(),)
+            "loky",
+            n_jobs=jobs,
+            inner_max_num_threads=1,
+            initializer=serve_parent,
+            initargs=(os.getpid(), os.getcwd()),
         ):
             yield jobs
 

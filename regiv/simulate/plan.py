@@ -164,7 +164,7 @@ def _prepare(cell: Cell, position: int, started: float) -> Plan:
         position=position,
     )
     job = Job(cell.dgp, estimator, cell.n, key, truth.grid, truth.integrals)
-    return Plan(manifest, Shipment(job, design_code.sources | code.sources))
+    return Plan(manifest, Shipment(job, design_code.sources | code.sources, started))
 
 
 def prepare(cells: Iterable[Cell]) -> list[Plan]:

@@ -20,15 +20,17 @@ from regiv.simulate.settings import pickled
 class _ShippedModules(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     def __init__(self) -> None:
         self.sources: dict[str, Source] = {}
+        self._run: float | None = None
 
-    def install(self, sources: dict[str, Source]) -> None:
+    def install(self, sources: dict[str, Source], run: float) -> None:
         if self not in sys.meta_path:
             sys.meta_path.insert(0, self)
-        if any(self.sources.get(name) != source for name, source in sources.items()):
-            # A worker on a cluster outlives edits, and any module may hold names from a changed one.
-            self.sources |= sources
+        if run != self._run:
+            # A worker outlives a run. Since then a module may have been edited, or a file that it loaded.
             for name in self.sources:
                 sys.modules.pop(name, None)
+            self.sources, self._run = {}, run
+        self.sources |= sources
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
@@ -49,7 +51,9 @@ _shipped = _ShippedModules()
 
 
 class Shipment:
-    def __init__(self, job: Job, sources: dict[str, Source]) -> None:
+    def __init__(self, job: Job, sources: dict[str, Source], run: float) -> None:
+        """`run` is the same for all the shipments of one run."""
+        self._run = run
         self._job: Job | None = job
         self._content, self._sources, self._environment = pickled(job), sources, environment()
 
@@ -64,6 +68,6 @@ class Shipment:
                 raise InputError(
                     f"a worker has another version of {' and '.join(differing)}; install the same there"
                 )
-            _shipped.install(self._sources)
+            _shipped.install(self._sources, self._run)
             self._job = pickle.loads(self._content)
         return self._job

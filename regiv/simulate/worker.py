@@ -42,9 +42,11 @@ def run_chunk(cell: int, shipment: Shipment, replications: range) -> Finished:
         return Finished(cell, job.run(replications), time.perf_counter() - start)
 
 
-def serve_parent(parent: int) -> None:
+def serve_parent(parent: int, folder: str) -> None:
     """Leave Ctrl-C to the parent, and exit when it dies: a loky worker would linger for five minutes."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # joblib keeps workers between runs unless these arguments change, and the parent may have moved.
+    os.chdir(folder)
 
     def watch() -> None:
         while os.getppid() == parent:
