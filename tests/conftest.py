@@ -13,7 +13,9 @@ from regiv.cli.main import main
 
 @pytest.fixture(autouse=True, scope="session")
 def one_blas_thread():
-    with threadpool_limits(limits=1):
+    """Tests run side by side, and idle BLAS threads spin. The variable is for child processes."""
+    with threadpool_limits(limits=1), pytest.MonkeyPatch.context() as patch:
+        patch.setenv("OPENBLAS_NUM_THREADS", "1")
         yield
 
 

@@ -206,7 +206,7 @@ def test_every_built_in_design_passes_its_check(name, cli):
 @pytest.mark.parametrize(
     ("experiment", "table"),
     [
-        ("coverage n=100", "coverage"),
+        ("coverage -m case=mixed,weak n=100", "coverage"),
         ("identified_set n=100", "identified_set"),
         ("tuning_rules n=50", "tuning_rules"),
     ],
