@@ -10,6 +10,14 @@ import numpy as np
 import regiv
 
 FILTERS = [regiv.Tikhonov(), regiv.IteratedTikhonov(3), regiv.Landweber(), regiv.Cutoff()]
+LITERATURE = [
+    regiv.NeweyPowell(),
+    regiv.ChenChristensen(),
+    regiv.Darolles("square"),
+    regiv.Darolles("kink"),
+    regiv.Centorrino("square"),
+    regiv.Centorrino("wave"),
+]
 
 
 def curve(sample, grid, operator, spectral_filter=None, tuning=None):

@@ -2,19 +2,10 @@ import math
 
 import numpy as np
 import pytest
+from helpers import LITERATURE
 
 import regiv
 from regiv.core.grids import quadrature_weights
-
-SCALAR = [
-    regiv.NeweyPowell(),
-    regiv.ChenChristensen(),
-    regiv.Darolles("square"),
-    regiv.Darolles("kink"),
-    regiv.Centorrino("square"),
-    regiv.Centorrino("wave"),
-    regiv.DiscreteInstrument(),
-]
 
 
 def assert_mean(values, expected):
@@ -46,7 +37,7 @@ def test_sine_truth():
     np.testing.assert_allclose(truth.derivative, np.gradient(truth.phi, truth.grid, edge_order=2), atol=3e-3)
 
 
-@pytest.mark.parametrize("design", SCALAR, ids=str)
+@pytest.mark.parametrize("design", [*LITERATURE, regiv.DiscreteInstrument()], ids=str)
 def test_scalar_designs_match_their_truth(design, rng):
     sample, truth = design.sample(200_000, rng), design.truth()
     assert_mean(np.column_stack([sample.z < truth.grid[0], sample.z > truth.grid[-1]]), 0.05)

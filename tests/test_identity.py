@@ -1,9 +1,11 @@
 """Stale results are never reused, and fresh ones never recomputed."""
 
+import functools
 import math
 
 import numpy as np
 import pytest
+import scipy.stats
 from helpers import start
 
 import regiv
@@ -134,3 +136,34 @@ def test_workers_that_outlive_a_run_reload_what_a_module_read(cli):
         assert cli(f"{RUN} jobs=2").status == 0
         errors.append(regiv.load("results/run").replications()["l2"])
     np.testing.assert_allclose(errors[1], 4 * errors[0])
+
+
+def test_finding_the_code_runs_none_of_it(cli):
+    cli.write("plots/draw.py", "raise SystemExit('this module must not run')")
+    cli.write("draft.py", "def (")
+    cli.design(top="if __name__ == '__main__':\n    from plots.draw import main\n    import draft")
+    assert cli(RUN).status == 0
+    assert {"plots.draw", "draft"} <= regiv.load("results/run").cells[0].manifest.code.keys()
+
+
+class Student:
+    def __init__(self, degrees):
+        self.noise = scipy.stats.t(degrees)
+
+    @functools.cached_property
+    def scale(self):
+        return self.noise.std()
+
+    def sample(self, n, rng):
+        return regiv.Sample(y=self.noise.rvs(n, rng) / self.scale, z=rng.random(n))
+
+    def truth(self):
+        return regiv.Truth(grid=[0, 0.5], phi=[0, 0])
+
+
+def test_a_stream_ignores_caches_and_the_global_generator():
+    cell = regiv.Cell(Student(5), 30)
+    first = regiv.sample(cell)
+    np.random.random()
+    np.testing.assert_array_equal(regiv.sample(cell).z, first.z)
+    assert regiv.sample(regiv.Cell(Student(6), 30)).z[0] != first.z[0]

@@ -2,7 +2,7 @@ import dataclasses
 
 import numpy as np
 import pytest
-from helpers import FILTERS, curve
+from helpers import FILTERS, LITERATURE, curve
 
 import regiv
 from regiv.estimators.leave_one_out import criterion
@@ -70,16 +70,6 @@ def test_rate_is_scale_times_a_power_of_n(rng):
     assert estimator.solve(regiv.Sine().sample(81, rng), np.linspace(0, 1, 5)).choice.alpha == pytest.approx(
         1
     )
-
-
-LITERATURE = [
-    regiv.NeweyPowell(),
-    regiv.ChenChristensen(),
-    regiv.Darolles("square"),
-    regiv.Darolles("kink"),
-    regiv.Centorrino("square"),
-    regiv.Centorrino("wave"),
-]
 
 
 def errors_of_auto_and_the_best_alpha(design, operator, n, replications, rng):

@@ -39,7 +39,9 @@ def check_option(group: str, name: str) -> None:
 
 
 def description(path: Path) -> str:
-    """The comment that a file starts with."""
+    """The first of a file's opening comments that is neither Hydra's header nor the file's own name."""
     lines = path.read_text("utf-8-sig", errors="replace").splitlines()
     comments = itertools.takewhile(lambda line: line.startswith("#"), lines)
-    return next((line.lstrip("# ") for line in comments if "@package" not in line), "")
+    return next(
+        (line.lstrip("# ") for line in comments if "@package" not in line and ".yaml" not in line), ""
+    )

@@ -53,7 +53,7 @@ def label(manifest: Manifest, names: Sequence[str]) -> str:
 
 
 def labels(manifests: Sequence[Manifest]) -> list[str]:
-    names = varying(manifests) or ["dgp", "estimator", "n"]
+    names = varying(manifests) or ["case", "dgp", "estimator", "n"]
     return [label(manifest, names) for manifest in manifests]
 
 

@@ -10,6 +10,7 @@ from regiv.core.grids import quadrature_weights
 from regiv.simulate.cell import Cell
 from regiv.simulate.plan import prepare, sample
 from regiv.simulate.replicate import describe_error
+from regiv.simulate.settings import describe
 
 _EXOGENEITY_DRAWS = 20
 
@@ -22,7 +23,10 @@ def _same(first: Sample, second: Sample) -> bool:
 
 def check(cell: Cell) -> list[str]:
     """Raises an InputError for the first fault; otherwise returns what was checked, a line each."""
+    before = describe(cell.dgp)
     (plan,) = prepare([cell])
+    if describe(cell.dgp) != before:
+        raise InputError("sample() or truth() changes the design's attributes; keep no state between calls")
     try:
         first, other, again = sample(cell, 0), sample(cell, 1), sample(cell, 0)
         plan.shipment.job().replicate(0)

@@ -1,6 +1,7 @@
 """The code behind a cell: regiv's own, the user's modules and what they import, and library versions."""
 
 import ast
+import dis
 import functools
 import importlib.metadata
 import importlib.util
@@ -9,7 +10,7 @@ import site
 import sys
 import sysconfig
 from collections.abc import Iterable, Iterator, Mapping
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
@@ -54,11 +55,21 @@ def _source(spec: ModuleSpec) -> Source:
 
 
 def _find(name: str) -> ModuleSpec | None:
-    try:
+    """Without importing anything: an import under `if __name__ == "__main__"` must not come to run."""
+    if name in sys.modules:
+        return getattr(sys.modules[name], "__spec__", None)
+    parent, _, last = name.rpartition(".")
+    if not parent:
         return importlib.util.find_spec(name)
-    except (ImportError, ValueError, AttributeError):
-        # Most often `from module import function`, whose second part is no module.
+    package = _find(parent)
+    # `from module import function` names no module, and then there is nowhere to look.
+    places = list(package.submodule_search_locations or ()) if package else []
+    if (found := PathFinder.find_spec(last, places)) is None:
         return None
+    spec = ModuleSpec(name, found.loader, origin=found.origin)
+    if found.submodule_search_locations is not None:
+        spec.submodule_search_locations = [os.path.join(place, last) for place in places]
+    return spec
 
 
 def _is_installed(spec: ModuleSpec) -> bool:
@@ -77,7 +88,12 @@ def _version(name: str) -> str:
 
 def _imports(source: str, package: str) -> Iterator[str]:
     """Every module that the text may import, inside functions too."""
-    for node in ast.walk(ast.parse(source)):
+    try:
+        tree = ast.parse(source)
+    except SyntaxError:
+        # It cannot have been imported, and a replication that tries will say so.
+        return
+    for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and (package or not node.level):
@@ -86,11 +102,12 @@ def _imports(source: str, package: str) -> Iterator[str]:
             yield from (f"{module}.{alias.name}" for alias in node.names)
 
 
-def _global_names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
+def _names(code: CodeType, *operations: str) -> Iterator[str]:
+    """What these operations name in a function, nested functions included."""
+    yield from (step.argval for step in dis.get_instructions(code) if step.opname in operations)
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _global_names(constant)
+            yield from _names(constant, *operations)
 
 
 class Code:
@@ -161,17 +178,18 @@ class Code:
             }
             self._visit([value.__bases__, [vars(value).get(name) for name in ("__init__", "__post_init__")]])
         else:
-            names = sorted(set(_global_names(value.__code__)) & value.__globals__.keys())
+            names = sorted(set(_names(value.__code__, "LOAD_GLOBAL", "LOAD_NAME")) & value.__globals__.keys())
             reached = {name: value.__globals__[name] for name in names}
             self._script.append(normal(value.__code__))
-            for name in value.__code__.co_names:
-                if name not in reached and name in sys.modules:
-                    self._follow(name)
+            for name in _names(value.__code__, "IMPORT_NAME"):
+                self._follow(name)
             bound = [*(cell.cell_contents for cell in value.__closure__ or ()), *(value.__defaults__ or ())]
             self._visit(bound)
             reached["bound"] = [item for item in bound if isinstance(item, int | float | str | np.ndarray)]
         self._visit(reached)
-        is_code = (ModuleType, property, functools.cached_property, staticmethod, classmethod)
-        self._script.append(
-            normal({k: v for k, v in reached.items() if not (callable(v) or isinstance(v, is_code))})
-        )
+        self._script.append(normal({name: item for name, item in reached.items() if not _is_code(item)}))
+
+
+def _is_code(value: object) -> bool:
+    kinds = (ModuleType, type, FunctionType, property, functools.cached_property)
+    return isinstance(value, kinds) or hasattr(value, "__wrapped__")

@@ -4,6 +4,7 @@ import contextlib
 import logging
 import math
 import os
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -147,7 +148,9 @@ def _fill(work: Sequence[Work], workers: int, bar: "tqdm[Any]") -> None:
     while any(item.missing() for item in work):
         parallel = joblib.Parallel(return_as="generator_unordered", batch_size=1, max_nbytes=None)
         try:
-            with contextlib.closing(parallel(_tasks(work, workers))) as chunks:
+            with warnings.catch_warnings(), contextlib.closing(parallel(_tasks(work, workers))) as chunks:
+                # When a run is stopped, joblib's advice on the tasks that it cancels is of no use.
+                warnings.filterwarnings("ignore", r"\d+ tasks ", UserWarning)
                 for index, columns, seconds in chunks:
                     work[index].stored.append(columns)
                     count, deaths = len(columns["replication"]), 0

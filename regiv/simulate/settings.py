@@ -1,6 +1,7 @@
 """Objects as plain settings, in one normal form, so that a cell has one identity however it was typed."""
 
 import dataclasses
+import functools
 import hashlib
 import json
 import math
@@ -12,8 +13,8 @@ from types import CodeType, FunctionType
 from typing import Any
 
 import cloudpickle
-import joblib
 import numpy as np
+from joblib.hashing import NumpyHasher
 
 from regiv.core.errors import InputError
 
@@ -32,8 +33,12 @@ def option_name(part: object) -> str:
 def attributes(part: object) -> dict[str, Any]:
     if dataclasses.is_dataclass(part):
         return {field.name: getattr(part, field.name) for field in dataclasses.fields(part) if field.init}
-    slots = [name for name in getattr(part, "__slots__", ()) if hasattr(part, name)]
-    return dict(getattr(part, "__dict__", {})) | {name: getattr(part, name) for name in slots}
+    slots = {name: getattr(part, name) for name in getattr(part, "__slots__", ()) if hasattr(part, name)}
+    return {
+        name: value
+        for name, value in (dict(getattr(part, "__dict__", {})) | slots).items()
+        if not isinstance(getattr(type(part), name, None), functools.cached_property)
+    }
 
 
 def describe(part: object) -> dict[str, Any]:
@@ -74,9 +79,15 @@ def normal(value: Any) -> Any:
     return f"{type(value).__name__} {_content_digest(value)}"
 
 
+class _Hasher(NumpyHasher):  # type: ignore[misc]
+    def persistent_id(self, value: object) -> str | None:
+        # A scipy distribution holds numpy's global generator, whose state differs in every process.
+        return "generator" if isinstance(value, np.random.RandomState | np.random.Generator) else None
+
+
 def _content_digest(value: object) -> str:
     try:
-        return str(joblib.hash(value))[:16]
+        return str(_Hasher().hash(value))[:16]
     except Exception:
         return digest(pickled(value))
 
