@@ -11,6 +11,7 @@ import matplotlib
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from regiv.results.files import write_atomically
 
@@ -53,6 +54,16 @@ def panels(count: int, across: int = 3, height: float = 2.3) -> tuple[Figure, li
     figure = Figure(figsize=(6.5 if across > 1 else 5, 0.5 + down * height * (1.3 if count == 1 else 1)))
     figure.set_layout_engine("constrained")
     return figure, [figure.add_subplot(down, across, index + 1) for index in range(count)]
+
+
+def log_y(axes: Axes) -> None:
+    """After plotting. Over a short range, matplotlib's own labels run into each other."""
+    axes.set_yscale("log")
+    low, high = axes.get_ylim()
+    if 4 < high / low < 200:
+        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axes.yaxis.set_major_formatter("{x:g}")
+        axes.yaxis.set_minor_formatter(NullFormatter())
 
 
 def legend_below(figure: Figure, across: int = 4) -> None:

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
 
-from regiv.results.drawing import COLOURS, MARKERS, SHADE, legend_below, panels, plain
+from regiv.results.drawing import COLOURS, MARKERS, SHADE, legend_below, log_y, panels, plain
 from regiv.results.labels import label, labels, varying
 from regiv.results.results import Results
 from regiv.results.summary import CellSummary, targets
@@ -81,7 +81,8 @@ def error_figure(cells: Sequence[CellSummary]) -> dict[str, Figure]:
     for axes, metric, title in zip(all_axes, ["l2", "linf"], ["$L_2$", r"$L_\infty$"], strict=True):
         for index, (name, line) in enumerate(lines.items()):
             plot_against_n(axes, line, metric, index, label=plain(name, 50))
-        axes.set(yscale="log", title=f"{title} error against $n$")
+        axes.set_title(f"{title} error against $n$")
+        log_y(axes)
     legend_below(figure, 2)
     return {"error_against_n": figure}
 

@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Sequence
 
 from regiv.results.analyses.exhibit import Exhibit, nothing_to_compare
-from regiv.results.drawing import COLOURS, legend_below, panels, plain
+from regiv.results.drawing import COLOURS, legend_below, log_y, panels, plain
 from regiv.results.labels import labels, setting
 from regiv.results.results import Results
 from regiv.results.summary import CellSummary
@@ -49,8 +49,8 @@ def analyse(results: Results, cells: Sequence[CellSummary]) -> Exhibit:
         axes.axhline(_l2(auto), color=COLOURS[0], linestyle="--", label="auto")
         for cell in linear:
             axes.axhline(_l2(cell), color=COLOURS[1], linestyle=":", label="Linear IV")
-        title = name.replace("dgp=", "").replace("dgp.phi=", "")
-        axes.set(title=plain(title, 28), xlabel=r"$\alpha$", ylabel="$L_2$ error")
+        axes.set(title=plain(name, 25), xlabel=r"$\alpha$", ylabel="$L_2$ error")
+        log_y(axes)
     legend_below(figure)
     caption = (
         "L2 error of tuning=auto against the best fixed alpha, on the same samples. The geometric mean "

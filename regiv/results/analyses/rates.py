@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from regiv.results.analyses.exhibit import Exhibit, nothing_to_compare
-from regiv.results.drawing import COLOURS, panels, plain
+from regiv.results.drawing import COLOURS, log_y, panels, plain
 from regiv.results.figures import plot_against_n, series_in_n
 from regiv.results.measures import Measure
 from regiv.results.results import Results
@@ -73,7 +73,8 @@ def analyse(results: Results, cells: Sequence[CellSummary]) -> Exhibit:
                 risks = [cell.measures["curve", metric].value for cell in line]
                 level = np.exp(np.mean(np.log(risks) - predicted * np.log(sizes)))
                 axes.plot(sizes, level * sizes**predicted, color=COLOURS[index % len(COLOURS)], lw=0.8)
-            axes.set(yscale="log", ylabel=title)
+            axes.set_ylabel(title)
+            log_y(axes)
         all_axes[2 * position].legend(
             fontsize=8, handletextpad=0.1, labelspacing=0.2, borderpad=0, loc="lower left"
         )
