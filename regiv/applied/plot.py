@@ -76,5 +76,5 @@ def fit_figure(fit: "Fit") -> Figure:
                 _curve(all_axes[1], table, "derivative", "derivative_", level)
                 all_axes[1].set(xlabel=z[0], ylabel="Derivative")
         _spectrum(all_axes[-1], fit)
-        legend_below(figure, 5)
+        legend_below(figure, 3)
     return figure
