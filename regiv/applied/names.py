@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from regiv.core.errors import InputError, suggest
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     return " ".join(name.split()).casefold()
 
 
@@ -19,13 +19,13 @@ class Header:
         self._counts = Counter(self.names)
         self._by_folded: dict[str, list[int]] = {}
         for position, name in enumerate(self.names):
-            self._by_folded.setdefault(_folded(name), []).append(position)
+            self._by_folded.setdefault(folded(name), []).append(position)
 
     def find(self, wanted: str) -> list[int]:
-        similar = self._by_folded.get(_folded(wanted), [])
+        similar = self._by_folded.get(folded(wanted), [])
         if similar or not set("*?") & set(wanted):
             return [position for position in similar if self.names[position] == wanted] or similar
-        matching = fnmatch.filter(self._by_folded, _folded(wanted))
+        matching = fnmatch.filter(self._by_folded, folded(wanted))
         return sorted(position for name in matching for position in self._by_folded[name])
 
     def positions(self, wanted: Sequence[str]) -> list[int]:

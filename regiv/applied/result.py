@@ -105,9 +105,9 @@ class Fit:
             f"average derivative in {name}": solution.average_derivative(features, axis)
             for axis, name in enumerate(names["z"])
         }
-        controls = names.get("controls", [])
+        controls, effects = names.get("controls", []), features.control_effects()
         for name, unit in zip(controls, np.eye(len(controls)), strict=True):
-            maps[f"coefficient of {name}"] = features.control_effects().combine(unit), 0.0
+            maps[f"coefficient of {name}"] = effects.combine(unit), 0.0
         return [
             (name, linear_map(solution.coefficients)[0], *solution.interval(linear_map, variance))
             for name, (linear_map, variance) in maps.items()

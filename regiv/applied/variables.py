@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from regiv.core.data import Sample
+from regiv.applied.names import folded
+from regiv.core.data import Sample, as_columns
 from regiv.core.errors import InputError
 from regiv.core.grids import Array
 from regiv.estimators.operators.conditional import MIN_ROWS
@@ -28,7 +29,7 @@ def as_frame(role: str, values: Any) -> pd.DataFrame:
         raise InputError(
             f"{role} has shape {array.shape}; expected the data, with a row for each observation"
         )
-    array = array.reshape(len(array), -1)
+    array = as_columns(array)
     names = [role] if array.shape[1] == 1 else [f"{role}{i + 1}" for i in range(array.shape[1])]
     return pd.DataFrame(array, columns=names, copy=False)
 
@@ -91,7 +92,7 @@ def _labels(column: pd.Series) -> pd.Series:
 def _check_spelling(name: object, levels: Sequence[str]) -> None:
     seen: dict[str, str] = {}
     for level in levels:
-        other = seen.setdefault(" ".join(level.casefold().split()).rstrip("."), level)
+        other = seen.setdefault(folded(level).rstrip("."), level)
         if other != level:
             raise InputError(
                 f"column {name!r} has both {other!r} and {level!r}; spell them alike, "

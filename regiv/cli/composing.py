@@ -6,6 +6,7 @@ write into the working folder, and accept a misspelt key once it has a `+`.
 
 import contextlib
 import copy
+import functools
 import itertools
 import math
 import shlex
@@ -59,6 +60,23 @@ def _one_line_errors() -> Iterator[None]:
 
 def _plain(node: object, resolve: bool = False) -> dict[str, Any]:
     return cast(dict[str, Any], OmegaConf.to_container(node, resolve=resolve))
+
+
+@functools.cache
+def _built_in_owner(group: str, setting: str) -> str | None:
+    """Cached, since a sweep asks again at every point whose option lacks the setting."""
+    for name, path in catalogue.options(group).items():
+        if path.is_relative_to(catalogue.BUILT_IN) and setting in parameters(
+            group, name, _plain(OmegaConf.load(path))
+        ):
+            return name
+    return None
+
+
+def _remedy(group: str, setting: str, known: Iterable[str]) -> str:
+    if owner := _built_in_owner(group, setting):
+        return f"it belongs to {group}={owner}"
+    return suggest(f"{group}.{setting}", [f"{group}.{name}" for name in known])
 
 
 class Composer:
@@ -195,15 +213,7 @@ class Composer:
         setting, known = path.partition(".")[0], parameters(group, names[group], config.get(group) or {})
         if setting in known or "**" in known:
             return None
-        return f"{key} is not a setting of {group}={names[group]}; {self._remedy(group, setting, known)}"
-
-    def _remedy(self, group: str, setting: str, known: Iterable[str]) -> str:
-        for name, path in catalogue.options(group).items():
-            if path.is_relative_to(catalogue.BUILT_IN) and setting in parameters(
-                group, name, _plain(OmegaConf.load(path))
-            ):
-                return f"it belongs to {group}={name}"
-        return suggest(f"{group}.{setting}", [f"{group}.{name}" for name in known])
+        return f"{key} is not a setting of {group}={names[group]}; {_remedy(group, setting, known)}"
 
     def _check_top_level(self, config: Mapping[str, Any], names: Mapping[str, str]) -> None:
         known = {*self._settings, *catalogue.GROUPS} - {"experiment"}

@@ -70,9 +70,9 @@ def main(items: Sequence[str]) -> int:
     for role in ("z", "w", "controls"):
         if role in data and data["y"].columns[0] in data[role]:
             raise InputError(f"{role}={given.text[role]} includes the outcome, {data['y'].columns[0]}")
-    places = [item for item in given.overrides if item.startswith(("at=", "grid="))]
+    places, overrides = study.split(given.overrides, "at=", "grid=")
     with composing.session() as composer:
-        (point,) = composer.expand([item for item in given.overrides if item not in places])
+        (point,) = composer.expand(overrides)
         settings = composer.single_values(places) | {key: point.config[key] for key in ("level", "lipschitz")}
         settings |= {group: study.part(point, group) for group in ("estimator", "tuning")}
         settings["operator"] = study.operator(

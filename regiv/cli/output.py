@@ -1,6 +1,7 @@
 """What `run`, `paper` and `report` print."""
 
 import sys
+from collections import Counter
 from collections.abc import Sequence
 
 from regiv.results.labels import labels
@@ -13,10 +14,9 @@ def show(results: Results, tables: Sequence[Table]) -> int:
     """Returns the exit status."""
     for table in tables:
         print(table.text(), flush=True)
-    warned: dict[str, int] = {}
+    warned: Counter[str] = Counter()
     for cell, name in zip(results.cells, labels([cell.manifest for cell in results.cells]), strict=True):
-        for message, times in cell.warnings.items():
-            warned[message] = warned.get(message, 0) + times
+        warned.update(cell.warnings)
         if cell.failures:
             error, times, first = cell.failures[0]
             print(

@@ -30,7 +30,7 @@ def main(items: Sequence[str]) -> int:
     )
     if not given.words:
         raise InputError("which results? Give their folder, as in `regiv report results/run`")
-    for_metrics, overrides = study.split(given.overrides, "metric")
+    for_metrics, overrides = study.split(given.overrides, "metric.", "metric/")
     with composing.session() as composer:
         settings = composer.single_values(overrides)
         metrics = study.metrics(composer, given.names("metric"), for_metrics)

@@ -62,8 +62,8 @@ def _listed(value: Any) -> Any:
 
 def run(given: arguments.Arguments) -> int:
     started = time.perf_counter()
-    for_hydra, overrides = study.split(given.overrides, "hydra")
-    for_metrics, overrides = study.split(overrides, "metric")
+    for_hydra, overrides = study.split(given.overrides, "hydra.", "hydra/")
+    for_metrics, overrides = study.split(overrides, "metric.", "metric/")
     with composing.session() as composer:
         points = composer.expand(overrides, given.multirun)
         first, config = points[0], dict(points[0].config)

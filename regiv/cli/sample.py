@@ -24,10 +24,10 @@ def main(items: Sequence[str]) -> int:
     given = arguments.parse(
         "sample", items, __doc__, keys=(*study.CELL_KEYS, "experiment", "case", "replication")
     )
-    own = [item for item in given.overrides if item.startswith("replication=")]
+    own, overrides = study.split(given.overrides, "replication=")
     with composing.session() as composer:
         replication = composer.single_values(own).get("replication", 0)
-        cell = study.single_cell(composer, [item for item in given.overrides if item not in own])
+        cell = study.single_cell(composer, overrides)
     out = Path(given.text.get("out", "results")).expanduser()
     out = out / "sample.csv" if out.is_dir() or not out.suffix else out
     if out.suffix not in (".csv", ".parquet"):

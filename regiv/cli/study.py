@@ -65,7 +65,7 @@ def metrics(composer: Composer, names: Sequence[str], overrides: Sequence[str]) 
     return {point.names["metric"]: part(point, "metric") for point in points}
 
 
-def split(overrides: Sequence[str], group: str) -> tuple[list[str], list[str]]:
-    """Those of one group, and the rest."""
-    own = [item for item in overrides if item.startswith((f"{group}.", f"{group}/"))]
+def split(overrides: Sequence[str], *starts: str) -> tuple[list[str], list[str]]:
+    """Those that start in one of these ways, and the rest."""
+    own = [item for item in overrides if item.startswith(starts)]
     return own, [item for item in overrides if item not in own]

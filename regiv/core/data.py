@@ -96,6 +96,11 @@ class Sample:
         return self.z if self.w is None else self.w
 
     @property
+    def exogenous(self) -> bool:
+        """Whether z is its own instrument."""
+        return self.w is None or np.array_equal(self.w, self.z)
+
+    @property
     def is_functional(self) -> bool:
         """Whether z is a curve or a long vector, and not one or two scalar regressors."""
         return self.z.ndim == 2 and self.z.shape[1] > 2

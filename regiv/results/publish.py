@@ -19,12 +19,12 @@ from regiv.results.tables import Layout, differences_table, standard_tables
 def publish(
     results: Results,
     out: Path,
-    layout: Layout | None = None,
-    baseline: Mapping[str, Any] | None = None,
+    layout: Layout,
+    baseline: Mapping[str, Any] | None,
     page: bool = False,
 ) -> list[Table]:
     """Returns the tables worth showing first: an experiment's own, or else the standard ones."""
-    layout, cells = layout or Layout(), results.cells
+    cells = results.cells
     layout.check([cell.manifest for cell in cells])
     differences = results.differences(baseline)
     for name, frame in [

@@ -1,5 +1,6 @@
 """From a cell's stored estimates to a few numbers for each replication, in one pass over the store."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -89,11 +90,10 @@ def score(cell: StoredCell, metrics: Mapping[str, Metric] | None = None) -> Scor
     truth = cell.manifest.truth
     pieces: list[Columns] = []
     errors: dict[int, str] = {}
-    warnings: dict[str, int] = {}
+    warnings: Counter[str] = Counter()
     spread = np.zeros((3, len(truth.grid)))
     for block in cell.blocks():
-        for message in filter(None, block.pop("warning")):
-            warnings[message] = warnings.get(message, 0) + 1
+        warnings.update(filter(None, block.pop("warning")))
         messages = block.pop("error")
         failed = messages.astype(bool)
         if failed.any():

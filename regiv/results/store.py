@@ -185,5 +185,9 @@ def read_manifest(path: Path) -> Manifest:
         ) from None
 
 
+def cell_folder(out: Path, manifest: Manifest) -> Path:
+    return out / "cells" / manifest.id
+
+
 def manifest_paths(out: Path) -> list[Path]:
     return sorted(out.glob("cells/*/manifest.json"))

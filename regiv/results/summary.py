@@ -77,6 +77,12 @@ def targets(manifest: Manifest, functional: str) -> dict[str, float]:
     return {suffix: float(integral @ curve) for suffix, curve in curves.items() if curve is not None}
 
 
+def law_centre(manifest: Manifest, functional: str) -> float:
+    """What the limit laws measure the error from: the functional of phi_1, where the design knows it."""
+    true = targets(manifest, functional)
+    return true.get("_identified", true[""])
+
+
 def _functional_measures(
     manifest: Manifest, numbers: Columns, functional: str
 ) -> Iterator[tuple[str, Measure]]:
@@ -87,8 +93,7 @@ def _functional_measures(
         return
     yield "mean", measures.mean(estimates)
     yield "empirical_se", measures.empirical_se(estimates)
-    true = targets(manifest, functional)
-    for suffix, target in true.items():
+    for suffix, target in targets(manifest, functional).items():
         yield from ((name + suffix, m) for name, m in measures.against_target(estimates, target).items())
         if lower is not None and upper is not None:
             yield f"coverage{suffix}", measures.coverage(lower, upper, target)
@@ -98,4 +103,4 @@ def _functional_measures(
     if se is not None and not np.isnan(se).any():
         yield from measures.model_se(estimates, se).items()
     for name, law in manifest.theory.laws.get(functional, {}).items():
-        yield f"ks_{name}", measures.ks_distance(estimates - true.get("_identified", true[""]), law)
+        yield f"ks_{name}", measures.ks_distance(estimates - law_centre(manifest, functional), law)

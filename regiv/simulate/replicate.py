@@ -144,7 +144,8 @@ class Job:
         if isinstance(self.estimator, Spectral) and (size := self.estimator.batch_size(self.n)) > 1:
             for start in range(0, len(replications), size):
                 batch = replications[start : start + size]
-                rows += self._together(self.estimator, batch) or self._one_at_a_time(batch)
+                together = self._together(self.estimator, batch) if len(batch) > 1 else None
+                rows += together or self._one_at_a_time(batch)
         else:
             rows = self._one_at_a_time(replications)
         columns: dict[str, NDArray[Any]] = {"replication": np.array(replications)}

@@ -5,6 +5,7 @@ import logging
 import math
 import os
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,7 +23,7 @@ from regiv.results.labels import labels
 from regiv.results.manifest import Manifest
 from regiv.results.results import Results
 from regiv.results.scores import check_metrics, score
-from regiv.results.store import StoredCell, manifest_paths, read_manifest
+from regiv.results.store import StoredCell, cell_folder, manifest_paths, read_manifest
 from regiv.simulate.backends import Backend, Local
 from regiv.simulate.cell import Cell
 from regiv.simulate.plan import PATIENCE, Plan, prepare
@@ -98,16 +99,16 @@ class Work:
 
 def _explain_changes(out: Path, plans: Sequence[Plan]) -> None:
     earlier: dict[str, Manifest] = {}
-    new = [plan.manifest for plan in plans if not (out / "cells" / plan.manifest.id).exists()]
+    new = [plan.manifest for plan in plans if not cell_folder(out, plan.manifest).exists()]
     for path in manifest_paths(out) if new else ():
         with contextlib.suppress(InputError):
             old = read_manifest(path)
             earlier[old.key] = max(old, earlier.get(old.key, old), key=lambda manifest: manifest.last_run)
-    reasons: dict[str, int] = {}
+    reasons: Counter[str] = Counter()
     for manifest in new:
         if before := earlier.get(manifest.key):
             changed = ", ".join(sorted({name for name, _ in before.code.items() ^ manifest.code.items()}))
-            reasons[changed] = reasons.get(changed, 0) + 1
+            reasons[changed] += 1
     for changed, count in reasons.items():
         log.warning(
             "Recomputing %d cell(s), because this changed: %s. The old results are kept.", count, changed
@@ -119,7 +120,7 @@ def open_work(plans: Sequence[Plan], out: Path, goal: Goal) -> list[Work]:
     check_writable(out)
     work = []
     for plan, name in zip(plans, labels([plan.manifest for plan in plans]), strict=True):
-        stored = StoredCell(plan.manifest, [out / "cells" / plan.manifest.id], goal.cap)
+        stored = StoredCell(plan.manifest, [cell_folder(out, plan.manifest)], goal.cap)
         stored.set_aside_damaged()
         stored.limit = goal.first_count
         work.append(Work(plan, stored, name))

@@ -62,7 +62,7 @@ class ConditionalFeatures:
 
     def __init__(self, sample: Sample, knots: int, resolution: float) -> None:
         self.sample, n = sample, len(sample.y)
-        self.exogenous = sample.w is None or np.array_equal(sample.w, sample.z)
+        self.exogenous = sample.exogenous
         self._controls = Controls(sample.controls, n)
         z, basis = as_columns(sample.z), self._controls.basis
         self.dimension = z.shape[1]

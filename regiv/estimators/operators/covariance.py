@@ -76,7 +76,7 @@ class _Coordinates:
 class CovarianceFeatures:
     def __init__(self, sample: Sample, grid: Array, standardise: bool) -> None:
         self.sample = sample
-        self.exogenous = sample.w is None or np.array_equal(sample.w, sample.z)
+        self.exogenous = sample.exogenous
         if sample.categorical:
             raise InputError("operator=covariance takes numeric instruments; turn categories into indicators")
         if not np.any(sample.z[1:] != sample.z[0]):

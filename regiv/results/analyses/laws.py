@@ -8,7 +8,7 @@ from regiv.results.analyses.exhibit import Exhibit, nothing_to_compare
 from regiv.results.drawing import COLOURS, SHADE, legend_below, panels, plain
 from regiv.results.labels import labels
 from regiv.results.results import Results
-from regiv.results.summary import CellSummary, targets
+from regiv.results.summary import CellSummary, law_centre
 from regiv.results.table import Table, with_mcse
 from regiv.results.tables import note
 
@@ -39,9 +39,8 @@ def analyse(results: Results, cells: Sequence[CellSummary]) -> Exhibit:
     ):
         distances = [cell.measures.get((functional, f"ks_{law}")) for law in laws]
         rows.append([name, *(with_mcse(distance) if distance else "" for distance in distances)])
-        true = targets(cell.manifest, functional)
         errors = results.scores(cell.manifest.id).numbers[f"functional:{functional}:estimate"]
-        errors = errors - true.get("_identified", true[""])
+        errors = errors - law_centre(cell.manifest, functional)
         low, high = np.quantile(errors, [0.002, 0.995])
         edges = np.linspace(low - 0.1 * (high - low), high + 0.1 * (high - low), 46)
         heights = np.histogram(errors, edges)[0] / (len(errors) * np.diff(edges))
