@@ -69,6 +69,13 @@ def test_an_edited_data_file_recomputes(cli):
     assert "this changed: the design's data" in cli(RUN).err
 
 
+def test_a_change_of_sign_alone_recomputes(cli):
+    cli.design("return regiv.Sample(y=np.loadtxt('sign.txt') * (z + u), z=z, w=w)")
+    for sign in ("1", "-1"):
+        cli.write("sign.txt", sign)
+        assert "20 replications computed" in cli(RUN).out
+
+
 def test_editing_an_estimator_leaves_the_other_cells_alone(cli):
     cli.write(
         "flat.py", "class Flat:\n    def fit(self, sample, request):\n        return 0.5 + 0 * request.grid"

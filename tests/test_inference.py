@@ -139,3 +139,13 @@ def test_the_statistic_crosses_its_critical_value_at_the_bound(rng):
         for peak in range(21)
     )
     assert 3000 * by_another_solver == pytest.approx(found.critical_value, rel=1e-3)
+
+
+def test_linear_iv_follows_the_level(tmp_path):
+    cell = regiv.Cell(regiv.NeweyPowell(), 100, estimator=regiv.LinearIV(), level=0.8)
+    row = regiv.run(cell, tmp_path, replications=1).replications().iloc[0]
+    expected = norm.interval(0.8, row["average_derivative"], row["average_derivative.se"])
+    assert (row["average_derivative.lower"], row["average_derivative.upper"]) == pytest.approx(expected)
+    sample = regiv.sample(cell)
+    effect = regiv.fit(sample.y, sample.z, sample.w, estimator=regiv.LinearIV(), level=0.8).effects.iloc[0]
+    assert (effect["lower"], effect["upper"]) == pytest.approx(expected)

@@ -68,7 +68,7 @@ class Fit:
         self.effects = pd.DataFrame(self._effects(grid), columns=["name", "estimate", "lower", "upper", "se"])
 
     def _own_estimate(self, estimator: Estimator, points: Array) -> Estimate:
-        answer = estimator.fit(self.variables.sample, Request(points))
+        answer = estimator.fit(self.variables.sample, Request(points, level=self.solution.estimator.level))
         return answer if isinstance(answer, Estimate) else Estimate(finite_array("the estimate", answer))
 
     def _tabulate(self, points: Array) -> pd.DataFrame:

@@ -71,4 +71,4 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         return 128 + 13
     except (OSError, MemoryError, RunStopped) as error:
-        return _stop(f"stopped: {error or 'out of memory'}.{resumes}", 3)
+        return _stop(f"stopped: {str(error) or 'out of memory'}.{resumes}", 3)

@@ -19,6 +19,8 @@ class Request:
     grid: Array
     integrals: Mapping[str, Array] = field(default_factory=dict)
     stream: Callable[[], np.random.Generator] = lambda: np.random.default_rng(0)
+    level: float = 0.95
+    """Of any intervals and bands."""
 
     @cached_property
     def rng(self) -> np.random.Generator:

@@ -13,7 +13,7 @@ from regiv.estimators.operators.controls import Controls
 
 @dataclass(frozen=True)
 class LinearIV:
-    """A line in z, with the columns of w as they are for instruments. Its 95% interval is robust."""
+    """A line in z, with the columns of w as they are for instruments. Its interval is robust."""
 
     def fit(self, sample: Sample, request: Request) -> Estimate:
         if sample.is_functional or sample.categorical:
@@ -31,7 +31,7 @@ class LinearIV:
         slopes = influence @ y[:, 0]
         curve = sample.y.mean() + (as_columns(request.grid) - as_columns(sample.z).mean(axis=0)) @ slopes
         se = float(np.linalg.norm(influence[0] * (y[:, 0] - z @ slopes)))
-        reach = scipy.special.ndtri(0.975) * se
+        reach = scipy.special.ndtri(0.5 + request.level / 2) * se
         return Estimate(
             curve,
             functionals={"average_derivative": slopes[0]},

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from regiv.core.data import Design, Sample, Truth
-from regiv.core.errors import InputError, check_choice, check_whole
+from regiv.core.errors import InputError, check_choice, check_number, check_whole
 from regiv.core.estimate import Estimator
 from regiv.estimators.auto import Auto
 from regiv.estimators.filters import Filter, Tikhonov
@@ -28,7 +28,7 @@ _OPERATORS: dict[str, Operator] = {
 
 @dataclass(frozen=True)
 class Cell:
-    """`estimator` is a filter, or any object with `fit`; the settings from `tuning` on apply to filters only.
+    """`estimator` is a filter, or any object with `fit`. From `tuning` on, only `level` reaches the latter.
 
     operator: by default the design's own, else `covariance` for curves and `conditional` for the rest.
     bands: by default, only the conditional operator computes them.
@@ -60,6 +60,7 @@ class Cell:
             raise InputError(f"estimator: {type(self.estimator).__name__} has no method fit(sample, request)")
         check_whole("n", self.n, 4, getattr(self.dgp, "max_n", MAX_N))
         check_whole("seed", self.seed, 0)
+        check_number("level", self.level, 0, 1)
         check_choice("bands", self.bands, [None, False, True])
         vars(self).update(n=int(self.n), seed=int(self.seed))
 
@@ -72,7 +73,9 @@ class Cell:
     def assemble(self, sample: Sample | None, truth: Truth) -> tuple[Estimator, dict[str, Any]]:
         """The estimator, and those of the cell's settings that bear on it."""
         if not isinstance(self.estimator, Filter):
-            return self.estimator, {"estimator": self.estimator}
+            # Most such estimators give no intervals, so a level that nobody set is not among their settings.
+            asked = {} if self.level == Cell.level else {"level": self.level}
+            return self.estimator, {"estimator": self.estimator, **asked}
         operator = self.operator or self.default_operator(sample)
         conditional = isinstance(operator, Conditional)
         if conditional and self.interval not in (None, Bootstrap()):

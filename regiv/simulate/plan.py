@@ -123,7 +123,10 @@ def _data_digest(sample: Sample | None, truth: Truth) -> str:
     """Shows what source code cannot, such as an edited data file. Seven digits agree between machines."""
     arrays = [truth.grid, truth.phi, truth.phi_1, truth.derivative, *truth.functionals.values()]
     arrays += [sample.y, sample.z, sample.w, sample.controls] if sample else []
-    return digest([f"{np.abs(a).mean():.6e} {np.square(a).mean():.6e}" for a in arrays if a is not None])
+    flat = [np.ravel(values) for values in arrays if values is not None]
+    # Sums of positive terms, so that rounding cannot decide a digit; the second sees signs and order.
+    sums = [(a @ a, (np.abs(a) + a / 2) @ np.linspace(1, 2, len(a))) for a in flat]
+    return digest([f"{size:.6e} {shape:.6e}" for size, shape in sums])
 
 
 def _estimates_phi_1(estimator: Estimator) -> bool:
@@ -163,7 +166,7 @@ def _prepare(cell: Cell, position: int, started: float) -> Plan:
         last_run=started,
         position=position,
     )
-    job = Job(cell.dgp, estimator, cell.n, key, truth.grid, truth.integrals)
+    job = Job(cell.dgp, estimator, cell.n, key, truth.grid, truth.integrals, cell.level)
     return Plan(manifest, Shipment(job, design_code.sources | code.sources, started))
 
 

@@ -60,6 +60,7 @@ class Job:
     key: str
     grid: Array
     integrals: dict[str, Array]
+    level: float
 
     def _on_grid(self, name: str, values: object) -> Array:
         try:
@@ -77,7 +78,10 @@ class Job:
 
     def _request(self, replication: int) -> Request:
         return Request(
-            self.grid, self.integrals, functools.partial(stream, self.key, replication, "estimator")
+            self.grid,
+            self.integrals,
+            functools.partial(stream, self.key, replication, "estimator"),
+            self.level,
         )
 
     def _row(self, answer: Estimate | Array) -> Row:
