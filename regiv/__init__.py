@@ -4,9 +4,9 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from regiv.core.data import Sample, Truth
-from regiv.core.errors import InputError
 from regiv.core.estimate import Band, Estimate, Interval, Request
 from regiv.core.laws import LimitLaw, Theory
+from regiv.core.validation import InputError
 from regiv.dgp.brownian_bridge import BrownianBridge
 from regiv.dgp.centorrino import Centorrino
 from regiv.dgp.chen_christensen import ChenChristensen
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from regiv.applied.fit import fit
     from regiv.applied.reading import read
     from regiv.applied.result import Fit
-    from regiv.results.publish import report
+    from regiv.experiments.publish import report
     from regiv.results.results import Results, load
     from regiv.simulate.backends import Dask, Local
     from regiv.simulate.cell import Cell, sweep
@@ -45,7 +45,7 @@ _ON_DEMAND = {
     "fit": "applied.fit",
     "read": "applied.reading",
     "Fit": "applied.result",
-    "report": "results.publish",
+    "report": "experiments.publish",
     "Results": "results.results",
     "load": "results.results",
     "Dask": "simulate.backends",

@@ -8,8 +8,8 @@ import pytest
 from helpers import start
 
 import regiv
-from regiv.cli import catalogue
 from regiv.cli.main import COMMANDS
+from regiv.options import catalogue
 
 pytestmark = pytest.mark.usefixtures("no_drawing")
 

@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from regiv.applied.result import Fit
 from regiv.applied.variables import prepare
 from regiv.core.data import Sample, as_columns, finite_array
-from regiv.core.errors import InputError
 from regiv.core.estimate import Estimator
 from regiv.core.grids import GRID_POINTS, Array
+from regiv.core.validation import InputError
 from regiv.estimators.auto import Auto
 from regiv.estimators.filters import Filter, Tikhonov
 from regiv.estimators.operators.covariance import Covariance

@@ -4,7 +4,7 @@ import fnmatch
 from collections import Counter
 from collections.abc import Sequence
 
-from regiv.core.errors import InputError, suggest
+from regiv.core.validation import InputError, suggest
 
 
 def folded(name: str) -> str:

@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 
-from regiv.applied.cells import cell_reader, decimal_mark
 from regiv.applied.names import Header
-from regiv.core.errors import InputError, check_choice, suggest
+from regiv.applied.values import cell_reader, decimal_mark
+from regiv.core.validation import InputError, check_choice, suggest
 
 MAX_VALUES = 10**8
 # The header must be among the first so many lines.

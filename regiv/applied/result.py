@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from regiv.applied import wording
 from regiv.applied.variables import Variables, as_frame, numbers
 from regiv.core.data import as_columns, finite_array
-from regiv.core.errors import InputError
 from regiv.core.estimate import Estimate, Estimator, Request
 from regiv.core.grids import Array
+from regiv.core.validation import InputError
 from regiv.estimators.bands import Bands
 from regiv.estimators.identified_set import IdentifiedSet
 from regiv.estimators.operators.conditional import ConditionalFeatures

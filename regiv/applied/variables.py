@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from regiv.applied.names import folded
 from regiv.core.data import Sample, as_columns
-from regiv.core.errors import InputError
 from regiv.core.grids import Array
+from regiv.core.validation import InputError
 from regiv.estimators.operators.conditional import MIN_ROWS
 from regiv.estimators.operators.instruments import MAX_CATEGORIES
 

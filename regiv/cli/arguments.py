@@ -5,7 +5,7 @@ import csv
 from collections.abc import Collection, Sequence
 from typing import NamedTuple, NoReturn
 
-from regiv.core.errors import InputError, suggest
+from regiv.core.validation import InputError, suggest
 
 
 class Arguments(NamedTuple):

@@ -33,8 +33,10 @@ from regiv.applied.names import Header
 from regiv.applied.reading import read
 from regiv.applied.result import Fit
 from regiv.applied.variables import numbers
-from regiv.cli import arguments, composing, study
-from regiv.core.errors import InputError
+from regiv.cli import arguments
+from regiv.core.validation import InputError
+from regiv.experiments import points
+from regiv.options import composing
 from regiv.results import drawing
 from regiv.results.files import check_writable, write_atomically, write_csv
 
@@ -70,12 +72,12 @@ def main(items: Sequence[str]) -> int:
     for role in ("z", "w", "controls"):
         if role in data and data["y"].columns[0] in data[role]:
             raise InputError(f"{role}={given.text[role]} includes the outcome, {data['y'].columns[0]}")
-    places, overrides = study.split(given.overrides, "at=", "grid=")
+    places, overrides = points.split(given.overrides, "at=", "grid=")
     with composing.session() as composer:
         (point,) = composer.expand(overrides)
         settings = composer.single_values(places) | {key: point.config[key] for key in ("level", "lipschitz")}
-        settings |= {group: study.part(point, group) for group in ("estimator", "tuning")}
-        settings["operator"] = study.operator(
+        settings |= {group: points.part(point, group) for group in ("estimator", "tuning")}
+        settings["operator"] = points.operator(
             composer, point, lambda: "covariance" if data["z"].shape[1] > 2 else "conditional"
         )
     check_writable(out)

@@ -12,8 +12,8 @@ from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
 from omegaconf import DictConfig
 
-from regiv.cli.composing import Composer
-from regiv.core.errors import InputError, RunStopped
+from regiv.core.validation import InputError, RunStopped
+from regiv.options.composing import Composer
 from regiv.simulate.backends import Local
 from regiv.simulate.runner import Goal, Work, complete
 

@@ -7,9 +7,10 @@ examples:
 import textwrap
 from collections.abc import Sequence
 
-from regiv.cli import arguments, catalogue, composing
-from regiv.cli.building import parameters
-from regiv.core.errors import check_choice
+from regiv.cli import arguments
+from regiv.core.validation import check_choice
+from regiv.options import catalogue, composing
+from regiv.options.building import parameters
 
 
 def main(items: Sequence[str]) -> int:

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Sequence
 from types import FrameType
 
-from regiv.core.errors import InputError, RunStopped, suggest
+from regiv.core.validation import InputError, RunStopped, suggest
 
 COMMANDS = {
     "paper": "reproduce the paper's Table 1 and Figure 1",

@@ -4,8 +4,8 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 
+from regiv.experiments.page import replay_command
 from regiv.results.labels import labels
-from regiv.results.report import replay_command
 from regiv.results.results import Results
 from regiv.results.table import Table
 

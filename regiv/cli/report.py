@@ -16,10 +16,12 @@ settings:
 from collections.abc import Sequence
 from pathlib import Path
 
-from regiv.cli import arguments, composing, study
+from regiv.cli import arguments
 from regiv.cli.output import show
-from regiv.core.errors import InputError, check_choice
-from regiv.results.publish import report
+from regiv.core.validation import InputError, check_choice
+from regiv.experiments import points
+from regiv.experiments.publish import report
+from regiv.options import composing
 from regiv.results.results import load
 
 
@@ -30,10 +32,10 @@ def main(items: Sequence[str]) -> int:
     )
     if not given.words:
         raise InputError("which results? Give their folder, as in `regiv report results/run`")
-    for_metrics, overrides = study.split(given.overrides, "metric.", "metric/")
+    for_metrics, overrides = points.split(given.overrides, "metric.", "metric/")
     with composing.session() as composer:
         settings = composer.single_values(overrides)
-        metrics = study.metrics(composer, given.names("metric"), for_metrics)
+        metrics = points.metrics(composer, given.names("metric"), for_metrics)
     superseded = settings.get("superseded", False)
     check_choice("superseded", superseded, [False, True])
     results = load(

@@ -34,15 +34,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from regiv.cli import arguments, composing, study
+from regiv.cli import arguments
 from regiv.cli.launching import launch
 from regiv.cli.output import show
-from regiv.core.errors import InputError, check_choice, check_whole
-from regiv.results.analyses import ANALYSES
-from regiv.results.publish import publish
+from regiv.core.validation import InputError, check_choice, check_whole
+from regiv.experiments import points
+from regiv.experiments.analyses import ANALYSES
+from regiv.experiments.publish import publish
+from regiv.options import composing
+from regiv.results.layout import Layout
 from regiv.results.results import Results, check_baseline
 from regiv.results.scores import check_metrics
-from regiv.results.tables import Layout
 from regiv.simulate.backends import Local
 from regiv.simulate.cell import Cell
 from regiv.simulate.plan import prepare, replay
@@ -62,16 +64,16 @@ def _listed(value: Any) -> Any:
 
 def run(given: arguments.Arguments) -> int:
     started = time.perf_counter()
-    for_hydra, overrides = study.split(given.overrides, "hydra.", "hydra/")
-    for_metrics, overrides = study.split(overrides, "metric.", "metric/")
+    for_hydra, overrides = points.split(given.overrides, "hydra.", "hydra/")
+    for_metrics, overrides = points.split(overrides, "metric.", "metric/")
     with composing.session() as composer:
-        points = composer.expand(overrides, given.multirun)
-        first, config = points[0], dict(points[0].config)
+        swept = composer.expand(overrides, given.multirun)
+        first, config = swept[0], dict(swept[0].config)
         for key in _SHARED:
-            if any(point.config[key] != config[key] for point in points):
+            if any(point.config[key] != config[key] for point in swept):
                 raise InputError(f"{key} cannot be swept; it applies to the whole study")
         check_choice("analysis", config["analysis"], [None, *ANALYSES])
-        cells = [study.cell(composer, point) for point in points]
+        cells = [points.cell(composer, point) for point in swept]
         if config["replay"] is not None:
             return _replay(cells, config["replay"])
         config |= {key: given.names(key) for key in ("rows", "columns") if key in given.text}
@@ -82,11 +84,11 @@ def run(given: arguments.Arguments) -> int:
         goal = Goal(config["replications"], config["precision"])
         local = Local(config["jobs"])
         backend = (
-            local if first.names["backend"] == "local" and config["jobs"] else study.part(first, "backend")
+            local if first.names["backend"] == "local" and config["jobs"] else points.part(first, "backend")
         )
-        metrics = study.metrics(composer, given.names("metric"), for_metrics)
+        metrics = points.metrics(composer, given.names("metric"), for_metrics)
         if "metric" in first.names and not metrics:
-            metrics = {first.names["metric"]: study.part(first, "metric")}
+            metrics = {first.names["metric"]: points.part(first, "metric")}
         layout = Layout(_listed(config["rows"]), _listed(config["columns"]))
         plans = prepare(cells)
         layout.check([plan.manifest for plan in plans])

@@ -12,22 +12,23 @@ from pathlib import Path
 
 import pandas as pd
 
-from regiv.cli import arguments, composing, study
+from regiv.cli import arguments
 from regiv.core.data import as_columns
-from regiv.core.errors import InputError
+from regiv.core.validation import InputError, describe_error
+from regiv.experiments import points
+from regiv.options import composing
 from regiv.results.files import check_writable, write_atomically, write_csv
 from regiv.simulate.plan import sample
-from regiv.simulate.replicate import describe_error
 
 
 def main(items: Sequence[str]) -> int:
     given = arguments.parse(
-        "sample", items, __doc__, keys=(*study.CELL_KEYS, "experiment", "case", "replication")
+        "sample", items, __doc__, keys=(*points.CELL_KEYS, "experiment", "case", "replication")
     )
-    own, overrides = study.split(given.overrides, "replication=")
+    own, overrides = points.split(given.overrides, "replication=")
     with composing.session() as composer:
         replication = composer.single_values(own).get("replication", 0)
-        cell = study.single_cell(composer, overrides)
+        cell = points.single_cell(composer, overrides)
     out = Path(given.text.get("out", "results")).expanduser()
     out = out / "sample.csv" if out.is_dir() or not out.suffix else out
     if out.suffix not in (".csv", ".parquet"):

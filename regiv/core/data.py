@@ -7,8 +7,8 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from regiv.core.errors import InputError
 from regiv.core.grids import Array, quadrature_weights
+from regiv.core.validation import InputError
 
 
 def all_finite(array: Array) -> bool:

@@ -9,8 +9,8 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from regiv.core.errors import InputError
 from regiv.core.grids import Array
+from regiv.core.validation import InputError
 
 _CELLS = 2**16
 # The table spans this many standard deviations on each side: a lone chi-square leaves 2e-9 beyond it.

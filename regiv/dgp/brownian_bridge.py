@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from regiv.core.data import Sample, Truth
-from regiv.core.errors import InputError, check_choice, check_number, check_whole
 from regiv.core.grids import GRID_POINTS, Array
 from regiv.core.laws import LimitLaw, Theory
+from regiv.core.validation import InputError, check_choice, check_number, check_whole
 
 
 class _Model(NamedTuple):

@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 
 from regiv.core.data import Sample, Truth
-from regiv.core.errors import check_choice
+from regiv.core.validation import check_choice
 from regiv.dgp.scalar import Curve, scalar_truth
 
 _SHAPES: dict[str, Curve] = {

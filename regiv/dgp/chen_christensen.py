@@ -6,8 +6,8 @@ import numpy as np
 import scipy
 
 from regiv.core.data import Sample, Truth
-from regiv.core.errors import check_number
 from regiv.core.grids import Array
+from regiv.core.validation import check_number
 from regiv.dgp.scalar import correlated_normals, scalar_truth, signed_log
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from regiv.core.data import Sample, Truth
-from regiv.core.errors import check_choice
+from regiv.core.validation import check_choice
 from regiv.dgp.scalar import Curve, correlated_normals, scalar_truth
 
 _SHAPES: dict[str, Curve] = {"square": np.square, "kink": lambda z: np.exp(-np.abs(z))}

@@ -6,8 +6,8 @@ from typing import ClassVar
 import numpy as np
 
 from regiv.core.data import Sample, Truth
-from regiv.core.errors import check_number
 from regiv.core.grids import GRID_POINTS
+from regiv.core.validation import check_number
 
 _J = np.arange(1.0, 51)
 _GRID = np.linspace(0, 1, GRID_POINTS)

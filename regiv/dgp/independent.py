@@ -8,9 +8,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from regiv.core.data import Sample, Truth
-from regiv.core.errors import check_number
 from regiv.core.grids import GRID_POINTS, Array, gauss_legendre
 from regiv.core.laws import LimitLaw, Theory
+from regiv.core.validation import check_number
 
 
 def _mu(z: Array) -> Array:

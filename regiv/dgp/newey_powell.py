@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from regiv.core.data import Sample, Truth
-from regiv.core.errors import check_number
 from regiv.core.grids import Array
+from regiv.core.validation import check_number
 from regiv.dgp.scalar import correlated_normals, scalar_truth, signed_log
 
 

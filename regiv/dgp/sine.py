@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from regiv.core.data import Sample, Truth
 from regiv.core.diameter import KNOTS, diameter_bound, hats
-from regiv.core.errors import check_number, check_whole
 from regiv.core.grids import GRID_POINTS, Array, gauss_legendre
 from regiv.core.laws import Theory
+from regiv.core.validation import check_number, check_whole
 
 # Series are tabulated at this many steps per unit and read without interpolation: the error is below 1e-4.
 _STEPS = 2**14

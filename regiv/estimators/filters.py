@@ -9,8 +9,8 @@ from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from regiv.core.errors import InputError, check_positive, check_whole
 from regiv.core.grids import Array
+from regiv.core.validation import InputError, check_positive, check_whole
 
 
 @runtime_checkable

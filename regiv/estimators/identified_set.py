@@ -7,8 +7,8 @@ import scipy
 
 from regiv.core.data import Sample
 from regiv.core.diameter import KNOTS, diameter_bound, diameter_statistic, hats
-from regiv.core.errors import InputError, check_number
 from regiv.core.grids import Array
+from regiv.core.validation import InputError, check_number
 from regiv.estimators.operators.controls import Controls
 from regiv.estimators.operators.instruments import Instruments
 from regiv.estimators.problem import blocks

@@ -8,9 +8,9 @@ from typing import NamedTuple, Protocol
 import numpy as np
 import scipy
 
-from regiv.core.errors import check_number, check_whole
 from regiv.core.estimate import Interval
 from regiv.core.grids import Array
+from regiv.core.validation import check_number, check_whole
 from regiv.estimators.filters import Filter, alpha_per_eigenvalue
 from regiv.estimators.problem import Problem
 

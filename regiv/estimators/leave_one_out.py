@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regiv.core.errors import InputError
 from regiv.core.grids import Array
+from regiv.core.validation import InputError
 from regiv.estimators.filters import Filter, Tikhonov
 from regiv.estimators.problem import Problem, Rows, blocks
 from regiv.estimators.tuning import Choice, Search, best_candidate

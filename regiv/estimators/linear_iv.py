@@ -6,8 +6,8 @@ import numpy as np
 import scipy
 
 from regiv.core.data import Sample, as_columns
-from regiv.core.errors import InputError
 from regiv.core.estimate import Estimate, Interval, Request
+from regiv.core.validation import InputError
 from regiv.estimators.operators.controls import Controls
 
 

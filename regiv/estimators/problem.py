@@ -7,8 +7,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from regiv.core.data import Sample
-from regiv.core.errors import InputError
 from regiv.core.grids import Array
+from regiv.core.validation import InputError
 
 # Features are made this many numbers at a time, so that memory does not grow with n.
 _BLOCK = 2**21

@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from regiv.core.data import Sample
-from regiv.core.errors import check_number, check_positive
 from regiv.core.estimate import Band, Estimate, Interval, Request
 from regiv.core.grids import Array, quadrature_weights
+from regiv.core.validation import check_number, check_positive
 from regiv.estimators.auto import Auto
 from regiv.estimators.bands import Bands, Uncertainty
 from regiv.estimators.filters import Filter, Tikhonov

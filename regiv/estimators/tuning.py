@@ -7,8 +7,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from regiv.core.errors import InputError, check_number, check_positive, check_whole
 from regiv.core.grids import Array
+from regiv.core.validation import InputError, check_number, check_positive, check_whole
 from regiv.estimators.filters import Filter, alpha_per_eigenvalue
 from regiv.estimators.problem import Problem
 

@@ -6,7 +6,7 @@ import uuid
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from regiv.core.errors import InputError
+from regiv.core.validation import InputError
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from regiv.core.data import Truth
-from regiv.core.errors import InputError
 from regiv.core.laws import LimitLaw, Theory
+from regiv.core.validation import InputError
 
 FORMAT = 1
 

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regiv.core.errors import InputError, check_whole
 from regiv.core.estimate import Metric
 from regiv.core.grids import Array
+from regiv.core.validation import InputError, check_whole
 from regiv.results import measures
 from regiv.results.manifest import Manifest
 from regiv.results.scores import Scores, score

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from regiv.core.data import Truth
-from regiv.core.errors import InputError
 from regiv.core.estimate import Metric
 from regiv.core.grids import Array, quadrature_weights
+from regiv.core.validation import InputError
 from regiv.results.store import Columns, StoredCell, concatenate, select
 
 

@@ -18,8 +18,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from regiv.core.errors import InputError
 from regiv.core.grids import Array
+from regiv.core.validation import InputError
 from regiv.results.files import write_atomically
 from regiv.results.manifest import Manifest
 

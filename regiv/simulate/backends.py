@@ -9,7 +9,7 @@ from typing import Protocol
 
 import joblib
 
-from regiv.core.errors import InputError, check_whole
+from regiv.core.validation import InputError, check_whole
 from regiv.simulate.worker import serve_parent
 
 # Starting a worker takes about this long, so shorter work stays in the calling process.

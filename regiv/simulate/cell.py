@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from regiv.core.data import Design, Sample, Truth
-from regiv.core.errors import InputError, check_choice, check_number, check_whole
 from regiv.core.estimate import Estimator
+from regiv.core.validation import InputError, check_choice, check_number, check_whole
 from regiv.estimators.auto import Auto
 from regiv.estimators.filters import Filter, Tikhonov
 from regiv.estimators.intervals import Bootstrap, IntervalMethod

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from regiv.core.data import Sample, as_columns
-from regiv.core.errors import InputError
 from regiv.core.grids import quadrature_weights
+from regiv.core.validation import InputError, describe_error
 from regiv.simulate.cell import Cell
 from regiv.simulate.plan import prepare, sample
-from regiv.simulate.replicate import describe_error
 from regiv.simulate.settings import describe
 
 _EXOGENEITY_DRAWS = 20

@@ -14,16 +14,16 @@ from typing import TypeVar
 import numpy as np
 
 from regiv.core.data import Sample, Truth
-from regiv.core.errors import InputError, check_whole
 from regiv.core.estimate import Estimator
 from regiv.core.laws import Theory
+from regiv.core.validation import InputError, check_whole, describe_error
 from regiv.estimators.operators.conditional import Conditional
 from regiv.estimators.spectral import Spectral
 from regiv.estimators.tuning import alpha_known_in_advance
 from regiv.results.manifest import Manifest
 from regiv.simulate.cell import Cell
 from regiv.simulate.code import Code
-from regiv.simulate.replicate import Job, Row, describe_error, draw
+from regiv.simulate.replicate import Job, Row, draw
 from regiv.simulate.settings import describe, digest, flatten, normal, option_name
 from regiv.simulate.shipment import Shipment
 from regiv.simulate.worker import single_threaded

@@ -13,9 +13,9 @@ from numpy.random.bit_generator import ISpawnableSeedSequence
 from numpy.typing import NDArray
 
 from regiv.core.data import Design, Sample, all_finite
-from regiv.core.errors import InputError
 from regiv.core.estimate import Estimate, Estimator, Request
 from regiv.core.grids import Array
+from regiv.core.validation import InputError, describe_error
 from regiv.estimators.spectral import Spectral
 
 Row = dict[str, Any]
@@ -46,10 +46,6 @@ def draw(design: Design, n: int, key: str, replication: int) -> Sample:
     if sample.n != n:
         raise InputError(f"sample() returned {sample.n} rows for n={n}")
     return sample
-
-
-def describe_error(error: BaseException) -> str:
-    return " ".join(f"{type(error).__name__}: {error}".split())[:300]
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,8 +15,8 @@ import joblib
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 from tqdm import tqdm
 
-from regiv.core.errors import InputError, RunStopped, check_number, check_whole
 from regiv.core.estimate import Metric
+from regiv.core.validation import InputError, RunStopped, check_number, check_whole
 from regiv.results import measures
 from regiv.results.files import check_writable
 from regiv.results.labels import labels

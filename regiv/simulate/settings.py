@@ -16,7 +16,7 @@ import cloudpickle
 import numpy as np
 from joblib.hashing import NumpyHasher
 
-from regiv.core.errors import InputError
+from regiv.core.validation import InputError
 
 
 def digest(value: object) -> str:

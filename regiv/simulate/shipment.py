@@ -11,7 +11,7 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-from regiv.core.errors import InputError
+from regiv.core.validation import InputError
 from regiv.simulate.code import Source, environment
 from regiv.simulate.replicate import Job
 from regiv.simulate.settings import pickled

@@ -6,8 +6,8 @@ import numpy as np
 import scipy
 
 from regiv.core.data import Sample, as_columns
-from regiv.core.errors import InputError, check_number, check_whole
 from regiv.core.grids import Array
+from regiv.core.validation import InputError, check_number, check_whole
 from regiv.estimators.operators.controls import Controls, whitening
 from regiv.estimators.operators.instruments import Instruments
 from regiv.estimators.operators.splines import Splines

@@ -3,8 +3,8 @@
 import numpy as np
 
 from regiv.core.data import as_columns
-from regiv.core.errors import InputError
 from regiv.core.grids import Array
+from regiv.core.validation import InputError
 
 
 def whitening(name: str, centred: Array) -> Array:

@@ -6,8 +6,8 @@ import numpy as np
 import scipy
 
 from regiv.core.data import Sample, as_columns
-from regiv.core.errors import InputError, check_choice
 from regiv.core.grids import Array, quadrature_weights
+from regiv.core.validation import InputError, check_choice
 from regiv.estimators.operators.controls import Controls
 from regiv.estimators.problem import LinearMap, Rows, blocks
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from regiv.core.data import Sample
-from regiv.core.errors import InputError, check_choice, check_positive, check_whole
 from regiv.core.grids import Array, interpolation_matrix, spread_nodes
+from regiv.core.validation import InputError, check_choice, check_positive, check_whole
 from regiv.estimators.problem import LinearMap, Problem, Rows, Spectrum, blocks, decompose
 
 _MAX_NODES = 1000

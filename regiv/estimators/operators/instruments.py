@@ -7,8 +7,8 @@ import numpy as np
 import scipy
 
 from regiv.core.data import Sample, as_columns
-from regiv.core.errors import InputError
 from regiv.core.grids import Array, legendre_basis
+from regiv.core.validation import InputError
 
 MAX_CATEGORIES = 200
 MAX_INSTRUMENTS = 50

@@ -5,7 +5,7 @@ import datetime
 import shlex
 from collections.abc import Sequence
 
-from regiv.results.analyses.exhibit import Exhibit
+from regiv.experiments.analyses.exhibit import Exhibit
 from regiv.results.drawing import render
 from regiv.results.figures import alpha_figure, error_figure, zipper_figures
 from regiv.results.labels import labels, shared, show
@@ -27,9 +27,11 @@ def report_page(results: Results, exhibits: Sequence[Exhibit]) -> str:
     figures = {name: figure for exhibit in exhibits for name, figure in exhibit.figures.items()}
     figures |= error_figure(cells) | alpha_figure(cells) | zipper_figures(results)
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("regiv.results", "."), autoescape=True, undefined=jinja2.StrictUndefined
+        loader=jinja2.PackageLoader("regiv.experiments", "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
     )
-    return environment.get_template("report.html.jinja").render(
+    return environment.get_template("page.html.jinja").render(
         title=shared(manifests),
         failed=results.failed,
         cells=list(zip(labels(manifests), cells, strict=True)),

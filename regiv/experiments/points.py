@@ -4,10 +4,10 @@ import dataclasses
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from regiv.cli.building import build
-from regiv.cli.composing import Composer, Point
-from regiv.core.errors import InputError
 from regiv.core.estimate import Metric
+from regiv.core.validation import InputError
+from regiv.options.building import build
+from regiv.options.composing import Composer, Point
 from regiv.simulate.cell import Cell
 from regiv.simulate.plan import first_sample
 from regiv.simulate.settings import option_name

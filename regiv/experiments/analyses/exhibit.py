@@ -6,9 +6,9 @@ from typing import NamedTuple
 import pandas as pd
 from matplotlib.figure import Figure
 
+from regiv.results.layout import Layout, standard_tables
 from regiv.results.summary import CellSummary
 from regiv.results.table import Table
-from regiv.results.tables import Layout, standard_tables
 
 
 class Exhibit(NamedTuple):

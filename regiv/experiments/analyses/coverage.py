@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from regiv.results.analyses.exhibit import Exhibit, nothing_to_compare
+from regiv.experiments.analyses.exhibit import Exhibit, nothing_to_compare
 from regiv.results.drawing import COLOURS, MARKERS, legend_below, panels, plain
 from regiv.results.labels import label, setting, varying
+from regiv.results.layout import Layout, pivot
 from regiv.results.results import Results
 from regiv.results.summary import CellSummary
-from regiv.results.tables import Layout, pivot
 
 
 def analyse(results: Results, cells: Sequence[CellSummary]) -> Exhibit:

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from regiv.results.analyses.exhibit import Exhibit, nothing_to_compare
+from regiv.experiments.analyses.exhibit import Exhibit, nothing_to_compare
 from regiv.results.drawing import COLOURS, SHADE, legend_below, panels, plain
 from regiv.results.labels import labels
+from regiv.results.layout import note
 from regiv.results.results import Results
 from regiv.results.summary import CellSummary, law_centre
 from regiv.results.table import Table, with_mcse
-from regiv.results.tables import note
 
 _DRAWN = {
     "gaussian": ("Gaussian", COLOURS[0], "--"),

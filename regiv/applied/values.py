@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from numbers import Real
 
-from regiv.core.errors import InputError
+from regiv.core.validation import InputError
 
 # R's, Stata's (with its extended .a to .z), Excel's and SQL's.
 _MISSING = re.compile(r"|\.[a-z]?|na|n/a|#n/a|nan|null|<na>", re.IGNORECASE)

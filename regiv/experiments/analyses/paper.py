@@ -6,13 +6,13 @@ from typing import Any
 
 import pandas as pd
 
-from regiv.results.analyses.exhibit import Exhibit
+from regiv.experiments.analyses.exhibit import Exhibit
 from regiv.results.figures import band_figure, band_figures
 from regiv.results.labels import label, setting, show, varying
+from regiv.results.layout import ERRORS, note
 from regiv.results.results import Results
 from regiv.results.summary import CellSummary
 from regiv.results.table import Table
-from regiv.results.tables import ERRORS, note
 
 # Babii and Florens, Table 1, by (J, n).
 PUBLISHED = {

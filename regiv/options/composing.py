@@ -22,9 +22,9 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
-from regiv.cli import catalogue
-from regiv.cli.building import parameters
-from regiv.core.errors import InputError, suggest
+from regiv.core.validation import InputError, suggest
+from regiv.options import catalogue
+from regiv.options.building import parameters
 
 MAX_CELLS = 10_000
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from regiv.results.analyses.exhibit import Exhibit, nothing_to_compare
+from regiv.experiments.analyses.exhibit import Exhibit, nothing_to_compare
 from regiv.results.drawing import COLOURS, SHADE, legend_below, panels, plain
 from regiv.results.figures import plot_against_n, series_in_n
+from regiv.results.layout import note
 from regiv.results.results import Results
 from regiv.results.summary import CellSummary
 from regiv.results.table import Table, with_mcse
-from regiv.results.tables import note
 
 _MEASURES = {
     "diameter_bound": "mean estimate",

@@ -9,8 +9,7 @@ from typing import Any
 import hydra.utils
 from hydra._internal.utils import _locate
 
-from regiv.core.errors import InputError, suggest
-from regiv.simulate.replicate import describe_error
+from regiv.core.validation import InputError, describe_error, suggest
 
 
 def _root_cause(error: BaseException) -> BaseException:

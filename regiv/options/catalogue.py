@@ -3,7 +3,7 @@
 import itertools
 from pathlib import Path
 
-from regiv.core.errors import InputError, suggest
+from regiv.core.validation import InputError, suggest
 
 BUILT_IN = Path(__file__).parent.parent / "conf"
 GROUPS = ("dgp", "estimator", "tuning", "operator", "interval", "metric", "backend", "experiment")

@@ -3,13 +3,13 @@
 import statistics
 from collections.abc import Sequence
 
-from regiv.results.analyses.exhibit import Exhibit, nothing_to_compare
+from regiv.experiments.analyses.exhibit import Exhibit, nothing_to_compare
 from regiv.results.drawing import COLOURS, legend_below, log_y, panels, plain
 from regiv.results.labels import labels, setting
+from regiv.results.layout import note
 from regiv.results.results import Results
 from regiv.results.summary import CellSummary
 from regiv.results.table import Table, with_mcse
-from regiv.results.tables import note
 
 
 def _l2(cell: CellSummary) -> float:

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
-from regiv.results.analyses import best_alpha, coverage, identified_set, laws, paper, rates
-from regiv.results.analyses.exhibit import Exhibit
+from regiv.experiments.analyses import best_alpha, coverage, identified_set, laws, paper, rates
+from regiv.experiments.analyses.exhibit import Exhibit
 from regiv.results.results import Results
 from regiv.results.summary import CellSummary
 

@@ -5,15 +5,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from regiv.experiments.analyses import ANALYSES
+from regiv.experiments.analyses.exhibit import Exhibit
+from regiv.experiments.page import report_page
 from regiv.results import drawing
-from regiv.results.analyses import ANALYSES
-from regiv.results.analyses.exhibit import Exhibit
 from regiv.results.figures import band_figures
 from regiv.results.files import check_writable, write_atomically, write_csv
-from regiv.results.report import report_page
+from regiv.results.layout import Layout, differences_table, standard_tables
 from regiv.results.results import Results
 from regiv.results.table import Table
-from regiv.results.tables import Layout, differences_table, standard_tables
 
 
 def publish(

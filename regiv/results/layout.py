@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from regiv.core.errors import InputError, suggest
+from regiv.core.validation import InputError, suggest
 from regiv.results.labels import label, labels, setting, shared, varying
 from regiv.results.manifest import Manifest
 from regiv.results.measures import Measure

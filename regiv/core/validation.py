@@ -14,6 +14,10 @@ class RunStopped(RuntimeError):
     """The machine, not the input, ended a run. What was finished is stored."""
 
 
+def describe_error(error: BaseException) -> str:
+    return " ".join(f"{type(error).__name__}: {error}".split())[:300]
+
+
 def _is_number(value: object) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool)
 

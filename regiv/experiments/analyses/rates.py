@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from regiv.results.analyses.exhibit import Exhibit, nothing_to_compare
+from regiv.experiments.analyses.exhibit import Exhibit, nothing_to_compare
 from regiv.results.drawing import COLOURS, log_y, panels, plain
 from regiv.results.figures import plot_against_n, series_in_n
+from regiv.results.layout import note
 from regiv.results.measures import Measure
 from regiv.results.results import Results
 from regiv.results.summary import CellSummary
 from regiv.results.table import Table, with_mcse
-from regiv.results.tables import note
 
 _NORMS = {"l2_identified": ("L2", "$L_2$ risk"), "linf_identified": ("Linf", r"$L_\infty$ risk")}
 
