@@ -3,8 +3,8 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from regiv.core.data import Sample, Truth
-from regiv.core.estimate import Band, Estimate, Interval, Request
+from regiv.core.data import Design, DesignOptions, Metric, Sample, Truth
+from regiv.core.features import Features, LinearMap, Offers, Operator, Rows
 from regiv.core.laws import LimitLaw, Theory
 from regiv.core.validation import InputError
 from regiv.dgp.brownian_bridge import BrownianBridge
@@ -17,62 +17,86 @@ from regiv.dgp.independent import Independent
 from regiv.dgp.newey_powell import NeweyPowell
 from regiv.dgp.sine import Sine
 from regiv.estimators.auto import Auto
-from regiv.estimators.filters import Cutoff, IteratedTikhonov, Landweber, Tikhonov
+from regiv.estimators.filters import Cutoff, Filter, IteratedTikhonov, Landweber, Tikhonov
 from regiv.estimators.identified_set import IdentifiedSet
-from regiv.estimators.intervals import BiasAware, Bootstrap, PlugIn, RankBootstrap, RankCutoff
 from regiv.estimators.leave_one_out import LeaveOneOut
 from regiv.estimators.linear_iv import LinearIV
 from regiv.estimators.operators.conditional import Conditional
 from regiv.estimators.operators.covariance import Covariance
 from regiv.estimators.operators.density import Density
 from regiv.estimators.spectral import Spectral
-from regiv.estimators.tuning import Fixed, Rate, Residual
+from regiv.estimators.tuning import Choice, Fixed, Rate, Residual, Tuning
+from regiv.inference.bands import Allowance
+from regiv.inference.errors import Errors
+from regiv.inference.estimate import (
+    Band,
+    BandMethod,
+    Bands,
+    Estimate,
+    Estimator,
+    EstimatorOptions,
+    Interval,
+    IntervalMethod,
+    Intervals,
+    Methods,
+    Request,
+)
+from regiv.inference.fitted import Fitted
+from regiv.inference.intervals import BiasAware, Bootstrap, RankBootstrap, RankCutoff
+from regiv.inference.plug_in import PlugIn
+from regiv.inference.problem import Problem
 
 if TYPE_CHECKING:
     from regiv.applied.fit import fit
     from regiv.applied.reading import read
     from regiv.applied.result import Fit
-    from regiv.experiments.publish import report
+    from regiv.experiments.publish import figures, report, tables
+    from regiv.experiments.study import Study, experiment
+    from regiv.options.naming import option
     from regiv.results.results import Results, load
+    from regiv.results.table import Table
     from regiv.simulate.backends import Dask, Local
     from regiv.simulate.cell import Cell, sweep
     from regiv.simulate.check import check
-    from regiv.simulate.plan import replay, sample
+    from regiv.simulate.replay import replay, sample
     from regiv.simulate.runner import run
 
 # These bring in pandas, pyarrow or matplotlib, which a worker that imports a user's design has no use for.
 _ON_DEMAND = {
-    "fit": "applied.fit",
-    "read": "applied.reading",
-    "Fit": "applied.result",
-    "report": "experiments.publish",
-    "Results": "results.results",
-    "load": "results.results",
-    "Dask": "simulate.backends",
-    "Local": "simulate.backends",
-    "Cell": "simulate.cell",
-    "sweep": "simulate.cell",
-    "check": "simulate.check",
-    "replay": "simulate.plan",
-    "sample": "simulate.plan",
-    "run": "simulate.runner",
+    "applied.fit": ["fit"],
+    "applied.reading": ["read"],
+    "applied.result": ["Fit"],
+    "experiments.publish": ["figures", "report", "tables"],
+    "experiments.study": ["Study", "experiment"],
+    "options.naming": ["option"],
+    "results.results": ["Results", "load"],
+    "results.table": ["Table"],
+    "simulate.backends": ["Dask", "Local"],
+    "simulate.cell": ["Cell", "sweep"],
+    "simulate.check": ["check"],
+    "simulate.replay": ["replay", "sample"],
+    "simulate.runner": ["run"],
 }
 
 __all__ = [
-    "Auto", "Band", "BiasAware", "Bootstrap", "BrownianBridge", "Cell", "Centorrino", "ChenChristensen",
-    "Conditional", "Covariance", "Cutoff", "Darolles", "Dask", "Density", "DiscreteInstrument", "Estimate",
-    "Fit", "Fixed", "HallHorowitz", "IdentifiedSet", "Independent", "InputError", "Interval",
-    "IteratedTikhonov", "Landweber", "LeaveOneOut", "LimitLaw", "LinearIV", "Local", "NeweyPowell", "PlugIn",
-    "RankBootstrap", "RankCutoff", "Rate", "Request", "Residual", "Results", "Sample", "Sine", "Spectral",
-    "Theory", "Tikhonov", "Truth", "check", "fit", "load", "read", "replay", "report", "run", "sample",
-    "sweep",
+    "Allowance", "Auto", "Band", "BandMethod", "Bands", "BiasAware", "Bootstrap", "BrownianBridge", "Cell",
+    "Centorrino", "ChenChristensen", "Choice", "Conditional", "Covariance", "Cutoff", "Darolles", "Dask",
+    "Density", "Design", "DesignOptions", "DiscreteInstrument", "Errors", "Estimate", "Estimator",
+    "EstimatorOptions", "Features", "Filter", "Fit", "Fitted", "Fixed", "HallHorowitz", "IdentifiedSet",
+    "Independent", "InputError", "Interval", "IntervalMethod", "Intervals", "IteratedTikhonov", "Landweber",
+    "LeaveOneOut", "LimitLaw", "LinearIV", "LinearMap", "Local", "Methods", "Metric", "NeweyPowell", "Offers",
+    "Operator", "PlugIn", "Problem", "RankBootstrap", "RankCutoff", "Rate", "Request", "Residual", "Results",
+    "Rows", "Sample", "Sine", "Spectral", "Study", "Table", "Theory", "Tikhonov", "Truth", "Tuning", "check",
+    "experiment", "figures", "fit", "load", "option", "read", "replay", "report", "run", "sample", "sweep",
+    "tables",
 ]  # fmt: skip
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _ON_DEMAND:
-        raise AttributeError(f"module 'regiv' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"regiv.{_ON_DEMAND[name]}"), name)
+    for module, names in _ON_DEMAND.items():
+        if name in names:
+            return getattr(importlib.import_module(f"regiv.{module}"), name)
+    raise AttributeError(f"module 'regiv' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 from scipy.stats import norm
 
 import regiv
-from regiv.estimators.bands import uniform_critical_value
+from regiv.inference.critical import uniform_critical_value
 
 REGIMES = {"gaussian": {"m0": 0.02}, "mixed": {}, "chi_square": {"m1": 0.05}}
 WEAK = {"rho2": 0.1, "phi2": 0.7}
@@ -75,11 +75,9 @@ def test_the_plug_in_interval_is_the_sandwich_of_a_dense_computation(rng):
     resolvent = np.linalg.inv(0.01 * np.eye(4) + k.T @ k)
     phi = resolvent @ k.T @ w.T @ y / n
     se = np.linalg.norm((y - z @ phi) * (w @ k @ resolvent @ mu)) / n
-    estimator = regiv.Spectral(
-        regiv.Covariance(), tuning=regiv.Fixed(0.01), interval=regiv.PlugIn(), level=0.9
-    )
+    estimator = regiv.Spectral(regiv.Covariance(), tuning=regiv.Fixed(0.01), interval=regiv.PlugIn())
     estimate = estimator.fit(
-        regiv.Sample(y, z, w, intercept=False), regiv.Request(np.arange(4.0), {"mu": mu})
+        regiv.Sample(y, z, w, intercept=False), regiv.Request(np.arange(4.0), {"mu": mu}, level=0.9)
     )
     assert estimate.intervals["mu"] == pytest.approx((*norm.interval(0.9, phi @ mu, se), se))
 
@@ -105,9 +103,11 @@ def test_the_critical_value_bounds_the_simulated_one_closely(rng):
     grid = np.linspace(0, 1, 101)
     correlation = np.exp(-0.5 * ((grid[:, None] - grid) / 0.15) ** 2)
     paths = rng.multivariate_normal(0 * grid, correlation, 40_000, method="eigh")
-    exceeded = np.mean(np.abs(paths).max(axis=1) > uniform_critical_value(correlation.diagonal(1), 0.95))
+    exceeded = np.mean(
+        np.abs(paths).max(axis=1) > uniform_critical_value(np.ones(101), correlation.diagonal(1), 0.95)
+    )
     assert 0.04 <= exceeded <= 0.05 + slack(0.05, 40_000)
-    assert uniform_critical_value(np.ones(9), 0.95) == pytest.approx(norm.ppf(0.975))
+    assert uniform_critical_value(np.ones(10), np.ones(9), 0.95) == pytest.approx(norm.ppf(0.975))
 
 
 @pytest.mark.parametrize(("J", "share"), [(1, 1 / 3), (2, 1 / (1 + math.pi))])

@@ -49,8 +49,9 @@ def test_loo_and_residual_on_the_density_operator_agree_with_dense_solves(rng):
             twice = np.linalg.solve(alpha * identity + k.T @ k, k.T @ r + alpha * once)
             residual.append(np.sum((r - k @ twice) ** 2) / alpha)
         for rule, values in [(regiv.LeaveOneOut, left_out), (regiv.Residual, residual)]:
-            choice = regiv.Spectral(regiv.Density(), tuning=rule(0.01, 1, 21)).solve(sample, grid).choice
-            assert choice == (pytest.approx(candidates[np.argmin(values)]), np.argmin(values) in (0, 20))
+            fitted = regiv.Spectral(regiv.Density(), tuning=rule(0.01, 1, 21)).solve(sample, grid)
+            assert fitted.alpha == pytest.approx(candidates[np.argmin(values)])
+            assert fitted.at_edge == (np.argmin(values) in (0, 20))
 
 
 @pytest.mark.parametrize("spectral_filter", FILTERS, ids=str)
@@ -67,9 +68,7 @@ def test_default_candidates_do_not_depend_on_units(tuning, spectral_filter, rng)
 
 def test_rate_is_scale_times_a_power_of_n(rng):
     estimator = regiv.Spectral(regiv.Density(), tuning=regiv.Rate(3, 0.25))
-    assert estimator.solve(regiv.Sine().sample(81, rng), np.linspace(0, 1, 5)).choice.alpha == pytest.approx(
-        1
-    )
+    assert estimator.solve(regiv.Sine().sample(81, rng), np.linspace(0, 1, 5)).alpha == pytest.approx(1)
 
 
 def errors_of_auto_and_the_best_alpha(design, operator, n, replications, rng):

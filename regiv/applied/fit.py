@@ -1,25 +1,32 @@
 """`regiv.fit`: one estimate, with bands and an account of what the instrument identifies."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
 from numpy.typing import ArrayLike
 
+from regiv.applied.points import column_positions, default_points, with_asked
 from regiv.applied.result import Fit
 from regiv.applied.variables import prepare
-from regiv.core.data import Sample, as_columns, finite_array
-from regiv.core.estimate import Estimator
-from regiv.core.grids import GRID_POINTS, Array
+from regiv.core.data import Sample, as_columns
+from regiv.core.features import Features, Offers, Operator
+from regiv.core.grids import Array
 from regiv.core.validation import InputError
-from regiv.estimators.auto import Auto
-from regiv.estimators.filters import Filter, Tikhonov
-from regiv.estimators.operators.covariance import Covariance
-from regiv.estimators.problem import Operator
-from regiv.estimators.spectral import Spectral, operator_for
+from regiv.estimators.assembly import Recipe, operator_for, refuse_unused
+from regiv.estimators.filters import Filter
 from regiv.estimators.tuning import Tuning
+from regiv.inference.estimate import BandMethod, Estimator, Request
+from regiv.inference.validity import checked
+from regiv.options.naming import option
 
-_SURFACE_POINTS = 21
+
+class _Ready(NamedTuple):
+    """An operator whose features are already made, since making them is a good part of a large fit."""
+
+    made: Features
+
+    def features(self, sample: Sample, grid: Array) -> Features:
+        return self.made
 
 
 def fit(
@@ -28,56 +35,71 @@ def fit(
     w: Any = None,
     *,
     controls: Any = None,
+    weights: Any = None,
+    cluster: Any = None,
+    lags: int | str | None = None,
+    time: Any = None,
     at: ArrayLike | None = None,
     grid: ArrayLike | None = None,
-    estimator: Filter | Estimator | None = None,
-    tuning: Tuning | None = None,
-    operator: Operator | None = None,
+    quadrature: str | None = None,
+    estimator: Filter | Estimator | str | None = None,
+    tuning: Tuning | str | None = None,
+    operator: Operator | str | None = None,
+    band: BandMethod | str | None = None,
     level: float = 0.95,
     lipschitz: float | None = None,
     categorical: Sequence[str] = (),
 ) -> Fit:
     """Estimate phi in Y = phi(Z) + controls'gamma + U with E[U | W] = 0, from arrays or pandas objects.
 
+    y: the outcome. Rows with a missing value in any variable are dropped and counted.
     z: one or two regressors; or three or more columns, for Y = <Z, phi> + U.
     w: instruments, which may be text; left out, z is exogenous.
-    at: the points at which to report phi. grid: where z's columns are observed, if they form a curve.
-    lipschitz: the C of the set estimate. categorical: columns of w or controls whose numbers are labels.
-    Rows with a missing value are dropped and counted.
+    controls: exogenous, and entering linearly.
+    weights: sampling weights. cluster: labels; rows with one label may depend on each other.
+    lags: for a time series, how many neighbouring rows may depend on each other, or "auto".
+    time: puts the rows in time order, and alone means `lags="auto"`.
+    at: the points at which to report phi.
+    grid: where z's columns are observed, if they form a curve.
+    quadrature: "sum" or "trapezoid" over that grid; by default consecutive whole numbers are summed.
+    estimator, tuning, operator, band: objects, or the names of options such as "linear_iv".
+    level: of bands and intervals. lipschitz: the C of the set estimate.
+    categorical: columns of w or controls whose numbers are labels.
     """
-    variables = prepare(y, z, w, controls, categorical)
+    parts = {"estimator": estimator, "tuning": tuning, "operator": operator, "band": band}
+    parts = {group: option(group, part) if isinstance(part, str) else part for group, part in parts.items()}
+    given: dict[str, Any] = {group: part for group, part in parts.items() if part is not None}
+    recipe = Recipe(**given, bands=True, level=level, lipschitz=lipschitz)
+    columns = {
+        "y": y,
+        "z": z,
+        "w": w,
+        "controls": controls,
+        "weights": weights,
+        "cluster": cluster,
+        "time": time,
+    }
+    variables = prepare(columns, categorical, lags, quadrature)
     sample = variables.sample
-    operator = operator or operator_for(sample)
-    if isinstance(operator, Covariance):
-        if at is not None:
-            raise InputError(
-                "at= is for scalar regressors; with curves, phi is reported at every column of z"
-            )
-        points = _column_positions(grid, as_columns(sample.z).shape[1])
-    elif grid is not None:
-        raise InputError("grid= is for curves; to choose where phi is reported, use at=")
+
+    chosen = recipe.operator or operator_for(sample)
+    is_functional = getattr(chosen, "takes_curves", sample.is_functional)
+    if is_functional and at is not None:
+        raise InputError("at= is for scalar regressors; with curves, phi is reported at every column of z")
+    if not is_functional and (grid is not None or quadrature):
+        raise InputError("grid= and quadrature= are for curves; to choose where phi is reported, use at=")
+    usual = column_positions(grid, as_columns(sample.z).shape[1]) if is_functional else default_points(sample)
+    points = with_asked(usual, at, variables)
+
+    if isinstance(recipe.estimator, Filter):
+        features = chosen.features(sample, points.all)
+        assembled = recipe.assemble(_Ready(features), features.offers, has_integrals=False)
     else:
-        points = _default_points(sample)
-    estimator = estimator or Tikhonov()
-    own = None if isinstance(estimator, Filter) else estimator
-    spectral_filter = estimator if isinstance(estimator, Filter) else Tikhonov()
-    spectral = Spectral(operator, spectral_filter, tuning or Auto(), level=level, lipschitz=lipschitz)
-    return Fit(variables, spectral.solve(sample, points), points, at, own)
-
-
-def _column_positions(grid: ArrayLike | None, columns: int) -> Array:
-    points = np.arange(1.0, columns + 1) if grid is None else finite_array("grid", grid)
-    if points.shape != (columns,) or np.any(np.diff(points) <= 0):
-        raise InputError(f"grid must be {columns} increasing numbers, one for each column of z")
-    return points
-
-
-def _default_points(sample: Sample) -> Array:
-    """Between the 1% and 99% quantiles; or the values themselves, for a regressor that has few."""
-    axes = []
-    for column in as_columns(sample.z).T[:2]:
-        values, (low, high) = np.unique(column), np.quantile(column, [0.01, 0.99])
-        low, high = (low, high) if low < high else values[[0, -1]]
-        count = GRID_POINTS if sample.z.ndim == 1 else _SURFACE_POINTS
-        axes.append(values if len(values) <= _SURFACE_POINTS else np.linspace(low, high, count))
-    return axes[0] if len(axes) == 1 else np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, 2)
+        assembled = recipe.assemble(chosen, Offers(), has_integrals=False)
+    refuse_unused([name for name in recipe.changed() if name != "bands"], [assembled.unused])
+    request = Request(points.all, level=level, methods=assembled.methods)
+    try:
+        estimate = checked(assembled.estimator.fit(sample, request), request)
+    except FloatingPointError as error:
+        raise InputError(f"estimator: {error}") from None
+    return Fit(variables, recipe, chosen, points, estimate, is_functional)

@@ -1,28 +1,26 @@
 """The figure of a fit."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from regiv.applied.findings import Findings
 from regiv.results.drawing import COLOURS, SHADE, legend_below, panels, plain, style
-
-if TYPE_CHECKING:
-    from regiv.applied.result import Fit
 
 
 def _curve(axes: Axes, table: pd.DataFrame, column: str, prefix: str, level: str) -> None:
     z = table["z"]
     axes.plot(z, table[column], color="black", label="Estimate")
     axes.set_xmargin(0)
-    if not np.isfinite(table[f"{prefix}lower"]).all():
+    if f"{prefix}lower" in table and not np.isfinite(table[f"{prefix}lower"]).any():
         axes.set_facecolor(SHADE)
         axes.set_title("The band is unbounded")
         return
     for kind, colour, name in [("", SHADE, "Uniform"), ("pointwise_", "#8DC0E0", "Pointwise")]:
+        if f"{prefix}{kind}lower" not in table:
+            continue
         lower, upper = table[f"{prefix}{kind}lower"], table[f"{prefix}{kind}upper"]
         axes.fill_between(z, lower, upper, color=colour, lw=0, label=f"{name} {level} band")
 
@@ -37,7 +35,7 @@ def _surface(figure: Figure, axes: Axes, table: pd.DataFrame, values: pd.Series,
         figure.colorbar(axes.contourf(first, second, height, 12))
 
 
-def _spectrum(axes: Axes, fit: "Fit") -> None:
+def _spectrum(axes: Axes, fit: Findings) -> None:
     found = fit.identification
     count = min(len(found.singular_values), max(found.directions + 4, 6), 30)
     directions, noise = np.arange(1, count + 1), found.noise_levels[:count]
@@ -53,16 +51,17 @@ def _spectrum(axes: Axes, fit: "Fit") -> None:
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
 
 
-def fit_figure(fit: "Fit") -> Figure:
-    table, level = fit.whole_curve, f"{100 * fit.solution.estimator.level:g}%"
+def fit_figure(fit: Findings) -> Figure:
+    table, level = fit.whole_curve, f"{100 * fit.recipe.level:g}%"
     y, *z = (plain(name) for name in fit.variables.names["y"] + fit.variables.names["z"][:2])
     with style():
-        figure, all_axes = panels(3 if "z2" in table or "derivative" in table else 2)
+        figure, all_axes = panels(3 if ("lower" if "z2" in table else "derivative") in table else 2)
         if "z2" in table:
             figure.set_figwidth(8)
             _surface(figure, all_axes[0], table, table["estimate"], y)
-            _surface(figure, all_axes[1], table, table["upper"] - table["lower"], "Band width")
-            for axes in all_axes[:2]:
+            if "lower" in table:
+                _surface(figure, all_axes[1], table, table["upper"] - table["lower"], "Band width")
+            for axes in all_axes[:-1]:
                 axes.set(xlabel=z[0], ylabel=z[1])
         else:
             _curve(all_axes[0], table, "estimate", "", level)

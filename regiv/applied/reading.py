@@ -34,7 +34,11 @@ def read(
     decimal: str | None = None,
     encoding: str = "utf-8-sig",
 ) -> pd.DataFrame:
-    """The columns with these names or patterns, indexed by their line in the file."""
+    """Some columns of the file at `path`, indexed by their line in it.
+
+    columns: names or patterns. optional: further ones, which may be absent.
+    sheet: of a workbook. decimal: "." or ",", where the file leaves it open. encoding: of a text file.
+    """
     path = Path(path)
     check_choice("decimal", decimal, [None, ".", ","])
     request = _Request(columns, optional, decimal)

@@ -3,6 +3,7 @@
 examples:
   regiv fit engel.csv y=food z=logexp w=logwages controls=[nkids] at=[4.75,5.5,6.25]
   regiv fit spectra.csv y=fat 'z=x_*' test=new_spectra.csv
+  regiv fit survey.dta y=wage z=educ w=distance weights=wt cluster=village
 
 columns (a name, a list such as [a,b], or a pattern such as x_*):
   y=                 the outcome
@@ -10,13 +11,18 @@ columns (a name, a list such as [a,b], or a pattern such as x_*):
   w=                 the instruments, numeric or text; left out, z is exogenous
   controls=          exogenous, and entering linearly
   categorical=       instruments or controls whose numbers are only labels
+  weights=           sampling weights
+  cluster=           rows with one value may depend on each other
+  time=              the order of a time series
 
 settings:
   at=[...]           where to report phi; [[a,b],[c,d]] for two regressors
   grid=[...]         where a curve's columns are observed; by default 1, 2, ...
+  quadrature=        sum or trapezoid over that grid; by default consecutive whole numbers are summed
+  lags=N|auto        how many neighbouring rows of a time series may depend on each other
   test=FILE          write predictions.csv for that file's rows
   lipschitz=C        add the set estimate
-  level=0.95  estimator=tikhonov  tuning=auto  operator=  out=results/fit
+  level=0.95  estimator=tikhonov  tuning=auto  operator=  band=  out=results/fit
   sheet=NAME  decimal=,  encoding=cp1252      for files that need them
 
 Prints a summary, and writes summary.txt, curve.csv, identification.csv, fit.pdf and fit.png."""
@@ -28,11 +34,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from regiv.applied.coding import numbers
 from regiv.applied.fit import fit
 from regiv.applied.names import Header
 from regiv.applied.reading import read
 from regiv.applied.result import Fit
-from regiv.applied.variables import numbers
 from regiv.cli import arguments
 from regiv.core.validation import InputError
 from regiv.experiments import points
@@ -40,7 +46,8 @@ from regiv.options import composing
 from regiv.results import drawing
 from regiv.results.files import check_writable, write_atomically, write_csv
 
-_ROLES = ("y", "z", "w", "controls")
+_ROLES = ("y", "z", "w", "controls", "weights", "cluster", "time")
+_OWN = ("at", "grid", "quadrature", "lags")
 _READING = ("sheet", "decimal", "encoding")
 _TABLES = ("curve.csv", "identification.csv", "predictions.csv")
 
@@ -56,7 +63,7 @@ def main(items: Sequence[str]) -> int:
         __doc__,
         word="FILE y=COLUMN z=COLUMN [w=COLUMN]",
         text=(*_ROLES, *_READING, "categorical", "test", "out"),
-        keys=("at", "grid", "estimator", "tuning", "operator", "level", "lipschitz"),
+        keys=(*_OWN, "estimator", "tuning", "operator", "band", "level", "lipschitz"),
     )
     if len(given.words) != 1 or not (given.names("y") and given.names("z")):
         raise InputError(
@@ -72,11 +79,11 @@ def main(items: Sequence[str]) -> int:
     for role in ("z", "w", "controls"):
         if role in data and data["y"].columns[0] in data[role]:
             raise InputError(f"{role}={given.text[role]} includes the outcome, {data['y'].columns[0]}")
-    places, overrides = points.split(given.overrides, "at=", "grid=")
+    places, overrides = points.split(given.overrides, *(f"{key}=" for key in _OWN))
     with composing.session() as composer:
         (point,) = composer.expand(overrides)
         settings = composer.single_values(places) | {key: point.config[key] for key in ("level", "lipschitz")}
-        settings |= {group: points.part(point, group) for group in ("estimator", "tuning")}
+        settings |= {group: points.part(point, group) for group in ("estimator", "tuning", "band")}
         settings["operator"] = points.operator(
             composer, point, lambda: "covariance" if data["z"].shape[1] > 2 else "conditional"
         )

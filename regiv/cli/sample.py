@@ -5,7 +5,8 @@ examples:
 
 settings: dgp=sine  n=500  seed=1  replication=0  out=results/sample.csv (or .parquet, or a folder)
 
-The columns are y, z and w; or z_1, z_2, ... where there are several."""
+The columns are y, z and w; or z_1, z_2, ... where there are several. Any controls, weights
+and cluster follow."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,7 +19,7 @@ from regiv.core.validation import InputError, describe_error
 from regiv.experiments import points
 from regiv.options import composing
 from regiv.results.files import check_writable, write_atomically, write_csv
-from regiv.simulate.plan import sample
+from regiv.simulate.replay import sample
 
 
 def main(items: Sequence[str]) -> int:
@@ -45,7 +46,7 @@ def main(items: Sequence[str]) -> int:
     if data.represents:
         raise InputError("dgp.draw=moments gives no observations to write; use dgp.draw=observations")
     frames = []
-    for role in ("y", "z", "w", "controls"):
+    for role in ("y", "z", "w", "controls", "weights", "cluster"):
         if (values := getattr(data, role)) is not None:
             count = as_columns(values).shape[1]
             names = (

@@ -5,6 +5,7 @@ defaults:
   - tuning: auto
   - operator: null
   - interval: bootstrap
+  - band: null
   - backend: local
   - metric: null
   - experiment: null

@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from regiv.core.grids import Array, quadrature_weights
-from regiv.core.validation import InputError
+from regiv.core.blocks import Part, blocks
+from regiv.core.grids import QUADRATURES, Array, quadrature_weights
+from regiv.core.laws import Theory
+from regiv.core.validation import InputError, check_choice, check_whole
 
 
 def all_finite(array: Array) -> bool:
@@ -51,6 +54,34 @@ def _grid(name: str, values: object) -> Array:
     return grid
 
 
+def _one_for_each_row(name: str, values: NDArray[Any], n: int) -> NDArray[Any]:
+    if values.shape not in ((n,), (n, 1)):
+        raise InputError(f"{name} has shape {values.shape}; expected ({n},), to match y")
+    return values.ravel()
+
+
+def _weights(values: object, n: int) -> Array:
+    weights = _one_for_each_row("weights", finite_array("weights", values), n)
+    if weights.min() < 0:
+        raise InputError(
+            f"weights has the negative value {weights.min():g} in row {weights.argmin()}; "
+            "a sampling weight is zero or more"
+        )
+    if np.count_nonzero(weights) < 2:
+        raise InputError("weights must be positive in more than one row")
+    return weights
+
+
+def _cluster_numbers(values: object, n: int) -> NDArray[np.intp]:
+    labels = _one_for_each_row("cluster", np.asarray(values), n)
+    if not _is_text(labels) and labels.dtype.kind not in "iu":
+        labels = finite_array("cluster", labels)
+    names, numbers = np.unique(labels, return_inverse=True)
+    if len(names) < 2:
+        raise InputError("cluster has a single value; clustered errors need at least two clusters")
+    return numbers
+
+
 @dataclass(frozen=True, eq=False)
 class Sample:
     """One data set for Y = phi(Z) + U, or for Y = <Z, phi> + U where Z is a curve or a long vector.
@@ -62,6 +93,10 @@ class Sample:
     categorical: the columns of w whose numbers are only labels.
     intercept: False tells the covariance operator not to centre the data.
     represents: the rows are not observations; they have the second moments of this many.
+    weights: (n,) sampling weights, on any scale.
+    cluster: (n,) labels, as numbers or text. Rows with one label may depend on each other.
+    lags: the rows are in time order, and may depend on this many neighbours; or "auto".
+    quadrature: how z * phi is added up over the grid. A study copies it from the design's `Truth`.
     """
 
     y: Array
@@ -72,6 +107,10 @@ class Sample:
     categorical: tuple[int, ...] = ()
     intercept: bool = True
     represents: int | None = None
+    weights: Array | None = None
+    cluster: NDArray[Any] | None = None
+    lags: int | str | None = None
+    quadrature: str | None = None
 
     def __post_init__(self) -> None:
         y = finite_array("y", self.y)
@@ -86,6 +125,28 @@ class Sample:
                 checked[name] = _rows(name, checked[name], len(y))
         if self.w_grid is not None:
             checked["w_grid"] = _grid("w_grid", self.w_grid)
+        if self.quadrature is not None:
+            check_choice("quadrature", self.quadrature, QUADRATURES)
+        if not (self.weights is None and self.cluster is None and self.lags is None):
+            self._check_sampling()
+
+    def _check_sampling(self) -> None:
+        checked, n = vars(self), len(self.y)
+        if self.represents:
+            raise InputError("weights, cluster and lags need observations, but this sample holds moments")
+        if self.cluster is not None and self.lags is not None:
+            raise InputError(
+                "give cluster or lags, not both; for a panel, cluster by unit, which allows for any lags"
+            )
+        if self.weights is not None:
+            checked["weights"] = _weights(self.weights, n)
+        if self.cluster is not None:
+            checked["cluster"] = _cluster_numbers(self.cluster, n)
+        if isinstance(self.lags, str):
+            if self.lags != "auto":
+                raise InputError(f"lags={self.lags!r}: expected a whole number, or auto")
+        elif self.lags is not None:
+            check_whole("lags", self.lags, 0, n // 2)
 
     @property
     def n(self) -> int:
@@ -105,14 +166,47 @@ class Sample:
         """Whether z is a curve or a long vector, and not one or two scalar regressors."""
         return self.z.ndim == 2 and self.z.shape[1] > 2
 
+    @cached_property
+    def relative_weights(self) -> Array | None:
+        """The weights over their mean; None where all rows count alike."""
+        if self.weights is None or not np.ptp(self.weights):
+            return None
+        relative: Array = self.weights / self.weights.mean()
+        return relative
+
+    def mean(self, values: Array) -> Array:
+        """The weighted mean over the rows."""
+        weights = self.relative_weights
+        mean: Array = values.mean(axis=0) if weights is None else weights @ values / len(weights)
+        return mean
+
+    def weigh(self, values: Array, part: Part = slice(None)) -> Array:
+        """These rows' values times the roots of their weights, so that means of products are weighted."""
+        if self.relative_weights is None:
+            return values
+        weighed: Array = (values.T * np.sqrt(self.relative_weights[part])).T
+        return weighed
+
+    @cached_property
+    def _by_cluster(self) -> NDArray[np.intp] | None:
+        return None if self.cluster is None else np.argsort(self.cluster, kind="stable")
+
+    def parts(self, width: int) -> list[Part]:
+        """The rows in blocks that fit in memory at this width, with each cluster's rows together."""
+        order = self._by_cluster
+        return [part if order is None else order[part] for part in blocks(len(self.y), width)]
+
 
 @dataclass(frozen=True, eq=False)
 class Truth:
     """phi on the grid where errors are measured.
 
-    phi_1: the part of phi that the instrument identifies. derivative: phi'.
+    grid: increasing points, or shape (points, 2) for two regressors.
+    phi: its values there. phi_1: the part of phi that the instrument identifies. derivative: phi'.
     functionals: by name, either the weight function mu on the grid, for the estimand <phi, mu>,
     or the true value of a number that the estimator reports, such as `average_derivative`.
+    quadrature: "sum" if the grid labels a vector's entries, "trapezoid" if it holds points on a curve.
+    Left out, consecutive whole numbers are summed and any other grid is integrated.
     """
 
     grid: Array
@@ -120,8 +214,10 @@ class Truth:
     phi_1: Array | None = None
     derivative: Array | None = None
     functionals: Mapping[str, Array | float] = field(default_factory=dict)
+    quadrature: str | None = None
 
     def __post_init__(self) -> None:
+        check_choice("Truth.quadrature", self.quadrature, QUADRATURES)
         checked = vars(self)
         checked["grid"] = _grid("Truth.grid", self.grid)
         checked["phi"] = self._on_grid("phi", self.phi)
@@ -140,13 +236,39 @@ class Truth:
         return array
 
     @property
+    def weights(self) -> Array:
+        """The quadrature's weight for each point of the grid."""
+        return quadrature_weights(self.grid, self.quadrature)
+
+    @property
     def integrals(self) -> dict[str, Array]:
         """For each weight function mu, the vector whose dot product with a curve is <curve, mu>."""
-        weights = quadrature_weights(self.grid)
-        return {name: weights * mu for name, mu in self.functionals.items() if isinstance(mu, np.ndarray)}
+        return {
+            name: self.weights * mu for name, mu in self.functionals.items() if isinstance(mu, np.ndarray)
+        }
 
 
 class Design(Protocol):
+    """What `dgp=` names: any class with these two methods. See `DesignOptions` for what it may add."""
+
     def sample(self, n: int, rng: np.random.Generator) -> Sample: ...
 
     def truth(self) -> Truth: ...
+
+
+class DesignOptions(Protocol):
+    """The members that a design may have besides those of `Design`; each can be left out."""
+
+    default_operator: str
+    """The name of the operator to use unless another is asked for."""
+    max_n: int
+    """The largest n that it can draw; by default 10,000,000."""
+
+    def theory(self, settings: Mapping[str, Any], alpha: float | None) -> Theory:
+        """What theory predicts for a cell with these settings; `alpha` is None where the data choose it."""
+
+
+class Metric(Protocol):
+    """What `metric=` names: a callable that scores one replication's `curve` against the `truth`."""
+
+    def __call__(self, curve: Array, truth: Truth) -> float: ...

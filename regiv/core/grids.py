@@ -10,16 +10,20 @@ from numpy.typing import NDArray
 Array: TypeAlias = NDArray[np.floating[Any]]
 
 GRID_POINTS = 101
+QUADRATURES = (None, "sum", "trapezoid")
 
 
-def is_index(grid: Array) -> bool:
-    """Consecutive whole numbers label the entries of a vector; they are not points on a curve."""
-    return grid.ndim == 1 and float(grid[0]).is_integer() and bool(np.all(np.diff(grid) == 1))
+def _is_index(grid: Array) -> bool:
+    return float(grid[0]).is_integer() and bool(np.all(np.diff(grid) == 1))
 
 
-def quadrature_weights(grid: Array) -> Array:
-    """Trapezoid weights along a curve; ones for a vector's entries and for points in the plane."""
-    if grid.ndim == 2 or is_index(grid):
+def quadrature_weights(grid: Array, quadrature: str | None = None) -> Array:
+    """Ones for a `sum`, or the weights of the `trapezoid` rule.
+
+    Unless told, consecutive whole numbers label a vector's entries, which are summed, as are points in
+    the plane.
+    """
+    if grid.ndim == 2 or quadrature == "sum" or (quadrature is None and _is_index(grid)):
         return np.ones(len(grid))
     half_steps = np.diff(grid) / 2
     weights: Array = np.append(half_steps, 0.0) + np.append(0.0, half_steps)

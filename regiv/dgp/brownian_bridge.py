@@ -12,6 +12,7 @@ from regiv.core.data import Sample, Truth
 from regiv.core.grids import GRID_POINTS, Array
 from regiv.core.laws import LimitLaw, Theory
 from regiv.core.validation import InputError, check_choice, check_number, check_whole
+from regiv.dgp.dependence import Dependence, when_set
 
 
 class _Model(NamedTuple):
@@ -34,6 +35,14 @@ class BrownianBridge:
 
     W = sum_j xi_j h_j / (j pi),  Z = s0 zeta_0 + sum_j zeta_j e_j / (j pi),  corr(zeta_j, xi_j) = rho to J,
     Y = <Z, phi> + U,  phi = level + sum_j j^-a e_j,  mu = m0 + m1 sum_{j <= mu_terms} j^-b e_j + m2 e_2.
+
+    terms: how many j there are. points: the size of the grid.
+    sigma_u, t0, t1: U's standard deviation, and its correlations with zeta_0 and with zeta_1 net of W.
+    rho2, phi2: replace the second correlation and coefficient. heteroskedastic: makes U so.
+    draw: "observations", or "moments" for the second moments alone, at a cost free of n.
+    cluster_size, within: neighbouring rows form clusters, in which every shock has this correlation.
+    autocorrelation: every shock is an AR(1) with this coefficient.
+    declared: whether the sample says so, with `cluster` or `lags`.
     """
 
     J: float = 2
@@ -55,6 +64,10 @@ class BrownianBridge:
     heteroskedastic: bool = False
     points: int = GRID_POINTS
     draw: str = "observations"
+    cluster_size: int = when_set(1)
+    within: float = when_set(0.0)
+    autocorrelation: float = when_set(0.0)
+    declared: bool = when_set(True)
 
     def __post_init__(self) -> None:
         check_whole("dgp.J", self.J, 0, infinite=True)
@@ -73,6 +86,13 @@ class BrownianBridge:
         check_choice("dgp.draw", self.draw, ["observations", "moments"])
         if self.heteroskedastic and self.draw == "moments":
             raise InputError("dgp.draw=moments needs Gaussian data; drop it or dgp.heteroskedastic")
+        self._dependence.check()
+        if self.draw == "moments" and (self.cluster_size > 1 or self.autocorrelation):
+            raise InputError("dgp.draw=moments needs independent rows; drop it or the dependence")
+
+    @property
+    def _dependence(self) -> Dependence:
+        return Dependence(self.cluster_size, self.within, self.autocorrelation, self.declared)
 
     @property
     def max_n(self) -> int:
@@ -112,7 +132,7 @@ class BrownianBridge:
     def _shocks(self, n: int, rng: np.random.Generator) -> Array:
         size = len(self._model.u_loadings)
         if self.draw == "observations" or n <= size:
-            return rng.standard_normal((n, size))
+            return self._dependence.impose(rng.standard_normal((n, size)), rng)
         # Bartlett's factor of a Wishart matrix has the second moments of n rows, at a cost free of n.
         factor = np.triu(rng.standard_normal((size, size)), 1)
         np.fill_diagonal(factor, np.sqrt(rng.chisquare(n - np.arange(size))))
@@ -125,13 +145,14 @@ class BrownianBridge:
         if self.heteroskedastic:
             u *= np.sqrt(0.5 + 0.5 * shocks[:, 2] ** 2) * rng.exponential(size=n) / np.sqrt(2)
         scores = shocks @ model.z_loadings
-        return Sample(
+        sample = Sample(
             y=scores @ model.phi + u,
             z=scores @ model.cosines,
             w=shocks[:, : len(model.scales)] @ (model.scales[:, None] * model.sines),
             intercept=False,
             represents=None if len(shocks) == n else n,
         )
+        return self._dependence.declare(sample)
 
     def truth(self) -> Truth:
         model = self._model
@@ -167,6 +188,7 @@ class BrownianBridge:
 
     def theory(self, settings: Mapping[str, Any], alpha: float | None) -> Theory:
         applies = settings["estimator"] == "tikhonov" and settings["operator"] == "covariance"
-        if alpha is None or not applies or self.heteroskedastic or settings["operator.standardise"]:
+        gaussian_and_independent = not (self.heteroskedastic or self.within or self.autocorrelation)
+        if alpha is None or not (applies and gaussian_and_independent) or settings["operator.standardise"]:
             return Theory()
         return Theory(laws={"mu": self.limit_laws(settings["n"], alpha)})

@@ -22,7 +22,8 @@ class DiscreteInstrument:
     """W is k / (values - 1) with k uniform, Z given k is Beta(k + 1, values - k), phi = 0.5 sin(1.5 pi z).
 
     Z is then uniform, and its conditional densities span the polynomials of degree below `values`.
-    phi_1 is the projection of phi on them.
+    phi_1 is the projection of phi on them. U has standard deviation `noise`, and correlation `endogeneity`
+    with the normal that Z is made from.
     """
 
     values: int = 3

@@ -17,7 +17,10 @@ _SLOPE = np.where(_J == 1, 0.3, 4 * (-1) ** (_J + 1) / _J**2)
 
 @dataclass(frozen=True)
 class HallHorowitz:
-    """Z has 50 cosine terms with uniform scores of variance j^-decay, and is its own instrument."""
+    """Z has 50 cosine terms with uniform scores of variance j^-decay, and is its own instrument.
+
+    noise: the standard deviation of U.
+    """
 
     decay: float = 2.0
     noise: float = 0.5

@@ -15,6 +15,8 @@ from regiv.core.validation import InputError, check_positive, check_whole
 
 @runtime_checkable
 class Filter(Protocol):
+    """A spectral filter: `gain` gives g at the `eigenvalues`, for an `alpha` that broadcasts against them."""
+
     def gain(self, eigenvalues: Array, alpha: Array | float) -> Array: ...
 
 

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
+from regiv.core.blocks import Part
 from regiv.core.data import Sample
 from regiv.core.diameter import KNOTS, diameter_bound, diameter_statistic, hats
 from regiv.core.grids import Array
 from regiv.core.validation import InputError, check_number
 from regiv.estimators.operators.controls import Controls
-from regiv.estimators.operators.instruments import Instruments
-from regiv.estimators.problem import blocks
+from regiv.estimators.operators.instruments import RankInstruments
+from regiv.inference.errors import errors_of
 
 # Four polynomials in the ranks of a continuous instrument. More would raise the critical value
 # faster than they add power.
@@ -22,7 +23,9 @@ _RESOLUTION = 1.5
 class IdentifiedSet:
     """For phi with sup|phi| + Lipschitz constant <= `lipschitz`, the range of z being scaled to [0, 1].
 
-    `operator` is sqrt(n) times K's estimate, from values at the knots to orthonormal instrument features.
+    operator: takes phi's values at the knots to moments, whose covariance is at most the identity
+    wherever |phi| <= 1. level: the confidence with which the bound holds.
+    `IdentifiedSet.estimate(sample, grid, lipschitz)` makes one.
     """
 
     operator: Array
@@ -36,16 +39,21 @@ class IdentifiedSet:
             raise InputError("lipschitz= takes one scalar regressor and no controls")
         n, z = len(sample.y), sample.z
         low, high = min(z.min(), grid[0]), max(z.max(), grid[-1])
-        constant = Controls(None, n).basis
-        instruments = Instruments(sample, (z - z.mean())[:, None], constant, _RESOLUTION)
-        size = 1 + instruments.count
-        moments = np.zeros((size, size + KNOTS))
-        for part in blocks(n, size + KNOTS):
-            b = np.hstack([constant[part], instruments[part]])
-            moments += b.T @ np.hstack([b, hats((z[part] - low) / (high - low))]) / n
-        variances, axes = np.linalg.eigh(moments[:, :size])
-        kept = variances > 1e-6
-        return cls((axes[:, kept] * np.sqrt(n / variances[kept])).T @ moments[:, size:], lipschitz, level)
+        instruments = RankInstruments(
+            sample, sample.weigh(z - sample.mean(z))[:, None], Controls(sample), _RESOLUTION
+        )
+        errors, parts = errors_of(sample), sample.parts(instruments.count + KNOTS)
+
+        def weighted_instruments(part: Part) -> Array:
+            b = np.column_stack([np.ones(len(z[part])), instruments[part]])
+            return sample.weigh(sample.weigh(b, part), part)
+
+        moments = np.sum(
+            [weighted_instruments(p).T @ hats((z[p] - low) / (high - low)) for p in parts], axis=0
+        )
+        variances, axes = np.linalg.eigh(errors.largest_covariance(map(weighted_instruments, parts)))
+        kept = variances > 1e-6 * n
+        return cls((axes[:, kept] / np.sqrt(variances[kept])).T @ moments, lipschitz, level)
 
     def statistic(self, epsilon: float) -> float:
         """n times the estimate of T_epsilon, which tests that the diameter is at least epsilon."""

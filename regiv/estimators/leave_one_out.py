@@ -4,11 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from regiv.core.blocks import blocks
+from regiv.core.features import Rows
 from regiv.core.grids import Array
 from regiv.core.validation import InputError
 from regiv.estimators.filters import Filter, Tikhonov
-from regiv.estimators.problem import Problem, Rows, blocks
 from regiv.estimators.tuning import Choice, Search, best_candidate
+from regiv.inference.problem import Problem
 
 # n * features^3: about half a minute of small decompositions.
 _WORK_LIMIT = 1e10
@@ -19,9 +21,14 @@ class LeaveOneOut(Search):
     """Minimises sum_{i != j} e_i e_j <b_i, b_j>, or sum_i e_i^2 where the regressor is its own instrument.
 
     e_i is the error in predicting y_i from a fit whose K, r and centring all leave observation i out.
+    The candidates are `points` values from `alpha_min` to `alpha_max`, by default scaled to the sample.
     """
 
     def choose(self, problem: Problem, spectral_filter: Filter) -> Choice:
+        if problem.errors.dependent:
+            raise InputError(
+                "tuning=loo needs independent rows, as a row's neighbours would give it away; use tuning=auto"
+            )
         eigenvalues = problem.eigenvalues
         smallest = eigenvalues[problem.rank - 1] / 100
         # With a separate instrument the criterion is only noise far down the spectrum.

@@ -1,39 +1,35 @@
 """Two-stage least squares, the baseline."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
-import scipy
 
-from regiv.core.data import Sample, as_columns
-from regiv.core.estimate import Estimate, Interval, Request
+from regiv.core.data import Sample
+from regiv.core.grids import Array
 from regiv.core.validation import InputError
-from regiv.estimators.operators.controls import Controls
+from regiv.estimators.operators.columns import Columns, Regressors
+from regiv.estimators.operators.instruments import PlainInstruments
+from regiv.estimators.operators.two_stage import TwoStageFeatures
+from regiv.inference.answer import answer
+from regiv.inference.estimate import Estimate, Methods, Request
+from regiv.inference.fitted import Fitted
+from regiv.inference.plug_in import PlugIn
+from regiv.inference.problem import Problem
 
 
 @dataclass(frozen=True)
 class LinearIV:
-    """A line in z, with the columns of w as they are for instruments. Its interval is robust."""
+    """Two-stage least squares: a line in z, with the columns of w as they are for instruments."""
+
+    methods: ClassVar[Methods] = Methods(interval=PlugIn())
+
+    def solve(self, sample: Sample, grid: Array) -> Fitted:
+        if sample.is_functional:
+            raise InputError("estimator=linear_iv takes one or two regressors")
+        columns = Columns(Regressors(sample, grid, knots=None), PlainInstruments(sample))
+        problem = Problem(TwoStageFeatures(columns, test_relevance=False))
+        return Fitted(problem, np.zeros(len(problem.s)))
 
     def fit(self, sample: Sample, request: Request) -> Estimate:
-        if sample.is_functional or sample.categorical:
-            raise InputError("estimator=linear_iv takes one or two regressors and numeric instruments")
-        n = len(sample.y)
-        controls = Controls(sample.controls, n).basis
-        y, z, w = (
-            as_columns(values) - controls @ (controls.T @ as_columns(values) / n)
-            for values in (sample.y, sample.z, sample.instruments)
-        )
-        fitted = w @ np.linalg.lstsq(w, z)[0]
-        if np.linalg.matrix_rank(fitted) < z.shape[1]:
-            raise InputError("estimator=linear_iv needs an instrument that varies for each regressor")
-        influence = np.linalg.solve(fitted.T @ fitted, fitted.T)
-        slopes = influence @ y[:, 0]
-        curve = sample.y.mean() + (as_columns(request.grid) - as_columns(sample.z).mean(axis=0)) @ slopes
-        se = float(np.linalg.norm(influence[0] * (y[:, 0] - z @ slopes)))
-        reach = scipy.special.ndtri(0.5 + request.level / 2) * se
-        return Estimate(
-            curve,
-            functionals={"average_derivative": slopes[0]},
-            intervals={"average_derivative": Interval(slopes[0] - reach, slopes[0] + reach, se)},
-        )
+        return answer(self.solve(sample, request.grid), request, self.methods)

@@ -10,16 +10,24 @@ import numpy as np
 from regiv.core.grids import Array
 from regiv.core.validation import InputError, check_number, check_positive, check_whole
 from regiv.estimators.filters import Filter, alpha_per_eigenvalue
-from regiv.estimators.problem import Problem
+from regiv.inference.problem import Problem
 
 
 class Choice(NamedTuple):
+    """A tuning rule's answer.
+
+    alpha: its choice. at_edge: whether that was its largest or smallest candidate.
+    prescribed: True where the user set alpha or its rate. Intervals then keep it, and do not undersmooth.
+    """
+
     alpha: float
     at_edge: bool = False
-    """Whether the rule ended on its largest or smallest candidate."""
+    prescribed: bool = False
 
 
 class Tuning(Protocol):
+    """What `tuning=` names. It chooses alpha for one sample's `problem` and the `spectral_filter`."""
+
     def choose(self, problem: Problem, spectral_filter: Filter) -> Choice: ...
 
 
@@ -39,13 +47,15 @@ def descending_candidates(top: float, bottom: float, points: int | None = None) 
 
 @dataclass(frozen=True)
 class Fixed:
+    """The same `alpha` in every sample."""
+
     alpha: float
 
     def __post_init__(self) -> None:
         check_number("tuning.alpha", self.alpha, 0)
 
     def choose(self, problem: Problem, spectral_filter: Filter) -> Choice:
-        return Choice(self.alpha)
+        return Choice(self.alpha, prescribed=True)
 
 
 @dataclass(frozen=True)
@@ -62,7 +72,7 @@ class Rate:
     def choose(self, problem: Problem, spectral_filter: Filter) -> Choice:
         eigenvalues = problem.eigenvalues
         scale = self.scale or eigenvalues[0] * alpha_per_eigenvalue(spectral_filter, eigenvalues)
-        return Choice(scale * problem.n**-self.exponent)
+        return Choice(scale * problem.n**-self.exponent, prescribed=True)
 
 
 def alpha_known_in_advance(tuning: Tuning, n: int) -> float | None:
@@ -98,7 +108,10 @@ class Search:
 
 @dataclass(frozen=True)
 class Residual(Search):
-    """The least squared residual of the twice-applied fit, over alpha (Fève and Florens 2010)."""
+    """The least squared residual of the twice-applied fit, over alpha (Fève and Florens 2010).
+
+    The candidates are `points` values from `alpha_min` to `alpha_max`, by default scaled to the sample.
+    """
 
     def choose(self, problem: Problem, spectral_filter: Filter) -> Choice:
         eigenvalues = problem.eigenvalues

@@ -5,6 +5,8 @@ import datetime
 import shlex
 from collections.abc import Sequence
 
+from matplotlib.figure import Figure
+
 from regiv.experiments.analyses.exhibit import Exhibit
 from regiv.results.drawing import render
 from regiv.results.figures import alpha_figure, error_figure, zipper_figures
@@ -19,13 +21,16 @@ def replay_command(manifest: Manifest, replication: int) -> str:
     return shlex.join(["regiv", "run", *manifest.command, f"replay={replication}"])
 
 
+def all_figures(results: Results, exhibits: Sequence[Exhibit]) -> dict[str, Figure]:
+    own = {name: figure for exhibit in exhibits for name, figure in exhibit.figures.items()}
+    return own | error_figure(results.cells) | alpha_figure(results.cells) | zipper_figures(results)
+
+
 def report_page(results: Results, exhibits: Sequence[Exhibit]) -> str:
     import jinja2
 
     cells = results.cells
     manifests = [cell.manifest for cell in cells]
-    figures = {name: figure for exhibit in exhibits for name, figure in exhibit.figures.items()}
-    figures |= error_figure(cells) | alpha_figure(cells) | zipper_figures(results)
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("regiv.experiments", "."),
         autoescape=True,
@@ -38,7 +43,7 @@ def report_page(results: Results, exhibits: Sequence[Exhibit]) -> str:
         tables=[table for exhibit in exhibits for table in exhibit.tables],
         figures={
             name.replace("_", " ").capitalize(): base64.b64encode(render(figure, "png", 150)).decode()
-            for name, figure in figures.items()
+            for name, figure in all_figures(results, exhibits).items()
         },
         show=show,
         replay=replay_command,

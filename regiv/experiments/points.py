@@ -4,15 +4,26 @@ import dataclasses
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from regiv.core.estimate import Metric
+from regiv.core.data import Metric
 from regiv.core.validation import InputError
 from regiv.options.building import build
 from regiv.options.composing import Composer, Point
 from regiv.simulate.cell import Cell
-from regiv.simulate.plan import first_sample
 from regiv.simulate.settings import option_name
 
-CELL_KEYS = ("dgp", "n", "seed", "estimator", "tuning", "operator", "interval", "bands", "level", "lipschitz")
+CELL_KEYS = (
+    "dgp",
+    "n",
+    "seed",
+    "estimator",
+    "tuning",
+    "operator",
+    "interval",
+    "band",
+    "bands",
+    "level",
+    "lipschitz",
+)
 
 
 def part(point: Point, group: str) -> Any:
@@ -30,7 +41,7 @@ def operator(composer: Composer, point: Point, default_name: Callable[[], str]) 
 def cell(composer: Composer, point: Point) -> Cell:
     config = point.config
     built = Cell(
-        **{group: part(point, group) for group in ("dgp", "estimator", "tuning", "interval")},
+        **{group: part(point, group) for group in ("dgp", "estimator", "tuning", "interval", "band")},
         **{key: config[key] for key in ("n", "seed", "bands", "level", "lipschitz")},
         names=point.names,
         analysis=config["analysis"],
@@ -40,7 +51,7 @@ def cell(composer: Composer, point: Point) -> Cell:
             if item.partition("=")[0].partition(".")[0] not in ("backend", "jobs")
         ),
     )
-    chosen = operator(composer, point, lambda: option_name(built.default_operator(first_sample(built))))
+    chosen = operator(composer, point, lambda: option_name(built.default_operator(built.first_sample())))
     return dataclasses.replace(built, operator=chosen)
 
 

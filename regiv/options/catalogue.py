@@ -6,7 +6,7 @@ from pathlib import Path
 from regiv.core.validation import InputError, suggest
 
 BUILT_IN = Path(__file__).parent.parent / "conf"
-GROUPS = ("dgp", "estimator", "tuning", "operator", "interval", "metric", "backend", "experiment")
+GROUPS = ("dgp", "estimator", "tuning", "operator", "interval", "band", "metric", "backend", "experiment")
 
 
 def user_folder() -> Path:

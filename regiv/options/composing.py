@@ -44,8 +44,24 @@ class Point(NamedTuple):
 
 @contextlib.contextmanager
 def session() -> Iterator["Composer"]:
-    with hydra.initialize_config_dir(str(catalogue.BUILT_IN), "regiv", version_base="1.3"):
-        yield Composer()
+    # Hydra has one global state, which a calling program, or an outer session, may be using.
+    state = GlobalHydra.instance()
+    outer = state.hydra
+    state.clear()
+    try:
+        with hydra.initialize_config_dir(str(catalogue.BUILT_IN), "regiv", version_base="1.3"):
+            yield Composer()
+    finally:
+        GlobalHydra.instance().hydra = outer
+
+
+def as_override(value: Any) -> str:
+    """A Python value in the command line's grammar; a list is a sweep."""
+    if isinstance(value, Mapping):
+        return "{" + ",".join(f"{key}:{as_override(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return ",".join(map(as_override, value))
+    return "null" if value is None else str(value)
 
 
 @contextlib.contextmanager

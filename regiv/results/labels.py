@@ -58,6 +58,7 @@ def labels(manifests: Sequence[Manifest]) -> list[str]:
 
 
 def shared(manifests: Sequence[Manifest]) -> str:
-    """The main choices that all the cells have in common."""
-    names = ("dgp", "dgp.J", "estimator", "tuning", "tuning.alpha", "operator", "n")
+    """The main choices that all the cells have in common. A design's first setting counts as its main one."""
+    main_setting = [name for name in manifests[0].settings if name.startswith("dgp.")][:1]
+    names = ("dgp", *main_setting, "estimator", "tuning", "tuning.alpha", "operator", "n")
     return label(manifests[0], [name for name in names if len({setting(m, name) for m in manifests}) == 1])

@@ -13,12 +13,6 @@ from regiv.results.summary import CellSummary
 from regiv.results.table import Table, with_mcse
 
 ERRORS = {"l2": "L2", "linf": "Linf"}
-_BANDS = {
-    "uniform_coverage": "uniform coverage",
-    "uniform_width": "uniform width",
-    "pointwise_coverage": "pointwise coverage",
-    "derivative_uniform_coverage": "derivative: uniform coverage",
-}
 _FUNCTIONAL = {
     "bias": "bias",
     "empirical_se": "empirical SE",
@@ -28,7 +22,7 @@ _FUNCTIONAL = {
     "interval_length": "length",
     "rejection_rate": "rejects 0",
 }
-_SUMMARY_ONLY = ("_identified", "_width", "pointwise_coverage", "at_edge", "directions")
+_SUMMARY_ONLY = ("_identified", "at_edge", "directions")
 
 
 class Layout(NamedTuple):
@@ -96,15 +90,26 @@ def pivot(
 
 def standard_tables(cells: Sequence[CellSummary], layout: Layout) -> list[Table]:
     found = dict.fromkeys(key for cell in cells for key in cell.measures)
-    others = {
-        metric: metric
-        for estimand, metric in found
-        if estimand == "curve" and metric not in ERRORS | _BANDS and not metric.endswith(_SUMMARY_ONLY)
+    of_curves = [metric for estimand, metric in found if estimand == "curve"]
+    bands = [metric.removesuffix("_width") for metric in of_curves if metric.endswith("_width")]
+    of_bands = {
+        f"{band}_{measure}": f"{band} {measure}" for band in bands for measure in ("coverage", "width")
     }
+    of_derivatives = {
+        m: name.removeprefix("derivative_") for m, name in of_bands.items() if m.startswith("derivative")
+    }
+    others = {m: m for m in of_curves if m not in ERRORS | of_bands and not m.endswith(_SUMMARY_ONLY)}
     title = "Mean integrated squared error (L2) and mean largest error (Linf)"
     tables = [
         pivot(title, cells, "curve", ERRORS | others, layout),
-        pivot("Confidence bands", cells, "curve", _BANDS, layout),
+        pivot(
+            "Confidence bands",
+            cells,
+            "curve",
+            {m: of_bands[m] for m in of_bands if m not in of_derivatives},
+            layout,
+        ),
+        pivot("Confidence bands for the derivative", cells, "curve", of_derivatives, layout),
     ]
     for functional in dict.fromkeys(estimand for estimand, _ in found if estimand != "curve"):
         distances = {m: m.removeprefix("ks_") for e, m in found if e == functional and m.startswith("ks_")}

@@ -11,7 +11,7 @@ from regiv.core.data import Truth
 from regiv.core.laws import LimitLaw, Theory
 from regiv.core.validation import InputError
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,16 +32,19 @@ class Manifest:
     last_run: float
     position: int
     """The cell's place in the sweep that last ran it."""
+    format: int = FORMAT
+    """That of the cell's chunks too, since a new format gives every cell a new identity."""
 
     def to_json(self) -> str:
-        content = {"format": FORMAT, **dataclasses.asdict(self)}
-        return json.dumps(content, default=np.ndarray.tolist, allow_nan=False, indent=1)
+        return json.dumps(dataclasses.asdict(self), default=np.ndarray.tolist, allow_nan=False, indent=1)
 
     @classmethod
     def from_json(cls, text: bytes) -> "Manifest":
         content = json.loads(text)
-        if (version := content.pop("format")) != FORMAT:
-            raise InputError(f"it has format {version}, and this regiv reads format {FORMAT}; upgrade regiv")
+        if (version := content["format"]) not in range(1, FORMAT + 1):
+            raise InputError(
+                f"it has format {version}, and this regiv reads formats up to {FORMAT}; upgrade regiv"
+            )
         laws = {
             functional: {
                 name: LimitLaw(**law | {"weights": tuple(law["weights"])}) for name, law in named.items()

@@ -6,12 +6,12 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 
-from regiv.core.estimate import Metric
+from regiv.core.data import Metric
 from regiv.core.grids import Array
 from regiv.core.validation import InputError, check_whole
 from regiv.results import measures
@@ -20,7 +20,7 @@ from regiv.results.scores import Scores, score
 from regiv.results.store import Columns, StoredCell, manifest_paths, read_manifest
 from regiv.results.summary import CellSummary, summarise
 
-GROUPS = ("dgp", "estimator", "tuning", "operator", "interval")
+GROUPS = ("dgp", "estimator", "tuning", "operator", "interval", "band")
 
 
 def _flat_settings(manifest: Manifest) -> dict[str, Any]:
@@ -48,14 +48,33 @@ def _frame(rows: list[dict[str, Any]], last: Sequence[str]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[*first, *settings, "cell", *last])
 
 
+class Keyed(Protocol):
+    """A `Cell`, as far as results need to know one."""
+
+    def key(self) -> str: ...
+
+
 class Results:
-    """Cells that have been run. Everything here is computed from the store; no estimator runs again."""
+    """Cells that have been run. Everything here is computed from the store; no estimator runs again.
+
+    `regiv.run` and `regiv.load` make it from stored `cells` and any further `metrics`. `failed` counts the
+    replications that failed.
+    """
 
     def __init__(self, cells: Sequence[StoredCell], metrics: Mapping[str, Metric] | None = None) -> None:
         self.stored = {cell.manifest.id: cell for cell in cells}
         # Users' metrics are computed now, and read back from the store after that.
         for cell in cells if metrics else ():
             score(cell, metrics)
+
+    def _find(self, cell: str | Keyed) -> StoredCell:
+        name = cell if isinstance(cell, str) else cell.key()
+        found = [
+            stored for stored in self.stored.values() if name in (stored.manifest.id, stored.manifest.key)
+        ]
+        if not found:
+            raise InputError(f"these results do not hold {cell}; `summary()` lists those that they do")
+        return max(found, key=lambda stored: stored.manifest.last_run)
 
     def scores(self, cell: str) -> Scores:
         return score(self.stored[cell])
@@ -97,12 +116,13 @@ class Results:
             frames.append(frame.reset_index().assign(cell=name))
         return settings.merge(pd.concat(frames), on="cell", suffixes=("", ".value"))
 
-    def curves(self, cell: str) -> tuple[Array, Array]:
-        """The grid and each replication's estimate on it, for an entry of the `cell` column."""
-        grid = self.stored[cell].manifest.truth.grid
+    def curves(self, cell: str | Keyed) -> tuple[Array, Array]:
+        """The grid and each replication's estimate on it, for a `Cell` or an entry of the `cell` column."""
+        stored = self._find(cell)
+        grid = stored.manifest.truth.grid
         blocks = [
             block.get("curve", np.full((len(block["replication"]), len(grid)), np.nan))
-            for block in self.stored[cell].blocks()
+            for block in stored.blocks()
         ]
         return grid, np.vstack([np.empty((0, len(grid))), *blocks])
 
@@ -164,7 +184,7 @@ def load(
     superseded: bool = False,
     metrics: Mapping[str, Metric] | None = None,
 ) -> Results:
-    """Open the results in one or more folders; no code is run from them.
+    """Open the results in one or more `folders`; no code is run from them.
 
     replications: use only the first so many. superseded: also give the cells that were computed before
     their code changed. metrics: further metrics by name, computed from the stored curves.

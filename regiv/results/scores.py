@@ -1,15 +1,15 @@
 """From a cell's stored estimates to a few numbers for each replication, in one pass over the store."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from regiv.core.data import Truth
-from regiv.core.estimate import Metric
-from regiv.core.grids import Array, quadrature_weights
+from regiv.core.data import Metric, Truth
+from regiv.core.grids import Array
 from regiv.core.validation import InputError
+from regiv.inference.validity import BUILT_IN_NAMES
 from regiv.results.store import Columns, StoredCell, concatenate, select
 
 
@@ -35,22 +35,21 @@ class Scores(NamedTuple):
 
 
 def _curve_scores(block: Columns, truth: Truth) -> Columns:
-    weights = quadrature_weights(truth.grid)
-    weights /= weights.sum()
+    weights = truth.weights / truth.weights.sum()
     scores: Columns = {}
     for suffix, target in [("", truth.phi), ("_identified", truth.phi_1)]:
         if target is not None:
             errors = block["curve"] - target
             scores[f"metric:l2{suffix}"] = np.einsum("ij,ij,j->i", errors, errors, weights)
             scores[f"metric:linf{suffix}"] = np.abs(errors, out=errors).max(axis=1)
-    for name in [
-        column[5:-6] for column in block if column.startswith("band:") and column.endswith(":lower")
-    ]:
-        lower, upper = block[f"band:{name}:lower"], block[f"band:{name}:upper"]
-        target = truth.derivative if name.startswith("derivative") else truth.phi
-        if target is not None:
+    for column, lower in block.items():
+        if not (column.startswith("band:") and column.endswith(":lower")):
+            continue
+        name, of, kind, _ = column.removeprefix("band:").rsplit(":", 3)
+        upper = block[f"{column.removesuffix('lower')}upper"]
+        if (target := {"curve": truth.phi, "derivative": truth.derivative}.get(of)) is not None:
             inside = (lower <= target) & (target <= upper)
-            covered = inside.mean(axis=1) if name.endswith("pointwise") else inside.all(axis=1)
+            covered = inside.mean(axis=1) if kind == "pointwise" else inside.all(axis=1)
             scores[f"metric:{name}_coverage"] = covered.astype(float)
         scores[f"metric:{name}_width"] = (upper - lower).mean(axis=1)
     return scores
@@ -68,11 +67,15 @@ def _user_scores(curves: Array, truth: Truth, metrics: Mapping[str, Metric]) -> 
     return scores
 
 
+def _check_names(metrics: Mapping[str, Metric], taken: Collection[str]) -> None:
+    for name in metrics:
+        if name in taken or f"metric:{name}" in taken:
+            raise InputError(f"metric={name} has the name of a built-in column; rename it")
+
+
 def check_metrics(truth: Truth, metrics: Mapping[str, Metric]) -> None:
     """Try them on a curve near the truth, so that a mistake shows before the long work."""
-    for name in metrics:
-        if name in ("l2", "linf", "l2_identified", "linf_identified", "alpha", "n"):
-            raise InputError(f"metric={name} has the name of a built-in column; rename it")
+    _check_names(metrics, BUILT_IN_NAMES | truth.functionals.keys())
     _user_scores(truth.phi + np.linspace(-0.1, 0.2, len(truth.phi))[None], truth, metrics)
 
 
@@ -104,7 +107,9 @@ def score(cell: StoredCell, metrics: Mapping[str, Metric] | None = None) -> Scor
         curves = block["curve"]
         spread += np.vstack([curves.sum(axis=0), len(curves) * _quantiles(curves)])
         scalars = {name: values.copy() for name, values in block.items() if values.ndim == 1}
-        pieces.append(_curve_scores(block, truth) | scalars | _user_scores(curves, truth, metrics or {}))
+        built_in = _curve_scores(block, truth) | scalars
+        _check_names(metrics or {}, built_in)
+        pieces.append(built_in | _user_scores(curves, truth, metrics or {}))
     if not pieces:
         nothing = {name: np.empty(0) for name in ("alpha", "metric:l2", "metric:linf")}
         return Scores({"replication": np.empty(0, dtype=np.int64), **nothing}, errors, warnings, None)

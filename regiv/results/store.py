@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 
 from regiv.core.grids import Array
 from regiv.core.validation import InputError
+from regiv.results import migration
 from regiv.results.files import write_atomically
 from regiv.results.manifest import Manifest
 
@@ -138,7 +139,12 @@ class StoredCell:
                 log.warning("%s is damaged and left out; run the study again to replace it", path)
                 continue
             covered = stop
-            yield select(_from_parquet(content), slice(first - start, last - start))
+            version = self.manifest.format
+            chunk = {
+                migration.column_name(name, version): values
+                for name, values in _from_parquet(content).items()
+            }
+            yield select(chunk, slice(first - start, last - start))
 
     def blocks(self) -> Iterator[Columns]:
         """The replications in order, in blocks of one size, so that no result depends on the chunking."""

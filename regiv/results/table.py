@@ -44,12 +44,16 @@ def _markdown(text: str) -> str:
 
 
 class Table(NamedTuple):
+    """A table of text, which `text()`, `markdown()`, `latex()` and `frame()` give in each form.
+
+    caption: its title and note. rows: its entries. stubs: how many of the first columns are labels.
+    header: for each column, the heading that it shares with its neighbours (or ""), and its own.
+    """
+
     caption: str
     header: list[tuple[str, str]]
-    """For each column, the heading that it shares with its neighbours (or ""), and its own."""
     rows: list[list[str]]
     stubs: int = 1
-    """How many of the first columns are labels."""
 
     @property
     def groups(self) -> list[tuple[str, int]]:
@@ -64,6 +68,9 @@ class Table(NamedTuple):
     @property
     def _alignment(self) -> list[str]:
         return ["left"] * self.stubs + ["right"] * (len(self.header) - self.stubs)
+
+    def __str__(self) -> str:
+        return self.text()
 
     def frame(self) -> pd.DataFrame:
         return pd.DataFrame(self.rows, columns=self._flat_header)

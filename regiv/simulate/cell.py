@@ -1,37 +1,56 @@
 """A cell is one design, one estimator and one n; a sweep is a list of cells."""
 
+import dataclasses
 import itertools
-from collections.abc import Mapping
+import traceback
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from numbers import Real
+from typing import Any, NamedTuple
 
 from regiv.core.data import Design, Sample, Truth
-from regiv.core.estimate import Estimator
-from regiv.core.validation import InputError, check_choice, check_number, check_whole
+from regiv.core.features import Offers, Operator
+from regiv.core.validation import InputError, check_whole, describe_error
+from regiv.estimators.assembly import Assembled, Recipe, operator_for
 from regiv.estimators.auto import Auto
 from regiv.estimators.filters import Filter, Tikhonov
-from regiv.estimators.intervals import Bootstrap, IntervalMethod
-from regiv.estimators.operators.conditional import Conditional
-from regiv.estimators.operators.covariance import Covariance
-from regiv.estimators.operators.density import Density
-from regiv.estimators.problem import Operator
-from regiv.estimators.spectral import Spectral, operator_for
 from regiv.estimators.tuning import Tuning
+from regiv.inference.estimate import BandMethod, Estimator, IntervalMethod
+from regiv.inference.intervals import Bootstrap
+from regiv.inference.validity import BUILT_IN_NAMES
+from regiv.options.naming import PARTS, option
+from regiv.simulate.replicate import draw
+from regiv.simulate.settings import describe, digest, normal, option_name
+from regiv.simulate.trial import first_success
 
 MAX_N = 10**7
-_OPERATORS: dict[str, Operator] = {
-    "density": Density(),
-    "covariance": Covariance(),
-    "conditional": Conditional(),
-}
+
+
+class Resolved(NamedTuple):
+    """What a cell comes to once its design has been asked. `key` is a digest of its settings."""
+
+    truth: Truth
+    sample: Sample | None
+    assembled: Assembled
+    key: str
 
 
 @dataclass(frozen=True)
 class Cell:
-    """`estimator` is a filter, or any object with `fit`. From `tuning` on, only `level` reaches the latter.
+    """One design, one estimator and one n. Each part is an object, or an option's name such as "linear_iv".
 
-    operator: by default the design's own, else `covariance` for curves and `conditional` for the rest.
-    bands: by default, only the conditional operator computes them.
+    dgp: the design. n: the sample size. seed: of the random streams.
+    estimator: a spectral filter, or any object with `fit`.
+    tuning: the rule for a filter's alpha.
+    operator: a filter's; by default the design's own, else `covariance` for curves and `conditional`.
+    interval: the method for functionals, or None for no intervals. The default suits the operator.
+    bands: whether to compute bands; by default only the conditional operator does.
+    band: their method. Giving one turns them on.
+    level: of bands and intervals.
+    lipschitz: the C of the set estimate, if that is wanted.
+    names: what tables call the parts, by group; and under `case`, a name for the whole cell.
+    analysis: a built-in experiment's tables and figures, by name.
+    command: the overrides that give this cell on the command line.
     """
 
     dgp: Design
@@ -45,62 +64,90 @@ class Cell:
     level: float = 0.95
     lipschitz: float | None = None
     names: Mapping[str, str] = field(default_factory=dict)
-    """What tables call the parts, by group; and under `case`, a name for the whole cell."""
     analysis: str | None = None
     command: tuple[str, ...] = ()
-    """The overrides that give this cell on the command line."""
+    band: BandMethod | None = None
 
     def __post_init__(self) -> None:
+        named = {group: name for group in PARTS if isinstance(name := getattr(self, group), str)}
+        vars(self).update({group: option(group, name) for group, name in named.items()})
         for method in ("sample", "truth"):
             if not callable(getattr(self.dgp, method, None)):
                 raise InputError(
                     f"dgp: {type(self.dgp).__name__} has no method {method}(); see docs/extending.md"
                 )
-        if not (hasattr(self.estimator, "fit") or isinstance(self.estimator, Filter)):
-            raise InputError(f"estimator: {type(self.estimator).__name__} has no method fit(sample, request)")
         check_whole("n", self.n, 4, getattr(self.dgp, "max_n", MAX_N))
         check_whole("seed", self.seed, 0)
-        check_number("level", self.level, 0, 1)
-        check_choice("bands", self.bands, [None, False, True])
-        vars(self).update(n=int(self.n), seed=int(self.seed))
+        vars(self).update(n=int(self.n), seed=int(self.seed), names=named | dict(self.names))
+        self.recipe()
+
+    def recipe(self) -> Recipe:
+        return Recipe(**{item.name: getattr(self, item.name) for item in dataclasses.fields(Recipe)})
+
+    def stream_key(self) -> str:
+        return digest([self.seed, describe(self.dgp), self.n])
+
+    def key(self) -> str:
+        """What `Results` knows this cell by."""
+        return self.resolve().key
+
+    def resolve(self) -> Resolved:
+        design, stream_key = describe(self.dgp), self.stream_key()
+        truth, sample = self._truth(), self.first_sample()
+        operator, offers = self.operator or self.default_operator(sample), None
+        if sample and isinstance(self.estimator, Filter):
+
+            def offered(replication: int) -> Offers:
+                data = draw(self.dgp, self.n, stream_key, replication) if replication else sample
+                return operator.features(data, truth.grid).offers
+
+            offers = first_success(self._name, offered)
+        assembled = self.recipe().assemble(operator, offers or Offers(), bool(truth.integrals))
+        described = {
+            name: part if isinstance(part, Real | str) else describe(part)
+            for name, part in assembled.settings.items()
+        }
+        return Resolved(truth, sample, assembled, digest([design, self.n, self.seed, normal(described)]))
+
+    @property
+    def _name(self) -> str:
+        return f"dgp={self.names.get('dgp') or option_name(self.dgp)}"
+
+    def first_sample(self) -> Sample | None:
+        key = self.stream_key()
+        return first_success(self._name, lambda replication: draw(self.dgp, self.n, key, replication))
 
     def default_operator(self, sample: Sample | None) -> Operator:
-        if preferred := getattr(self.dgp, "default_operator", None):
-            check_choice("the design's default_operator", preferred, _OPERATORS)
-            return _OPERATORS[preferred]
-        return operator_for(sample) if sample else Conditional()
+        preferred = getattr(self.dgp, "default_operator", None)
+        operator: Operator = option("operator", preferred) if preferred else operator_for(sample)
+        return operator
 
-    def assemble(self, sample: Sample | None, truth: Truth) -> tuple[Estimator, dict[str, Any]]:
-        """The estimator, and those of the cell's settings that bear on it."""
-        if not isinstance(self.estimator, Filter):
-            # Most such estimators give no intervals, so a level that nobody set is not among their settings.
-            asked = {} if self.level == Cell.level else {"level": self.level}
-            return self.estimator, {"estimator": self.estimator, **asked}
-        operator = self.operator or self.default_operator(sample)
-        conditional = isinstance(operator, Conditional)
-        if conditional and self.interval not in (None, Bootstrap()):
+    def _truth(self) -> Truth:
+        try:
+            truth = self.dgp.truth()
+        except InputError as error:
+            raise InputError(f"{self._name}: {error}") from error
+        except Exception as error:
+            place = traceback.extract_tb(error.__traceback__)[-1]
             raise InputError(
-                "interval= is for operator=covariance or density; conditional has intervals of its own"
+                f"{self._name}: truth() raised {describe_error(error)} "
+                f"({place.filename}, line {place.lineno})"
+            ) from error
+        if not isinstance(truth, Truth):
+            raise InputError(
+                f"{self._name}: truth() returned {type(truth).__name__}; expected regiv.Truth(grid=, phi=)"
             )
-        interval = self.interval if truth.integrals and not conditional else None
-        bands = conditional if self.bands is None else self.bands
-        spectral = Spectral(
-            operator, self.estimator, self.tuning, interval, bands, self.level, self.lipschitz
-        )
-        parts = {
-            "estimator": self.estimator,
-            "tuning": self.tuning,
-            "operator": operator,
-            "interval": interval,
-        }
-        level = self.level if interval or bands or self.lipschitz else None
-        settings = parts | {"bands": bands, "level": level, "lipschitz": self.lipschitz}
-        return spectral, {name: value for name, value in settings.items() if value is not None}
+        if taken := truth.functionals.keys() & BUILT_IN_NAMES:
+            raise InputError(f"{self._name}: a functional may not be named {min(taken)}; rename it")
+        return truth
 
 
 def sweep(**settings: Any) -> list[Cell]:
-    """Every combination of `Cell`'s settings; give a list for each one that varies."""
-    axes: list[Any] = [
-        values if isinstance(values, list | range) else [values] for values in settings.values()
-    ]
+    """Every combination of `Cell`'s `settings`; give a list, a tuple or an array for each one that varies."""
+
+    def varies(name: str, values: Any) -> bool:
+        is_one_value = isinstance(values, str | Mapping) or name == "command" or hasattr(values, "_fields")
+        return isinstance(values, Iterable) and not is_one_value
+
+    axes = [values if varies(name, values) else [values] for name, values in settings.items()]
     return [Cell(**dict(zip(settings, point, strict=True))) for point in itertools.product(*axes)]

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from regiv.core.data import Sample, as_columns
-from regiv.core.grids import quadrature_weights
 from regiv.core.validation import InputError, describe_error
+from regiv.inference.errors import errors_of
 from regiv.simulate.cell import Cell
-from regiv.simulate.plan import prepare, sample
+from regiv.simulate.plan import prepare
+from regiv.simulate.replay import sample
 from regiv.simulate.settings import describe
 
 _EXOGENEITY_DRAWS = 20
@@ -21,7 +22,7 @@ def _same(first: Sample, second: Sample) -> bool:
 
 
 def check(cell: Cell) -> list[str]:
-    """Raises an InputError for the first fault; otherwise returns what was checked, a line each."""
+    """Raises an InputError for the `cell`'s first fault; otherwise returns what was checked, a line each."""
     before = describe(cell.dgp)
     (plan,) = prepare([cell])
     if describe(cell.dgp) != before:
@@ -57,18 +58,18 @@ def _exogeneity(cell: Cell, first: Sample) -> Iterator[str]:
     truth = cell.dgp.truth()
     if not first.is_functional or first.controls is not None or first.represents:
         return
-    scores = []
+    sums = variances = np.zeros(())
     for replication in range(_EXOGENEITY_DRAWS):
         data = sample(cell, replication)
-        residuals = data.y - data.z @ (quadrature_weights(truth.grid) * truth.phi)
-        w = as_columns(data.instruments)
-        scores.append((residuals - residuals.mean())[:, None] * (w - w.mean(axis=0)))
-    pooled = np.vstack(scores)
-    largest = np.max(np.abs(pooled.sum(axis=0)) / np.maximum(np.sqrt((pooled**2).sum(axis=0)), 1e-9))
+        residuals, w = data.y - data.z @ (truth.weights * truth.phi), as_columns(data.instruments)
+        scores = data.weigh(residuals - data.mean(residuals))[:, None] * data.weigh(w - data.mean(w))
+        sums = sums + scores.sum(axis=0)
+        variances = variances + errors_of(data).variances(scores[part] for part in data.parts(w.shape[1]))
+    largest = np.max(np.abs(sums) / np.maximum(np.sqrt(variances), 1e-9))
     if largest > 6:
         yield (
             f"note: y - <z, phi> is correlated with w (t = {largest:.0f}). Unless that is meant, check "
-            "that y integrates z * phi over the grid (or sums it, where the grid is 1, 2, ..., p)"
+            "that y integrates z * phi over the grid or sums it, as Truth.quadrature says"
         )
     else:
         yield "y - <z, phi> is uncorrelated with w"

@@ -36,7 +36,7 @@ class Source(NamedTuple):
 @functools.cache
 def environment() -> dict[str, str]:
     """What every replication's numbers depend on. Tables, figures and the command line are not part of it."""
-    folders = [(_PACKAGE / name).rglob("*.py") for name in ("core", "dgp", "estimators")]
+    folders = [(_PACKAGE / name).rglob("*.py") for name in ("core", "dgp", "estimators", "inference")]
     files = [*(path for folder in folders for path in folder), _PACKAGE / "simulate" / "replicate.py"]
     texts = {path.relative_to(_PACKAGE).as_posix(): path.read_text("utf-8") for path in files}
     return {"regiv": digest(texts), "numpy": np.__version__, "scipy": scipy.__version__}

@@ -1,9 +1,9 @@
 """One replication: its random stream, its sample, and its estimate as a row of the store."""
 
+import dataclasses
 import functools
 import hashlib
 import itertools
-import math
 import warnings
 from dataclasses import dataclass
 from typing import Any
@@ -12,11 +12,12 @@ import numpy as np
 from numpy.random.bit_generator import ISpawnableSeedSequence
 from numpy.typing import NDArray
 
-from regiv.core.data import Design, Sample, all_finite
-from regiv.core.estimate import Estimate, Estimator, Request
+from regiv.core.data import Design, Sample
 from regiv.core.grids import Array
 from regiv.core.validation import InputError, describe_error
 from regiv.estimators.spectral import Spectral
+from regiv.inference.estimate import Estimate, Estimator, Methods, Request
+from regiv.inference.validity import checked
 
 Row = dict[str, Any]
 
@@ -48,71 +49,61 @@ def draw(design: Design, n: int, key: str, replication: int) -> Sample:
     return sample
 
 
+def with_quadrature(sample: Sample, quadrature: str | None) -> Sample:
+    return dataclasses.replace(sample, quadrature=quadrature) if quadrature else sample
+
+
+def _row(estimate: Estimate) -> Row:
+    """Under the names that docs/format.md gives."""
+    row: Row = {"curve": estimate.curve, "alpha": estimate.alpha}
+    for name, value in estimate.functionals.items():
+        row[f"functional:{name}:estimate"] = value
+    for name, interval in estimate.intervals.items():
+        for part, value in zip(interval._fields, interval, strict=True):
+            row[f"functional:{name}:{part}"] = value
+    for name, band in estimate.bands.items():
+        column = f"band:{name}:{band.of}:{band.kind}"
+        row[f"{column}:lower"], row[f"{column}:upper"] = band.lower, band.upper
+    for name, value in estimate.statistics.items():
+        row[f"metric:{name}"] = value
+    return row
+
+
 @dataclass(frozen=True, eq=False)
 class Job:
+    """All that a worker needs for a cell. Of the truth it has only the grid and the functionals' weights."""
+
     design: Design
     estimator: Estimator
+    methods: Methods | None
     n: int
     key: str
     grid: Array
+    quadrature: str | None
     integrals: dict[str, Array]
     level: float
 
-    def _on_grid(self, name: str, values: object) -> Array:
-        try:
-            # A copy, since an estimator may refill the array that it returned.
-            array = np.array(values, dtype=np.float64)
-        except (TypeError, ValueError):
-            raise InputError(f"the estimator's {name} is {type(values).__name__}; expected numbers") from None
-        if array.shape != self.grid.shape[:1]:
-            raise InputError(f"the estimator's {name} has shape {array.shape}; expected ({len(self.grid)},)")
-        return array
-
     def replicate(self, replication: int) -> Row:
-        sample = draw(self.design, self.n, self.key, replication)
-        return self._row(self.estimator.fit(sample, self._request(replication)))
+        request = self._request(replication)
+        return _row(checked(self.estimator.fit(self._sample(replication), request), request))
+
+    def _sample(self, replication: int) -> Sample:
+        return with_quadrature(draw(self.design, self.n, self.key, replication), self.quadrature)
 
     def _request(self, replication: int) -> Request:
-        return Request(
-            self.grid,
-            self.integrals,
-            functools.partial(stream, self.key, replication, "estimator"),
-            self.level,
-        )
-
-    def _row(self, answer: Estimate | Array) -> Row:
-        estimate = answer if isinstance(answer, Estimate) else Estimate(answer)
-        curve = self._on_grid("curve", estimate.curve)
-        if not all_finite(curve):
-            raise FloatingPointError("the estimate has NaN or infinite values")
-        row: Row = {"curve": curve, "alpha": float(estimate.alpha)}
-        integrated = {name: float(integral @ curve) for name, integral in self.integrals.items()}
-        for name, value in {**integrated, **estimate.functionals}.items():
-            if not math.isfinite(value):
-                raise FloatingPointError(f"the estimate of {name} is {value}")
-            row[f"functional:{name}:estimate"] = float(value)
-        for name, interval in estimate.intervals.items():
-            if not interval[0] <= interval[1]:
-                raise FloatingPointError(f"the interval for {name} has NaN ends, or ends in the wrong order")
-            for part, value in zip(("lower", "upper", "se"), interval, strict=False):
-                row[f"functional:{name}:{part}"] = float(value)
-        for name, band in estimate.bands.items():
-            lower, upper = (self._on_grid(f"{name} band", end) for end in band)
-            if not np.all(lower <= upper):
-                raise FloatingPointError(f"the {name} band has NaN ends, or ends in the wrong order")
-            row[f"band:{name}:lower"], row[f"band:{name}:upper"] = lower, upper
-        for name, value in estimate.statistics.items():
-            row[f"metric:{name}"] = float(value)
-        return row
+        own_stream = functools.partial(stream, self.key, replication, "estimator")
+        return Request(self.grid, self.integrals, own_stream, self.level, self.methods)
 
     def _together(self, estimator: Spectral, replications: range) -> list[Row] | None:
         """None if anything fails or warns: only one at a time can tell which replication did."""
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             try:
-                samples = [draw(self.design, self.n, self.key, replication) for replication in replications]
-                estimates = estimator.fit_together(samples, list(map(self._request, replications)))
-                rows = list(map(self._row, estimates))
+                samples, requests = (
+                    list(map(self._sample, replications)),
+                    list(map(self._request, replications)),
+                )
+                rows = list(map(_row, map(checked, estimator.fit_together(samples, requests), requests)))
             except (Exception, SystemExit):
                 return None
         # A design that refills one buffer has overwritten all but the last of these samples.

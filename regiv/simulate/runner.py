@@ -7,15 +7,15 @@ import os
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import joblib
-from joblib.externals.loky.process_executor import TerminatedWorkerError
 from tqdm import tqdm
 
-from regiv.core.estimate import Metric
+from regiv.core.data import Metric
 from regiv.core.validation import InputError, RunStopped, check_number, check_whole
 from regiv.results import measures
 from regiv.results.files import check_writable
@@ -26,7 +26,8 @@ from regiv.results.scores import check_metrics, score
 from regiv.results.store import StoredCell, cell_folder, manifest_paths, read_manifest
 from regiv.simulate.backends import Backend, Local
 from regiv.simulate.cell import Cell
-from regiv.simulate.plan import PATIENCE, Plan, prepare
+from regiv.simulate.plan import Plan, prepare
+from regiv.simulate.trial import PATIENCE
 from regiv.simulate.worker import run_chunk
 
 log = logging.getLogger("regiv")
@@ -157,7 +158,7 @@ def _fill(work: Sequence[Work], workers: int, bar: "tqdm[Any]") -> None:
                     count, deaths = len(columns["replication"]), 0
                     work[index].seconds = seconds / count
                     bar.update(count)
-        except TerminatedWorkerError:
+        except BrokenProcessPool:
             if (deaths := deaths + 1) == _WORKER_DEATHS:
                 raise RunStopped(
                     "workers keep dying, from a crash in compiled code or a lack of memory"
@@ -197,11 +198,14 @@ def run(
 ) -> Results:
     """Compute what `out` lacks of these cells, and return their results; see `Results.failed` for failures.
 
+    cells: one `Cell` or several. out: their folder. metrics: functions of (curve, truth), by name.
     replications: 1,000 by default. precision: run until the Monte Carlo error of l2 is this share of it,
-    with `replications` (by default 100,000) as the cap. jobs: short for `backend=Local(jobs)`.
+    with `replications` (by default 100,000) as the cap.
+    backend: a `Local` or a `Dask`. jobs: short for `backend=Local(jobs)`.
     """
     goal, backend = Goal(replications, precision), backend or Local(jobs)
-    plans = prepare([cells] if isinstance(cells, Cell) else cells)
+    listed = [cells] if isinstance(cells, Cell) else list(cells)
+    plans = prepare(listed, asked=[name for cell in listed for name in cell.recipe().changed()])
     for plan in plans:
         check_metrics(plan.manifest.truth, metrics or {})
     work = open_work(plans, Path(out), goal)

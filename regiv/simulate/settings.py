@@ -42,8 +42,11 @@ def attributes(part: object) -> dict[str, Any]:
 
 
 def describe(part: object) -> dict[str, Any]:
+    """A field marked `neutral` counts only where it is not at its default."""
+    fields = dataclasses.fields(part) if dataclasses.is_dataclass(part) else ()
+    unset = [f.name for f in fields if f.metadata.get("neutral") and getattr(part, f.name) == f.default]
     return {"class": type(part).__qualname__} | {
-        name: normal(value) for name, value in attributes(part).items()
+        name: normal(value) for name, value in attributes(part).items() if name not in unset
     }
 
 
@@ -105,7 +108,7 @@ def flatten(parts: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, Any
     """Each part under its option's name, and its public attributes under dotted names."""
     flat = {}
     for key, part in parts.items():
-        if isinstance(part, bool | Real):
+        if isinstance(part, bool | Real | str):
             flat[key] = normal(part)
             continue
         flat[key] = names.get(key) or option_name(part)

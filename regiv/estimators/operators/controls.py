@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from regiv.core.data import as_columns
+from regiv.core.blocks import Part
+from regiv.core.data import Sample, as_columns
 from regiv.core.grids import Array
 from regiv.core.validation import InputError
 
@@ -20,14 +21,15 @@ def whitening(name: str, centred: Array) -> Array:
 
 
 class Controls:
-    """`basis` spans the constant and the controls, and basis' basis / n is the identity."""
+    """`basis` spans the weighed constant and controls, and basis' basis / n is the identity."""
 
-    def __init__(self, values: Array | None, n: int, intercept: bool = True) -> None:
-        columns = np.empty((n, 0)) if values is None else as_columns(values)
-        self._intercept = intercept
-        self._mean = columns.mean(axis=0) * intercept
-        self._whitening = whitening("controls", columns - self._mean)
-        self.basis = self.at(columns, n)
+    def __init__(self, sample: Sample, intercept: bool = True) -> None:
+        n = len(sample.y)
+        columns = np.empty((n, 0)) if sample.controls is None else as_columns(sample.controls)
+        self._sample, self._intercept = sample, intercept
+        self._mean = sample.mean(columns) * intercept
+        self._whitening = whitening("controls", sample.weigh(columns - self._mean))
+        self.basis = sample.weigh(self.at(columns, n))
 
     def at(self, values: Array | None, count: int) -> Array:
         """The basis at other values of the controls; by default at their means."""
@@ -39,8 +41,18 @@ class Controls:
 
     def slopes(self) -> Array:
         """The change in the basis for one unit of each control."""
-        return np.pad(self._whitening, ((0, 0), (int(self._intercept), 0)))
+        return np.hstack([np.zeros((len(self._mean), int(self._intercept))), self._whitening])
 
-    def leverage(self, part: slice) -> Array:
+    def explain(self, values: Array) -> Array:
+        """The coefficients of a regression of these columns on the basis."""
+        coefficients: Array = self._sample.weigh(self.basis).T @ values / len(values)
+        return coefficients
+
+    def residuals(self, values: Array, explained: Array, part: Part = slice(None)) -> Array:
+        """What that regression leaves of these rows, weighed."""
+        weighed = self._sample.weigh(values[part], part)
+        return weighed - self.basis[part] @ explained if explained.size else weighed
+
+    def leverage(self, part: Part) -> Array:
         leverage: Array = (self.basis[part] ** 2).sum(axis=1) / len(self.basis)
         return leverage

@@ -1,15 +1,17 @@
 """Functional IV and high-dimensional regression: K is the covariance of the observed curves or vectors."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 import scipy
 
+from regiv.core.blocks import Part, blocks
 from regiv.core.data import Sample, as_columns
+from regiv.core.features import Features, LinearMap, Offers, Rows
 from regiv.core.grids import Array, quadrature_weights
 from regiv.core.validation import InputError, check_choice
 from regiv.estimators.operators.controls import Controls
-from regiv.estimators.problem import LinearMap, Rows, blocks
 
 MAX_DIMENSION = 3000
 
@@ -19,6 +21,8 @@ class Covariance:
     """Y = <Z, phi> + U. `standardise` penalises each column in units of its own standard deviation."""
 
     standardise: bool = False
+
+    takes_curves: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         check_choice("operator.standardise", self.standardise, [False, True])
@@ -47,7 +51,7 @@ class _Coordinates:
                 f"{name} has {n:,} rows and {columns:,} columns; the smaller may be at most {MAX_DIMENSION:,}"
             )
         self._values, self._controls, self._weights = values, controls, weights
-        self.explained = controls.basis.T @ values / n
+        self.explained = controls.explain(values)
         self._scale = np.sqrt(weights)
         if standardise:
             squares = np.sum([(self._residuals(p) ** 2).sum(axis=0) for p in blocks(n, columns)], axis=0)
@@ -59,13 +63,10 @@ class _Coordinates:
             self._reduced = basis, triangle.T
         self.width = min(n, columns)
 
-    def _residuals(self, part: slice) -> Array:
-        if not self.explained.size:
-            return self._values[part]
-        residuals: Array = self._values[part] - self._controls.basis[part] @ self.explained
-        return residuals
+    def _residuals(self, part: Part) -> Array:
+        return self._controls.residuals(self._values, self.explained, part)
 
-    def __getitem__(self, part: slice) -> Array:
+    def __getitem__(self, part: Part) -> Array:
         return self._reduced[1][part] if self._reduced else self._residuals(part) * self._scale
 
     def to_function(self) -> Array:
@@ -73,7 +74,9 @@ class _Coordinates:
         return self._reduced[0] * factor[:, None] if self._reduced else np.diag(factor)
 
 
-class CovarianceFeatures:
+class CovarianceFeatures(Features):
+    offers = Offers(curves=True, norm=True)
+
     def __init__(self, sample: Sample, grid: Array, standardise: bool) -> None:
         self.sample = sample
         self.exogenous = sample.exogenous
@@ -81,9 +84,9 @@ class CovarianceFeatures:
             raise InputError("operator=covariance takes numeric instruments; turn categories into indicators")
         if not np.any(sample.z[1:] != sample.z[0]):
             raise InputError("z is the same in every row, so it cannot explain y")
-        self._controls = controls = Controls(sample.controls, len(sample.y), sample.intercept)
-        self._weights = quadrature_weights(grid)
-        self._y_explained = sample.y @ controls.basis / len(sample.y)
+        self._controls = controls = Controls(sample, sample.intercept)
+        self._weights = quadrature_weights(grid, sample.quadrature)
+        self._y_explained = controls.explain(sample.y)
         self._z = self._w = _Coordinates("z", as_columns(sample.z), self._weights, controls, standardise)
         if not self.exogenous:
             w = as_columns(sample.instruments)
@@ -96,14 +99,13 @@ class CovarianceFeatures:
             return self._weights if columns == len(self._weights) else np.ones(columns)
         if len(w_grid) != columns:
             raise InputError(f"w_grid has {len(w_grid)} points, but w has {columns} columns")
-        return quadrature_weights(w_grid)
+        return quadrature_weights(w_grid, self.sample.quadrature)
 
-    def rows(self, part: slice) -> Rows:
-        basis, a = self._controls.basis[part], self._z[part]
-        y = self.sample.y[part] - basis @ self._y_explained
+    def rows(self, part: Part) -> Rows:
+        y, a = self._controls.residuals(self.sample.y, self._y_explained, part), self._z[part]
         return Rows(y, a, a if self.exogenous else self._w[part], self._controls.leverage(part))
 
-    def at(self, points: Array) -> LinearMap:
+    def at(self, points: Array, controls: Array | None = None) -> LinearMap:
         """phi on the grid that the curves are observed on, which is all there is."""
         return LinearMap(self._z.to_function())
 

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from regiv.core.blocks import Part, blocks
 from regiv.core.data import Sample
+from regiv.core.features import Features, LinearMap, Offers, Rows
 from regiv.core.grids import Array, interpolation_matrix, spread_nodes
 from regiv.core.validation import InputError, check_choice, check_positive, check_whole
-from regiv.estimators.problem import LinearMap, Problem, Rows, Spectrum, blocks, decompose
+from regiv.inference.problem import Problem, Spectrum, decompose
 
 _MAX_NODES = 1000
 # Enough for a curve within about 2e-4 of the exact integrals'. W needs fewer, as it is never interpolated.
@@ -21,7 +23,8 @@ _FEWEST_NODES = {"z": 20, "w": 14}
 class Density:
     """Gaussian bumps at Z and at W, integrated over [0, 1], or over the range of data that leave it.
 
-    Each bandwidth is `bandwidth_factor` * sd * n^(-1/5) unless given. `nodes`, the quadrature's count,
+    `bandwidth_z` and `bandwidth_w` are `bandwidth_factor` * sd * n^(-1/5) unless given.
+    `nodes`, the quadrature's count,
     grows with range / bandwidth unless given. `project` removes the direction of the estimated density
     of Z, and the mean of Y, as the paper's theorem on extreme nonidentification needs.
     """
@@ -44,6 +47,8 @@ class Density:
 
     def problems(self, samples: Sequence[Sample], grid: Array) -> list[Problem]:
         """Samples of one size together: for small ones, numpy's cost per call exceeds the arithmetic."""
+        if any(sample.weights is not None or sample.cluster is not None for sample in samples):
+            return [Problem(self.features(sample, grid)) for sample in samples]
         stack = _Stack(samples, self, grid)
         alike: dict[tuple[int, int], list[int]] = {}
         for index, counts in enumerate(zip(stack.z.counts, stack.w.counts, strict=True)):
@@ -56,10 +61,27 @@ class Density:
         return [problems[index] for index in range(len(samples))]
 
 
+def _silverman(values: Array, weights: Array | None) -> Array:
+    """sd * n^(-1/5) for each row of values. Under weights, n is Kish's effective size."""
+    if weights is None:
+        return np.asarray(values.std(axis=1, ddof=1) * values.shape[1] ** -0.2)
+    size = len(weights) / np.mean(weights**2)
+    deviations = values - np.average(values, axis=1, weights=weights, keepdims=True)
+    variances = np.average(deviations**2, axis=1, weights=weights) * size / (size - 1)
+    return np.asarray(np.sqrt(variances) * size**-0.2)
+
+
 class _Bumps:
     """The kernel around each value, at the nodes, times the roots of their weights. A row is a sample."""
 
-    def __init__(self, name: str, values: Array, operator: Density, span: Array | None = None) -> None:
+    def __init__(
+        self,
+        name: str,
+        values: Array,
+        operator: Density,
+        row_weights: Array | None,
+        span: Array | None = None,
+    ) -> None:
         low, high = values.min(axis=1), values.max(axis=1)
         if np.any(low == high):
             raise InputError(f"{name} is constant, so it has no density")
@@ -68,7 +90,7 @@ class _Bumps:
         inside = (low >= 0) & (high <= 1)
         start, length = np.where(inside, 0, low), np.where(inside, 1, high - low)
         self.ranges = list(zip(start.tolist(), length.tolist(), strict=True))
-        silverman = operator.bandwidth_factor * values.std(axis=1, ddof=1) * values.shape[1] ** -0.2
+        silverman = operator.bandwidth_factor * _silverman(values, row_weights)
         bandwidths = getattr(operator, f"bandwidth_{name}") or silverman
         # Even, so that more samples of a batch have the same count.
         needed = np.maximum(
@@ -85,12 +107,12 @@ class _Bumps:
         # Single precision is three times as fast here, and its error is a thousandth of the quadrature's.
         self._values = ((values - start[:, None]) * (self._stretch / length)[:, None]).astype(np.float32)
 
-    def __call__(self, samples: list[int], part: slice) -> Array:
+    def __call__(self, samples: list[int], part: Part) -> Array:
         """(samples, rows, nodes), for samples with one count of nodes."""
         nodes, weights = spread_nodes(self.counts[samples[0]])
         centres = (self._stretch[samples, None] * nodes).astype(np.float32)
         log_sizes = np.log(self._heights[samples, None] * np.sqrt(weights)).astype(np.float32)
-        bumps: Array = self._values[samples, None, part] - centres[:, :, None]
+        bumps: Array = self._values[:, part][samples, None] - centres[:, :, None]
         np.square(bumps, out=bumps)
         # Further out the kernel is nothing, and would only make subnormal numbers, which are slow.
         np.clip(bumps, 0, 35, out=bumps)
@@ -99,6 +121,8 @@ class _Bumps:
 
 
 class _Stack:
+    """Samples of one size. One that has weights stands alone."""
+
     def __init__(self, samples: Sequence[Sample], operator: Density, grid: Array) -> None:
         if any(s.z.ndim > 1 or s.instruments.ndim > 1 or s.controls is not None for s in samples):
             raise InputError(
@@ -106,38 +130,39 @@ class _Stack:
                 "use operator=conditional, or covariance for curves"
             )
         self.samples = samples
+        weights = samples[0].relative_weights
         self.y = np.array([sample.y for sample in samples])
-        self.z = _Bumps("z", np.array([sample.z for sample in samples]), operator, grid)
-        self.w = _Bumps("w", np.array([sample.instruments for sample in samples]), operator)
+        self.z = _Bumps("z", np.array([sample.z for sample in samples]), operator, weights, grid)
+        self.w = _Bumps("w", np.array([sample.instruments for sample in samples]), operator, weights)
         self._removed: list[Array] = []
         if operator.project:
-            self.y -= self.y.mean(axis=1, keepdims=True)
+            self.y -= np.average(self.y, axis=1, weights=weights, keepdims=True)
+            shares = np.ones(self.y.shape[1]) if weights is None else weights
             for index, count in enumerate(self.z.counts):
                 parts = blocks(self.y.shape[1], count)
-                density = np.sum(
-                    [self.z([index], part)[0].sum(axis=0, dtype=float) for part in parts], axis=0
-                )
+                density = np.sum([shares[part] @ self.z([index], part)[0] for part in parts], axis=0)
                 self._removed.append(density / np.linalg.norm(density))
 
-    def rows(self, samples: list[int], part: slice) -> Rows:
+    def rows(self, samples: list[int], part: Part) -> Rows:
         a = self.z(samples, part)
         if self._removed:
             direction = np.array([self._removed[index] for index in samples])[:, None]
             a = a - (a @ direction.mT) * direction
-        return Rows(self.y[samples, part], a, self.w(samples, part))
+        return Rows(self.y[:, part][samples], a, self.w(samples, part))
 
 
-class DensityFeatures:
-    exogenous = False
+class DensityFeatures(Features):
+    offers = Offers(norm=True)
 
     def __init__(self, stack: _Stack, index: int) -> None:
         self._stack, self._index, self.sample = stack, index, stack.samples[index]
         self.width = stack.z.counts[index] + stack.w.counts[index]
 
-    def rows(self, part: slice) -> Rows:
-        stacked = self._stack.rows([self._index], part)
-        return Rows(stacked.y[0], stacked.a[0], stacked.b[0])
+    def rows(self, part: Part) -> Rows:
+        y, a, b, *_ = self._stack.rows([self._index], part)
+        weigh = self.sample.weigh
+        return Rows(weigh(y[0], part), weigh(a[0], part), weigh(b[0], part))
 
-    def at(self, points: Array) -> LinearMap:
+    def at(self, points: Array, controls: Array | None = None) -> LinearMap:
         bumps = self._stack.z
         return LinearMap(interpolation_matrix(bumps.counts[self._index], points, *bumps.ranges[self._index]))

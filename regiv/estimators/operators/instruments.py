@@ -1,14 +1,17 @@
-"""Instrument features that depend on the instruments' ranks and categories alone."""
+"""Instrument features: the columns as they are, or functions of their ranks and categories."""
 
 import itertools
 import math
+from typing import Protocol
 
 import numpy as np
 import scipy
 
+from regiv.core.blocks import Part
 from regiv.core.data import Sample, as_columns
 from regiv.core.grids import Array, legendre_basis
 from regiv.core.validation import InputError
+from regiv.estimators.operators.controls import Controls
 
 MAX_CATEGORIES = 200
 MAX_INSTRUMENTS = 50
@@ -21,8 +24,56 @@ _SIDE_SHARE = 0.3
 _MAX_INTERACTING = 8
 
 
-def _mid_ranks(values: Array) -> Array:
-    _, position, counts = np.unique(values, return_inverse=True, return_counts=True)
+class Instruments(Protocol):
+    count: int
+
+    def __getitem__(self, part: Part) -> Array: ...
+
+    def whitening(self, covariance: Array) -> Array:
+        """Takes features with this covariance to uncorrelated ones, each of variance at most one."""
+
+
+class _Categories:
+    """An indicator for each value, centred and scaled."""
+
+    def __init__(self, column: Array, weights: Array | None) -> None:
+        self._column = column
+        self._values, position = np.unique(column, return_inverse=True)
+        self.count = len(self._values)
+        if self.count > MAX_CATEGORIES:
+            raise InputError(f"w has {self.count:,} categories; the limit is {MAX_CATEGORIES}")
+        self._shares = np.bincount(position, weights) / len(column)
+
+    def __getitem__(self, part: Part) -> Array:
+        centred = (self._column[part, None] == self._values) - self._shares
+        indicators: Array = centred / np.sqrt(np.where(self._shares > 0, self._shares, np.inf))
+        return indicators
+
+
+class PlainInstruments:
+    """The columns of w, standardised, with indicators for those that hold categories."""
+
+    def __init__(self, sample: Sample) -> None:
+        columns = as_columns(sample.instruments)
+        numeric = np.delete(columns, sample.categorical, axis=1)
+        spread = np.where(np.ptp(numeric, axis=0) > 0, numeric.std(axis=0), np.inf)
+        self._numeric = (numeric - sample.mean(numeric)) / spread
+        self._categories = [_Categories(columns[:, k], sample.relative_weights) for k in sample.categorical]
+        self.count = numeric.shape[1] + sum(categories.count for categories in self._categories)
+
+    def __getitem__(self, part: Part) -> Array:
+        return np.hstack([self._numeric[part], *(categories[part] for categories in self._categories)])
+
+    def whitening(self, covariance: Array) -> Array:
+        variances, axes = np.linalg.eigh(covariance)
+        kept = variances > 1e-12
+        matrix: Array = axes[:, kept] / np.sqrt(variances[kept])
+        return matrix
+
+
+def _mid_ranks(values: Array, weights: Array | None) -> Array:
+    position = np.unique(values, return_inverse=True)[1]
+    counts = np.bincount(position, weights)
     ranks: Array = ((np.cumsum(counts) - counts / 2) / len(values))[position]
     return ranks
 
@@ -42,41 +93,47 @@ def _products(first: Array, second: Array, resolution: float) -> Array:
     return products
 
 
-class Instruments:
+class RankInstruments:
     """Indicators of a discrete instrument, and polynomials in the ranks of a continuous one.
 
     Several continuous instruments are resolved finely along the index that best predicts each regressor,
     and coarsely one by one and in pairs: a full product basis would drown the signal in noise.
     """
 
-    def __init__(self, sample: Sample, regressors: Array, controls: Array, resolution: float) -> None:
-        """`regressors` have the `controls` taken out; `controls` is an orthonormal basis of them."""
+    def __init__(self, sample: Sample, regressors: Array, controls: Controls, resolution: float) -> None:
+        """`regressors` have the `controls` taken out."""
         columns = as_columns(sample.instruments)
         if columns.shape[1] > MAX_INSTRUMENTS:
             raise InputError(
                 f"w has {columns.shape[1]} columns; operator=conditional takes at most {MAX_INSTRUMENTS}"
             )
-        self._categories: list[tuple[Array, Array, Array]] = []
-        ranks = []
-        for index, column in enumerate(columns.T):
-            values, counts = np.unique(column, return_counts=True)
-            if len(values) > _FEW_VALUES and index not in sample.categorical:
-                ranks.append(_mid_ranks(column))
-            elif len(values) > MAX_CATEGORIES:
-                raise InputError(f"w has {len(values):,} categories; the limit is {MAX_CATEGORIES}")
+        weights = sample.relative_weights
+        self._resolution, self._categories, self._ranks = resolution, [], []
+        for position, column in enumerate(columns.T):
+            if position in sample.categorical or len(np.unique(column)) <= _FEW_VALUES:
+                self._categories.append(_Categories(column, weights))
             else:
-                self._categories.append((column, values, counts / len(column)))
-        self._ranks, self._indexes, self._resolution = ranks, [], resolution
-        if len(ranks) > 1:
-            scores = scipy.special.ndtri(np.column_stack(ranks))
-            explained = controls.T @ scores / len(scores)
-            gram = scores.T @ scores / len(scores) - explained.T @ explained
-            loadings = np.linalg.lstsq(gram, scores.T @ regressors / len(scores), rcond=1e-10)[0]
-            # Summed column by column, so that equal rows get equal indexes wherever they stand.
-            self._indexes = [_mid_ranks((scores * loading).sum(axis=1)) for loading in loadings.T]
+                self._ranks.append(_mid_ranks(column, weights))
+        indexes = self._best_indexes(regressors, controls) if len(self._ranks) > 1 else []
+        self._indexes = [_mid_ranks(index, weights) for index in indexes]
         self.count = self[:1].shape[1]
 
-    def __getitem__(self, part: slice) -> Array:
+    def _best_indexes(self, regressors: Array, controls: Controls) -> list[Array]:
+        """Each regressor's linear prediction from the normal scores of the continuous instruments."""
+        scores = scipy.special.ndtri(np.clip(np.column_stack(self._ranks), 1e-12, 1 - 1e-12))
+        net = controls.residuals(scores, controls.explain(scores))
+        loadings = np.linalg.lstsq(net.T @ net, net.T @ regressors, rcond=1e-10)[0]
+        # Summed column by column, so that equal rows get equal indexes wherever they stand.
+        return [(scores * loading).sum(axis=1) for loading in loadings.T]
+
+    def whitening(self, covariance: Array) -> Array:
+        """A direction of variance v keeps v / (1 + v), so that the small ones fade out."""
+        variances, axes = np.linalg.eigh(covariance)
+        kept = variances > 1e-6
+        matrix: Array = axes[:, kept] / np.sqrt(1 + variances[kept])
+        return matrix
+
+    def __getitem__(self, part: Part) -> Array:
         side_resolution = _SIDE_SHARE * self._resolution
         own_resolution = side_resolution if self._indexes else self._resolution
         features = [_polynomials(ranks[part], own_resolution) for ranks in self._ranks]
@@ -84,10 +141,10 @@ class Instruments:
         if len(self._indexes) == 2:
             features.append(_products(self._indexes[0][part], self._indexes[1][part], self._resolution))
         leading = [np.sqrt(12) * (ranks[part, None] - 0.5) for ranks in self._ranks]
-        for column, values, shares in self._categories:
-            indicators = ((column[part, None] == values) - shares) / np.sqrt(shares)
+        for categories in self._categories:
+            indicators = categories[part]
             features.append(_INDICATOR_SIZE * indicators)
-            if len(values) <= _FEW_VALUES:
+            if categories.count <= _FEW_VALUES:
                 leading.append(indicators)
         if len(leading) <= _MAX_INTERACTING:
             for first, second in itertools.combinations(leading, 2):

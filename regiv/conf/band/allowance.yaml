@@ -1,0 +1,2 @@
+# Allows for the bias of regularisation (the default)
+_target_: regiv.Allowance

@@ -1,0 +1,2 @@
+# The sandwich alone; exact for linear_iv, and its default
+_target_: regiv.PlugIn

@@ -1,0 +1,2 @@
+# As the bands, without computing them (the default for operator=conditional)
+_target_: regiv.Allowance

@@ -1,0 +1,111 @@
+"""A study as the command line describes it, for the command and for Python alike."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from regiv.core.data import Metric
+from regiv.core.validation import InputError, check_choice
+from regiv.experiments import points
+from regiv.experiments.analyses import ANALYSES
+from regiv.experiments.publish import publish
+from regiv.options import composing
+from regiv.results.layout import Layout
+from regiv.results.results import Results, check_baseline
+from regiv.results.scores import check_metrics
+from regiv.simulate.backends import Backend, Local
+from regiv.simulate.cell import Cell
+from regiv.simulate.plan import prepare
+from regiv.simulate.runner import Goal, Work, complete, open_work
+
+_SHARED = ("replications", "precision", "jobs", "backend", "out", "rows", "columns", "baseline", "replay")
+
+
+@dataclass(frozen=True)
+class Study:
+    """What `regiv.experiment` gives; `run()` does what `regiv run` does.
+
+    cells: the sweep. goal: its replications or precision. out: its folder. backend: where it runs.
+    metrics: further ones, by name. layout: the tables' rows and columns. baseline: of the differences.
+    asked: the settings that the user gave, each of which must apply to some cell.
+    """
+
+    cells: list[Cell]
+    goal: Goal
+    out: Path
+    backend: Backend
+    metrics: Mapping[str, Metric]
+    layout: Layout
+    baseline: Mapping[str, Any] | None
+    asked: Sequence[str]
+
+    def open(self) -> list[Work]:
+        """Finds every mistake that can be found before the long work, and then records the cells."""
+        plans = prepare(self.cells, self.asked)
+        manifests = [plan.manifest for plan in plans]
+        self.layout.check(manifests)
+        check_baseline(manifests, self.baseline)
+        for manifest in manifests:
+            check_metrics(manifest.truth, self.metrics)
+        return open_work(plans, self.out, self.goal)
+
+    def run(self) -> Results:
+        """Compute what `out` lacks, write the tables and figures there, and return the results."""
+        work = self.open()
+        complete(work, self.goal, self.backend)
+        results = Results([item.stored for item in work], self.metrics)
+        publish(results, self.out, self.layout, self.baseline)
+        return results
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def compose_study(
+    composer: composing.Composer, overrides: Sequence[str], multirun: bool, literal: Mapping[str, Any]
+) -> tuple[Study, composing.Point]:
+    """Also returns the sweep's first point. `literal` may give `out`, `rows`, `columns` and `metric`."""
+    for_metrics, overrides = points.split(overrides, "metric.", "metric/")
+    swept = composer.expand(overrides, multirun)
+    first = swept[0]
+    for key in _SHARED:
+        if any(point.config[key] != first.config[key] for point in swept):
+            raise InputError(f"{key} cannot be swept; it applies to the whole study")
+    config = first.config | dict(literal)
+    check_choice("analysis", config["analysis"], [None, *ANALYSES])
+    cells = [points.cell(composer, point) for point in swept]
+    goal, local = Goal(config["replications"], config["precision"]), Local(config["jobs"])
+    metrics = points.metrics(composer, literal.get("metric", ()), for_metrics)
+    if "metric" in first.names and not metrics:
+        metrics = {first.names["metric"]: points.part(first, "metric")}
+    study = Study(
+        cells,
+        goal,
+        Path(config["out"] or f"results/{first.names.get('experiment', 'run')}").expanduser(),
+        local if first.names["backend"] == "local" and config["jobs"] else points.part(first, "backend"),
+        metrics,
+        Layout(_listed(config["rows"]), _listed(config["columns"])),
+        config["baseline"],
+        asked=[item.partition("=")[0].partition(".")[0] for item in overrides],
+    )
+    return study, first
+
+
+def experiment(
+    name: str | None, /, *overrides: str, out: str | os.PathLike[str] | None = None, **settings: Any
+) -> Study:
+    """The study that `regiv run -m experiment=NAME ...` describes. Nothing is computed until its `run()`.
+
+    name: of an experiment that is built in or under ./conf; None for a sweep of the settings alone.
+    overrides: as on the command line, such as "dgp.J=1,2".
+    out: its folder; by default results/NAME.
+    settings: further overrides, such as `replications=200`. A list is swept: `n=[100, 500]`.
+    """
+    literal = {key: _listed(settings.pop(key)) for key in ("rows", "columns", "metric") if key in settings}
+    given = [f"experiment={name}"] * (name is not None) + list(overrides)
+    given += [f"{key}={composing.as_override(value)}" for key, value in settings.items()]
+    with composing.session() as composer:
+        return compose_study(composer, given, True, literal | ({} if out is None else {"out": out}))[0]

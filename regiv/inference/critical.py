@@ -1,0 +1,37 @@
+"""Critical values for normal errors: at a point, along a path, and in the presence of a bias."""
+
+import numpy as np
+import scipy
+
+from regiv.core.grids import Array
+
+
+def pointwise_critical_value(level: float) -> float:
+    return float(scipy.special.ndtri(0.5 + level / 2))
+
+
+def uniform_critical_value(variances: Array, neighbour_covariances: Array, level: float) -> float:
+    """A bound on the quantile of the largest |t| along a path, from the expected number of crossings.
+
+    |t| starts above k with probability 2 Phi(-k), and climbs past it between neighbours with correlation
+    cos(theta) with probability at most 4 T(k, tan(theta / 2)), for Owen's T. The bound needs no random
+    draws, so a band depends on neither a seed nor the order of the rows.
+    """
+    sd = np.sqrt(np.maximum(variances, 1e-300))
+    correlations = np.minimum(np.abs(neighbour_covariances / sd[1:] / sd[:-1]), 1)
+    slope = np.tan(np.arccos(correlations) / 2)
+
+    def excess(k: float) -> float:
+        crossings = 4 * scipy.special.owens_t(k, slope).sum()
+        return float(2 * scipy.special.ndtr(-k) + crossings - (1 - level))
+
+    return float(scipy.optimize.brentq(excess, 0, 12, xtol=1e-10))
+
+
+def biased_reach(bias: Array, sd: Array, level: float) -> Array:
+    """The `level` quantile of |bias + sd N(0, 1)|."""
+    ratio = np.abs(bias) / np.maximum(sd, 1e-150)
+    # Beyond this only one tail matters, and the noncentral chi-square's quantile loses its accuracy.
+    near = np.minimum(ratio, 5)
+    reach: Array = sd * (np.sqrt(scipy.special.chndtrix(level, 1, near**2)) - near) + np.abs(bias)
+    return reach

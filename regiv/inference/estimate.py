@@ -1,0 +1,137 @@
+"""What an estimator is asked for, and what it answers."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from regiv.core.data import Sample
+from regiv.core.features import LinearMap
+from regiv.core.grids import Array
+from regiv.inference.fitted import Fitted
+
+
+class Interval(NamedTuple):
+    """A confidence interval from `lower` to `upper`, with the standard error `se` if it has one."""
+
+    lower: float
+    upper: float
+    se: float = math.nan
+
+
+class Band(NamedTuple):
+    """A confidence band from `lower` to `upper`, on the request's grid.
+
+    kind: "uniform" if it is meant to hold the whole curve, "pointwise" if each point by itself.
+    of: "curve", "derivative", or for a second regressor "derivative2".
+    Either may be left out. A band whose name has the word `pointwise` or `derivative` is then that, and
+    any other is uniform and for the curve.
+    """
+
+    lower: Array
+    upper: Array
+    kind: str | None = None
+    of: str | None = None
+
+
+class Bands(NamedTuple):
+    """A band method's answer: the `uniform` and the `pointwise` Band."""
+
+    uniform: Band
+    pointwise: Band
+
+
+class Intervals(NamedTuple):
+    """An interval method's answer, with an entry for each of the map's values.
+
+    estimate: what the interval is built on, which is then the one reported.
+    lower, upper: its ends. se: the standard error of that estimate.
+    """
+
+    estimate: Array
+    lower: Array
+    upper: Array
+    se: Array
+
+
+class BandMethod(Protocol):
+    """What `band=` names. It bounds the values of `linear_map` in `fitted`, at `request.level`."""
+
+    def bands(self, fitted: Fitted, linear_map: LinearMap, request: "Request") -> Bands: ...
+
+
+class IntervalMethod(Protocol):
+    """What `interval=` names. It bounds each value of `linear_map` in `fitted`, at `request.level`."""
+
+    def intervals(self, fitted: Fitted, linear_map: LinearMap, request: "Request") -> Intervals: ...
+
+
+class Methods(NamedTuple):
+    """How a built-in estimator's bands and intervals are made; None for none."""
+
+    band: BandMethod | None = None
+    interval: IntervalMethod | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """What an estimator is asked for.
+
+    grid: the points at which phi is wanted.
+    integrals: the functionals; <phi, mu> is `integrals[name] @ curve`.
+    stream: makes `rng`, the estimator's own random numbers.
+    level: of any intervals and bands.
+    methods: replaces a built-in estimator's usual band and interval methods.
+    """
+
+    grid: Array
+    integrals: Mapping[str, Array] = field(default_factory=dict)
+    stream: Callable[[], np.random.Generator] = lambda: np.random.default_rng(0)
+    level: float = 0.95
+    methods: Methods | None = None
+
+    @cached_property
+    def rng(self) -> np.random.Generator:
+        """Apart from the sample's. Made on first use: it costs 15 µs."""
+        return self.stream()
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """One sample's answer, as both a study and `regiv.fit` read it. An estimator may return the bare curve.
+
+    curve: phi on the request's grid. alpha: the amount of regularisation, if there is one.
+    bands: a `Band` by name. The built-in names are `uniform`, `pointwise`, and those after `derivative_`.
+    functionals: estimates by name; those left out are integrated from the curve.
+    intervals: an `Interval` for any of the functionals.
+    statistics: any other numbers, whose means the summary reports.
+    derivatives: phi' on the grid, for each regressor. A study does not store them.
+    fitted: the `Fitted` behind a built-in estimator's answer. A study does not store it.
+    """
+
+    curve: Array
+    alpha: float = math.nan
+    bands: Mapping[str, Band] = field(default_factory=dict)
+    functionals: Mapping[str, float] = field(default_factory=dict)
+    intervals: Mapping[str, Interval] = field(default_factory=dict)
+    statistics: Mapping[str, float] = field(default_factory=dict)
+    derivatives: tuple[Array, ...] = ()
+    fitted: Fitted | None = None
+
+
+class Estimator(Protocol):
+    """What `estimator=` names: any class with this method. See `EstimatorOptions` for what it may add."""
+
+    def fit(self, sample: Sample, request: Request) -> Estimate | Array: ...
+
+
+class EstimatorOptions(Protocol):
+    """The members that an estimator may have besides `fit`; each can be left out."""
+
+    estimates_phi_1: bool
+    """True adds the errors against phi_1, the identified part of least norm."""
+    methods: Methods
+    """Its usual band and interval methods. An estimator that has this obeys `Request.methods`."""

@@ -1,0 +1,122 @@
+"""What a built-in estimator returns: any linear map of phi, with each row's influence on it."""
+
+import math
+from collections.abc import Callable, Hashable, Iterator
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from regiv.core.blocks import blocks
+from regiv.core.features import LinearMap, Rows
+from regiv.core.grids import Array
+from regiv.inference.errors import Errors, Student
+from regiv.inference.identification import Identification, identification
+from regiv.inference.problem import Problem
+
+Result = TypeVar("Result")
+
+
+def _moment_features(rows: Rows) -> Array:
+    return rows.b if rows.free is None else np.hstack([rows.free, rows.b])
+
+
+class Fitted:
+    """One sample's estimate, as band and interval methods see it.
+
+    problem: the moments and their decomposition.
+    gain: the filter g(s^2); the estimate's coordinates are g s c.
+    residuals: gives the residuals that variances are formed from, for a block of rows; by default the fit's.
+
+    The estimate is linear in the moments m = (the unpenalised coefficients, c). The error of a map's value
+    is therefore its `loadings` times the error of m, which is a sum over the rows.
+    """
+
+    alpha: float = math.nan
+    at_edge: bool | None = None
+    """Whether a tuning rule ended on its first or last candidate; None without a rule."""
+
+    def __init__(
+        self, problem: Problem, gain: Array, residuals: Callable[[Rows], Array] | None = None
+    ) -> None:
+        self.problem, self.features, self.gain = problem, problem.features, gain
+        self.coordinates = gain * problem.s * problem.c
+        self.coefficients = problem.V @ self.coordinates
+        self._residuals = residuals
+        self._derived: dict[Hashable, Any] = {}
+
+    @property
+    def errors(self) -> Errors:
+        return self.problem.errors
+
+    @cached_property
+    def identification(self) -> Identification:
+        return identification(self.problem)
+
+    @property
+    def pilot(self) -> "Fitted":
+        """A well-tuned fit to the same data, to measure noise by."""
+        return self
+
+    @property
+    def undersmoothed(self) -> "Fitted":
+        """A fit to the same data whose bias is small enough for an interval that ignores it."""
+        return self
+
+    def gain_at(self, eigenvalues: Array) -> Array:
+        """What this fit's filter would do to another spectrum."""
+        return np.zeros_like(eigenvalues)
+
+    def once(self, key: Hashable, make: Callable[[], Result]) -> Result:
+        """Keeps what a method works out from this fit, which it would otherwise redo for each map."""
+        if key not in self._derived:
+            self._derived[key] = make()
+        result: Result = self._derived[key]
+        return result
+
+    def value(self, linear_map: LinearMap) -> Array:
+        return linear_map(self.coefficients)
+
+    def residuals(self, rows: Rows) -> Array:
+        return rows.y - rows.a @ self.coordinates if self._residuals is None else self._residuals(rows)
+
+    def loadings(self, linear_map: LinearMap) -> Array:
+        """(values, moments): how the map's values respond to the moments."""
+        penalised = (linear_map.penalised @ self.problem.V) * (self.gain * self.problem.s)
+        return penalised if linear_map.free is None else np.hstack([linear_map.free, penalised])
+
+    @cached_property
+    def moment_covariance(self) -> Array:
+        scores = (self.residuals(rows)[:, None] * _moment_features(rows) for rows in self.problem.rows())
+        return self.errors.covariance(scores) / self.problem.n**2
+
+    def influence(self, linear_map: LinearMap) -> Iterator[Array]:
+        """Blocks of shape (rows, values), whose rows sum to the values' errors. `errors` takes them."""
+        loadings = self.loadings(linear_map).T / self.problem.n
+        for part, rows in zip(self.problem.parts, self.problem.rows(), strict=True):
+            influence = self.residuals(rows)[:, None] * (_moment_features(rows) @ loadings)
+            yield influence if linear_map.sampling is None else influence + linear_map.sampling[part]
+
+    def variances(self, linear_map: LinearMap) -> Array:
+        if linear_map.sampling is not None:
+            return self.errors.variances(self.influence(linear_map))
+        loadings = self.loadings(linear_map)
+        variances: Array = np.maximum(np.vecdot(loadings @ self.moment_covariance, loadings), 0)
+        return variances
+
+    def neighbour_covariances(self, linear_map: LinearMap) -> Array:
+        """Of each value with the next, which is what a uniform band needs."""
+        loadings = self.loadings(linear_map)
+        covariances: Array = np.vecdot(loadings[1:] @ self.moment_covariance, loadings[:-1])
+        return covariances
+
+    def student(self, linear_map: LinearMap) -> Student:
+        """The correction to normal critical values for these values, where there are few clusters."""
+        return self.errors.student(self._sensitivities(linear_map))
+
+    def _sensitivities(self, linear_map: LinearMap) -> Iterator[Array]:
+        loadings = self.loadings(linear_map).T
+        for part, rows in zip(self.problem.parts, self.problem.rows(), strict=True):
+            features = self.features.sample.weigh(_moment_features(rows), part)
+            for piece in blocks(len(features), 4 * loadings.shape[1]):
+                yield features[piece] @ loadings

@@ -1,0 +1,55 @@
+"""How many directions of phi the instrument pins down."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from regiv.core.grids import Array
+from regiv.inference.problem import Problem
+
+_LEVEL = 0.01
+
+
+class Identification(NamedTuple):
+    """Singular values, the levels that noise alone would stay below, and which ones count.
+
+    The first `slopes` entries belong to the linear part, where the operator leaves that unpenalised.
+    """
+
+    singular_values: Array
+    noise_levels: Array
+    slopes: int
+    identified_slopes: int
+    identified_shapes: int
+
+    @property
+    def directions(self) -> int:
+        return self.identified_slopes + self.identified_shapes
+
+    @property
+    def irrelevant(self) -> bool:
+        """Whether the data leave even the simplest feature of phi open."""
+        return self.identified_slopes < self.slopes or not self.directions
+
+
+def identification(problem: Problem) -> Identification:
+    s, slopes = problem.s[: problem.rank], problem.features.slopes
+    # A variable's own variation is never spurious.
+    noise = np.zeros_like(s)
+    if not problem.features.exogenous:
+        mean, degrees = problem.noise
+        noise = np.sqrt(mean * problem.errors.mean_square_quantile(degrees, 1 - _LEVEL))
+    return Identification(
+        np.append(slopes.strength, s),
+        np.append(slopes.noise, noise),
+        len(slopes.strength),
+        slopes.identified,
+        int(np.cumprod(s > noise).sum()),
+    )
+
+
+def estimated_rank(problem: Problem) -> int:
+    """How many eigenvalues stand log(n) times above their noise, so that errors die out as n grows."""
+    clear = problem.eigenvalues[: problem.rank] > math.log(problem.n) * problem.noise.mean
+    return int(np.cumprod(clear).sum())

@@ -1,0 +1,25 @@
+"""A digest of a design's data, which shows what source code cannot, such as an edited data file."""
+
+import numpy as np
+
+from regiv.core.data import Sample, Truth
+from regiv.simulate.settings import digest
+
+
+def fingerprint(sample: Sample | None, truth: Truth) -> str:
+    """To seven digits, which agree between machines."""
+    arrays = [
+        truth.grid,
+        truth.weights,
+        truth.phi,
+        truth.phi_1,
+        truth.derivative,
+        *truth.functionals.values(),
+    ]
+    arrays += (
+        [sample.y, sample.z, sample.w, sample.controls, sample.weights, sample.cluster] if sample else []
+    )
+    flat = [np.ravel(values).astype(float, copy=False) for values in arrays if values is not None]
+    # Sums of positive terms, so that rounding cannot decide a digit; the second sees signs and order.
+    sums = [(a @ a, (np.abs(a) + a / 2) @ np.linspace(1, 2, len(a))) for a in flat]
+    return digest([str(sample and sample.lags), *(f"{size:.6e} {shape:.6e}" for size, shape in sums)])
