@@ -14,6 +14,7 @@ EXPERIMENTS = [
     "identified_set",
     "auto_against_best",
     "bands",
+    "dependence",
 ]
 
 set_up()

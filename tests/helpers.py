@@ -1,5 +1,7 @@
 """What several test files share."""
 
+import math
+import re
 import subprocess
 import sys
 import time
@@ -8,6 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 import regiv
+
+_COUNTS = re.compile(r"^([\d,]+) replications computed and ([\d,]+) reused", re.MULTILINE)
 
 FILTERS = [regiv.Tikhonov(), regiv.IteratedTikhonov(3), regiv.Landweber(), regiv.Cutoff()]
 LITERATURE = [
@@ -29,6 +33,20 @@ def measures(results, estimand="curve"):
     """For a study of one cell, `value` and `mcse` by metric."""
     summary = results.summary()
     return summary[summary["estimand"] == estimand].set_index("metric")
+
+
+def slack(share, count):
+    """3.5 binomial standard errors."""
+    return 3.5 * math.sqrt(share * (1 - share) / count)
+
+
+def assert_rate(found, expected, count):
+    assert abs(found - expected) <= slack(expected, count)
+
+
+def counts(out):
+    """The replications that a command computed and reused."""
+    return tuple(int(number.replace(",", "")) for number in _COUNTS.search(out).groups())
 
 
 def start(*arguments, cwd):

@@ -199,7 +199,9 @@ def test_the_worked_example_runs_in_parallel_beside_a_users_own_dgp_and_results(
 
 @pytest.mark.parametrize("name", catalogue.options("dgp"))
 def test_every_built_in_design_passes_its_check(name, cli):
-    assert "note:" not in cli(f"check dgp={name} n=200").out
+    status, out, _ = cli(f"check dgp={name} n=200")
+    assert (status, out.splitlines()[0]) == (0, f"dgp={name} is well formed:")
+    assert "note:" not in out
     assert cli(f"run dgp={name} n=200 replications=2").status == 0
 
 
@@ -209,6 +211,7 @@ def test_every_built_in_design_passes_its_check(name, cli):
         ("coverage -m case=mixed,weak n=100", "coverage"),
         ("identified_set n=100", "identified_set"),
         ("tuning_rules n=50", "tuning_rules"),
+        ("dependence n=200", "table"),
     ],
 )
 def test_experiments_end_in_their_own_table(experiment, table, cli):
@@ -241,5 +244,6 @@ def test_importing_regiv_loads_neither_hydra_nor_matplotlib(tmp_path):
     assert start("-c", code, cwd=tmp_path).communicate() == ("set()\n", "")
 
 
-def test_every_public_name_exists():
-    assert all(getattr(regiv, name) for name in regiv.__all__)
+def test_check_notices_a_truth_that_does_not_belong_to_the_sample(cli):
+    cli.design("z = rng.standard_normal((n, 11))\nreturn regiv.Sample(y=z.sum(axis=1) + u, z=z)")
+    assert "note: y - <z, phi> is correlated with w" in cli("check dgp=mine").out

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from helpers import start, wait_until
+from helpers import counts, start, wait_until
 
 RUN = "run -m dgp=mine estimator=linear_iv n=30,40 replications=200"
 
@@ -68,9 +68,9 @@ def test_submitit_gives_the_local_result_and_launches_nothing_twice(study):
     launched = f"{RUN} hydra/launcher=submitit_local hydra.launcher.timeout_min=2 out=jobs"
     status, out, err = study(launched)
     assert status == 0, err
-    assert "400 replications computed" in out
+    assert counts(out) == (400, 0)
     assert summary(study, "jobs") == summary(study, "local")
     logs = set(study.path.glob("jobs/launcher/.submitit/*/*.out"))
     assert len(logs) == 2
-    assert "0 replications computed" in study(launched).out
+    assert counts(study(launched).out) == (0, 400)
     assert set(study.path.glob("jobs/launcher/.submitit/*/*.out")) == logs

@@ -176,14 +176,17 @@ def test_tecator(tuning, real_data):
 
 
 @pytest.mark.skipif(not os.path.exists("/proc/self/status"), reason="reads peak memory from /proc")
-@pytest.mark.parametrize("shape", [(200, 20_000), (200_000, 100), (1_000_000, 1)], ids=str)
-def test_large_fits_stay_under_a_gigabyte(shape, tmp_path):
+@pytest.mark.parametrize(
+    ("shape", "clusters"), [((200, 20_000), 0), ((200_000, 100), 0), ((1_000_000, 1), 300_000)], ids=str
+)
+def test_large_fits_stay_under_a_gigabyte(shape, clusters, tmp_path):
     code = f"""
 import numpy as np, regiv
 rng = np.random.default_rng(0)
 w, z = rng.standard_normal({shape}), rng.standard_normal({shape})
 z += w
-regiv.fit(z[:, 0] + rng.standard_normal(len(z)), z, w)
+cluster = rng.integers({clusters}, size=len(z)) if {clusters} else None
+regiv.fit(z[:, 0] + rng.standard_normal(len(z)), z, w, cluster=cluster)
 print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
 """
     out, err = start("-c", code, cwd=tmp_path).communicate()

@@ -6,7 +6,7 @@ import math
 import numpy as np
 import pytest
 import scipy.stats
-from helpers import start
+from helpers import counts, start
 
 import regiv
 
@@ -20,23 +20,17 @@ def edit(path, old, new):
 
 
 def test_one_cell_has_one_identity_however_it_is_typed(cli):
-    assert (
-        "20 replications computed"
-        in cli("run dgp.J=inf n=100 tuning=fixed tuning.alpha=1 replications=20").out
-    )
+    assert counts(cli("run dgp.J=inf n=100 tuning=fixed tuning.alpha=1 replications=20").out) == (20, 0)
     cli.write("conf/dgp/full.yaml", "_target_: regiv.Sine\nJ: inf\n")
     again = cli("run dgp=full n=1e2 tuning=fixed tuning.alpha=1.0 operator=density replications=2e1 jobs=2")
-    assert "0 replications computed and 20 reused" in again.out
+    assert counts(again.out) == (0, 20)
     regiv.run(regiv.Cell(regiv.Sine(math.inf), 100, tuning=regiv.Fixed(1)), "results/run", replications=20)
     assert len(list(cli.path.glob("results/run/cells/*"))) == 1
 
 
 def test_adding_to_a_sweep_computes_only_the_new_cells(cli):
     cli("run n=50 replications=10")
-    assert (
-        "30 replications computed and 10 reused"
-        in cli("run -m n=50,60 estimator=tikhonov,cutoff replications=10").out
-    )
+    assert counts(cli("run -m n=50,60 estimator=tikhonov,cutoff replications=10").out) == (30, 10)
 
 
 @pytest.mark.parametrize(
@@ -50,15 +44,15 @@ def test_an_edit_recomputes_says_why_and_keeps_the_old_results(file, named, cli)
     cli.design("from tools.noise import clip\nreturn regiv.Sample(y=z + clip(u).clip(-99, None), z=z, w=w)")
     cli(RUN)
     cli.write("unrelated.py", "x = 1")
-    assert "0 replications computed" in cli(RUN).out
+    assert counts(cli(RUN).out) == (0, 20)
     edit(cli.path / file, "99", "98")
     _, out, err = cli(RUN)
-    assert "20 replications computed and 0 reused" in out
+    assert counts(out) == (20, 0)
     assert f"this changed: {named}." in err
     assert len(regiv.load("results/run").cells) == 1
     assert len(regiv.load("results/run", superseded=True).cells) == 2
     edit(cli.path / file, "98", "99")
-    assert "0 replications computed" in cli(RUN).out
+    assert counts(cli(RUN).out) == (0, 20)
 
 
 def test_an_edited_data_file_recomputes(cli):
@@ -73,7 +67,7 @@ def test_a_change_of_sign_alone_recomputes(cli):
     cli.design("return regiv.Sample(y=np.loadtxt('sign.txt') * (z + u), z=z, w=w)")
     for sign in ("1", "-1"):
         cli.write("sign.txt", sign)
-        assert "20 replications computed" in cli(RUN).out
+        assert counts(cli(RUN).out) == (20, 0)
 
 
 def test_editing_an_estimator_leaves_the_other_cells_alone(cli):
@@ -83,10 +77,7 @@ def test_editing_an_estimator_leaves_the_other_cells_alone(cli):
     cli.write("conf/estimator/flat.yaml", "_target_: flat.Flat")
     cli("run -m estimator=flat,tikhonov n=50 replications=10")
     edit(cli.path / "flat.py", "0.5", "0.6")
-    assert (
-        "10 replications computed and 10 reused"
-        in cli("run -m estimator=flat,tikhonov n=50 replications=10").out
-    )
+    assert counts(cli("run -m estimator=flat,tikhonov n=50 replications=10").out) == (10, 10)
 
 
 def test_a_script_is_judged_by_what_its_classes_reach(cli):

@@ -1,10 +1,11 @@
 """Intervals, bands and the identified set. Tolerances are 3.5 binomial standard errors."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 import pytest
-from helpers import measures
+from helpers import assert_rate, measures, slack
 from scipy.optimize import minimize
 from scipy.stats import norm
 
@@ -13,10 +14,6 @@ from regiv.inference.critical import uniform_critical_value
 
 REGIMES = {"gaussian": {"m0": 0.02}, "mixed": {}, "chi_square": {"m1": 0.05}}
 WEAK = {"rho2": 0.1, "phi2": 0.7}
-
-
-def slack(share, count):
-    return 3.5 * math.sqrt(share * (1 - share) / count)
 
 
 def coverage(tmp_path, interval, count, tuning=None, **design):
@@ -44,6 +41,39 @@ def coverage(tmp_path, interval, count, tuning=None, **design):
 def test_coverage_matches_a_separate_implementation(interval, regime, expected, tmp_path):
     tolerance = math.hypot(slack(expected, 300), slack(expected, 2000))
     assert coverage(tmp_path, interval, 300, **REGIMES[regime]) == pytest.approx(expected, abs=tolerance)
+
+
+@pytest.mark.parametrize("interval", ["plug_in", "bootstrap", "rank_bootstrap", "rank_cutoff"])
+def test_intervals_follow_a_lower_level_in_the_gaussian_regime(interval, tmp_path):
+    design = regiv.BrownianBridge(terms=6, points=8, m0=0.02)
+    cell = regiv.Cell(design, 2000, tuning=regiv.Rate(0.005, 0.75), interval=interval, level=0.6)
+    assert_rate(
+        measures(regiv.run(cell, tmp_path, replications=300, jobs=1), "mu").loc["coverage", "value"], 0.6, 300
+    )
+
+
+@dataclass(frozen=True)
+class Treatment:
+    """With a binary regressor nothing is regularised, so bands are exact."""
+
+    def sample(self, n, rng):
+        w, (v, e) = rng.integers(2, size=n), rng.standard_normal((2, n))
+        z = 1.0 * (2 * w + v > 1)
+        return regiv.Sample(y=z + 0.6 * v + 0.8 * e, z=z, w=w)
+
+    def truth(self):
+        grid = np.linspace(0, 1, 21)
+        return regiv.Truth(grid, grid, functionals={"average_derivative": 1.0})
+
+
+@pytest.mark.parametrize(("level", "count"), [(0.8, 500), (0.95, 1500)])
+@pytest.mark.parametrize("estimator", ["tikhonov", "linear_iv"])
+def test_exact_bands_cover_at_their_level_and_no_more(estimator, level, count, tmp_path):
+    cell = regiv.Cell(Treatment(), 400, estimator=estimator, bands=True, level=level)
+    results = regiv.run(cell, tmp_path, replications=count, jobs=1)
+    for metric in ("uniform_coverage", "pointwise_coverage"):
+        assert_rate(measures(results).loc[metric, "value"], level, count)
+    assert_rate(measures(results, "average_derivative").loc["coverage", "value"], level, count)
 
 
 def test_the_default_interval_covers_when_alpha_is_tuned_for_the_curve(tmp_path):
@@ -90,7 +120,7 @@ def test_the_plug_in_interval_is_the_sandwich_of_a_dense_computation(rng):
 def test_bands_and_the_average_derivative_cover(design, tmp_path):
     results = regiv.run(regiv.Cell(design), tmp_path, replications=300, jobs=1)
     found = measures(results)
-    assert found.loc["uniform_coverage", "value"] >= 0.9 - slack(0.9, 300)
+    assert found.loc["uniform_coverage", "value"] >= 0.95 - slack(0.95, 300)
     assert found.loc["pointwise_coverage", "value"] >= 0.9
     assert measures(results, "average_derivative").loc["coverage", "value"] >= 0.95 - slack(0.95, 300)
     assert "l2_identified" not in found.index

@@ -10,6 +10,7 @@ from helpers import Mean, Normal
 from pandas.testing import assert_frame_equal
 
 import regiv
+from regiv.results.manifest import FORMAT
 from regiv.results.measures import Measure
 from regiv.results.table import with_mcse
 
@@ -17,10 +18,12 @@ STORED = Path(__file__).parent / "data" / "format1"
 HOSTILE = r"=1+1 <script>x</script> $\input{a}_b & 100% |*"
 
 
-def test_a_study_stored_in_format_1_opens_whole(tmp_path):
-    results = regiv.load(STORED)
+@pytest.mark.parametrize("version", range(1, FORMAT + 1))
+def test_a_study_stored_in_each_format_opens_whole(version, tmp_path):
+    stored = STORED.with_name(f"format{version}")
+    results = regiv.load(stored)
     regiv.report(results, tmp_path)
-    then, now = (pd.read_csv(folder / "summary.csv") for folder in (STORED, tmp_path))
+    then, now = (pd.read_csv(folder / "summary.csv") for folder in (stored, tmp_path))
     keys = ["cell", "estimand", "metric"]
     assert_frame_equal(then[keys].merge(now, on=keys)[then.columns], then, rtol=1e-9)
     rows = results.replications()

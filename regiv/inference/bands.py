@@ -1,7 +1,7 @@
 """Confidence bands from one sample, with an allowance for the bias of regularisation.
 
 A band around the tuned fit hardly ever covers, because its bias is as large as its noise. These are built
-around a much rougher fit, and widened by the bias that a rough phi would still leave. See docs/methods.md.
+around a much rougher fit, and widened by the bias that a rough phi would still leave. See docs/inference.md.
 """
 
 import functools

@@ -70,7 +70,7 @@ class IntervalMethod(Protocol):
 
 
 class Methods(NamedTuple):
-    """How a built-in estimator's bands and intervals are made; None for none."""
+    """A built-in estimator's `band` method and `interval` method; None for no bands or no intervals."""
 
     band: BandMethod | None = None
     interval: IntervalMethod | None = None

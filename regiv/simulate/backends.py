@@ -3,6 +3,7 @@
 import contextlib
 import math
 import os
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
@@ -21,9 +22,16 @@ class Backend(Protocol):
         """Make joblib use this backend for about so much work, and give the number of workers."""
 
 
+def _let_the_queues_close() -> None:
+    """A queue's thread frees its semaphores as it ends. Cut off by our exit, it warns of a leak."""
+    for thread in threading.enumerate():
+        if thread.name == "QueueFeederThread":
+            thread.join(1)
+
+
 @dataclass(frozen=True)
 class Local:
-    """jobs: how many processes; -1 for every core. By default, as many cores as the work can use."""
+    """This machine, with `jobs` processes; -1 for every core. By default, as many as the work can use."""
 
     jobs: int | None = None
 
@@ -46,12 +54,16 @@ class Local:
             initializer=serve_parent,
             initargs=(os.getpid(), os.getcwd()),
         ):
-            yield jobs
+            try:
+                yield jobs
+            except BaseException:
+                _let_the_queues_close()
+                raise
 
 
 @dataclass(frozen=True)
 class Dask:
-    """address: that of a running scheduler. Workers need regiv, but neither your code nor your disk."""
+    """A dask cluster, by its scheduler's `address`. Workers need regiv, but not your code or your disk."""
 
     address: str
 

@@ -13,6 +13,7 @@ from regiv.inference.errors import errors_of
 
 # With one instrument and independent rows, this is F > 10.8.
 _RELEVANCE_LEVEL = 0.001
+_LEAST_SPARE_SHARE = 0.1
 
 
 class FirstStage:
@@ -25,6 +26,7 @@ class FirstStage:
 
     def __init__(self, columns: Columns) -> None:
         self._columns, dimension = columns, columns.regressors.dimension
+        self._parts = columns.sample.parts(columns.width)
         linear, unit_z = slice(1, 1 + dimension), whitening("z", columns.regressors.net_z)
         self.instruments, strength, right = np.linalg.svd(columns.cross[:, linear] @ unit_z)
         self.directions = np.zeros((columns.size, dimension))
@@ -46,18 +48,20 @@ class FirstStage:
         columns, errors = self._columns, errors_of(self._columns.sample)
         n, controls = columns.controls.basis.shape
         covariance = errors.covariance(self._scores(k))
+        # Fitting d instruments uses up d rows, or d whole clusters if they vary only between clusters.
+        used = errors.variances(columns[part][1] for part in self._parts).sum() / n
+        spare = n - controls - used
+        if spare < _LEAST_SPARE_SHARE * n:
+            return np.inf
         if not (trace := covariance.trace()):
             return 0.0
         degrees = trace**2 / np.sum(covariance**2)
-        spare = max(n - controls - degrees, 1)
-        return float(
-            np.sqrt(trace / (n * spare) * errors.mean_square_quantile(degrees, 1 - _RELEVANCE_LEVEL, spare))
-        )
+        critical = errors.mean_square_quantile(degrees, 1 - _RELEVANCE_LEVEL, spare)
+        return float(np.sqrt(trace / (n * spare) * critical))
 
     def _scores(self, k: int) -> Iterator[Array]:
-        columns = self._columns
-        for part in columns.sample.parts(columns.width):
-            x, whitened = columns[part]
+        for part in self._parts:
+            x, whitened = self._columns[part]
             b = whitened @ self.instruments[:, k:]
             # The first stage's residual, not z itself: a strong instrument is then seen in few rows.
             yield (x @ self.directions[:, k] - b[:, 0] * self.strength[k])[:, None] * b

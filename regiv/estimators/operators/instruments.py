@@ -12,6 +12,7 @@ from regiv.core.data import Sample, as_columns
 from regiv.core.grids import Array, legendre_basis
 from regiv.core.validation import InputError
 from regiv.estimators.operators.controls import Controls
+from regiv.inference.errors import errors_of
 
 MAX_CATEGORIES = 200
 MAX_INSTRUMENTS = 50
@@ -22,6 +23,9 @@ _INDICATOR_SIZE = 1e3
 # The share of the resolution that each of several continuous instruments gets, beside their common index.
 _SIDE_SHARE = 0.3
 _MAX_INTERACTING = 8
+# An instrument that is constant within clusters has only so many rows in effect, and finer features would
+# fit each cluster by itself.
+_ROWS_A_DEGREE = 8
 
 
 class Instruments(Protocol):
@@ -78,6 +82,17 @@ def _mid_ranks(values: Array, weights: Array | None) -> Array:
     return ranks
 
 
+def _effective_rows(sample: Sample) -> Array:
+    """For each instrument, how many independent rows would give its mean as precisely."""
+    columns, errors = as_columns(sample.instruments), errors_of(sample)
+    if not errors.dependent:
+        return np.full(columns.shape[1], np.inf)
+    ranks = np.column_stack([_mid_ranks(column, None) for column in columns.T]) - 0.5
+    variances = errors.variances(ranks[part] for part in sample.parts(ranks.shape[1]))
+    sizes: Array = len(ranks) * ((ranks**2).sum(axis=0) + 1e-9) / (variances + 1e-9)
+    return sizes
+
+
 def _polynomials(ranks: Array, resolution: float) -> Array:
     """Degree j has size (resolution / j)^2, so whitening keeps the low degrees and fades out the high."""
     degrees = np.arange(1, math.ceil(2.5 * resolution) + 1)
@@ -107,10 +122,12 @@ class RankInstruments:
             raise InputError(
                 f"w has {columns.shape[1]} columns; operator=conditional takes at most {MAX_INSTRUMENTS}"
             )
-        weights = sample.relative_weights
-        self._resolution, self._categories, self._ranks = resolution, [], []
+        weights, sizes = sample.relative_weights, _effective_rows(sample)
+        self._resolution = max(min(resolution, sizes.min() / _ROWS_A_DEGREE), 1)
+        self._categories, self._ranks = [], []
         for position, column in enumerate(columns.T):
-            if position in sample.categorical or len(np.unique(column)) <= _FEW_VALUES:
+            few = max(min(_FEW_VALUES, 2 * sizes[position] / _ROWS_A_DEGREE), 2)
+            if position in sample.categorical or len(np.unique(column)) <= few:
                 self._categories.append(_Categories(column, weights))
             else:
                 self._ranks.append(_mid_ranks(column, weights))
