@@ -27,8 +27,8 @@ from regiv.inference.problem import Problem
 class SpectralFit(Fitted):
     """A problem under one filter, at one alpha."""
 
-    def __init__(self, problem: Problem, spectral_filter: Filter, choice: Choice, is_default: bool = False):
-        self._filter, self._choice, self._is_default = spectral_filter, choice, is_default
+    def __init__(self, problem: Problem, spectral_filter: Filter, choice: Choice, tuning: Tuning | None = None):
+        self._filter, self._choice, self._tuning = spectral_filter, choice, tuning
         self.alpha, self.at_edge = choice.alpha, choice.at_edge
         super().__init__(problem, self.gain_at(problem.eigenvalues))
 
@@ -36,7 +36,7 @@ class SpectralFit(Fitted):
     def tuned(cls, problem: Problem, spectral_filter: Filter, tuning: Tuning) -> "SpectralFit":
         # Without a rank nothing is left to regularise, as with one binary instrument.
         choice = tuning.choose(problem, spectral_filter) if problem.rank else Choice(math.inf)
-        return cls(problem, spectral_filter, choice, tuning == Auto() and spectral_filter == Tikhonov())
+        return cls(problem, spectral_filter, choice, tuning)
 
     def gain_at(self, eigenvalues: Array) -> Array:
         if self.alpha == math.inf:
@@ -46,7 +46,7 @@ class SpectralFit(Fitted):
     @property
     def pilot(self) -> Fitted:
         """Always the default fit, so that a poorly chosen alpha cannot spoil a band."""
-        if self._is_default:
+        if (self._filter, self._tuning) == (Tikhonov(), Auto()):
             return self
         return self.once("pilot", lambda: SpectralFit.tuned(self.problem, Tikhonov(), Auto()))
 

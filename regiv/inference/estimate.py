@@ -99,7 +99,7 @@ class Request:
         return self.stream()
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Estimate:
     """One sample's answer, as both a study and `regiv.fit` read it. An estimator may return the bare curve.
 
