@@ -7,17 +7,21 @@ from regiv.core.data import Design, DesignOptions, Metric, Sample, Truth
 from regiv.core.features import Features, LinearMap, Offers, Operator, Rows
 from regiv.core.laws import LimitLaw, Theory
 from regiv.core.validation import InputError
+from regiv.dgp.bennett import Bennett
 from regiv.dgp.brownian_bridge import BrownianBridge
 from regiv.dgp.centorrino import Centorrino
 from regiv.dgp.chen_christensen import ChenChristensen
 from regiv.dgp.darolles import Darolles
+from regiv.dgp.deepgmm import DeepGMM
 from regiv.dgp.discrete_instrument import DiscreteInstrument
 from regiv.dgp.hall_horowitz import HallHorowitz
 from regiv.dgp.independent import Independent
 from regiv.dgp.newey_powell import NeweyPowell
 from regiv.dgp.sine import Sine
+from regiv.dgp.stress import Stress
 from regiv.estimators.auto import Auto
 from regiv.estimators.filters import Cutoff, Filter, IteratedTikhonov, Landweber, Tikhonov
+from regiv.estimators.guided import Guided
 from regiv.estimators.identified_set import IdentifiedSet
 from regiv.estimators.leave_one_out import LeaveOneOut
 from regiv.estimators.linear_iv import LinearIV
@@ -26,7 +30,6 @@ from regiv.estimators.operators.covariance import Covariance
 from regiv.estimators.operators.density import Density
 from regiv.estimators.spectral import Spectral
 from regiv.estimators.tuning import Choice, Fixed, Rate, Residual, Tuning
-from regiv.inference.bands import Allowance
 from regiv.inference.errors import Errors
 from regiv.inference.estimate import (
     Band,
@@ -42,6 +45,7 @@ from regiv.inference.estimate import (
     Request,
 )
 from regiv.inference.fitted import Fitted
+from regiv.inference.honest import Honest
 from regiv.inference.intervals import BiasAware, Bootstrap, RankBootstrap, RankCutoff
 from regiv.inference.plug_in import PlugIn
 from regiv.inference.problem import Problem
@@ -79,16 +83,16 @@ _ON_DEMAND = {
 }
 
 __all__ = [
-    "Allowance", "Auto", "Band", "BandMethod", "Bands", "BiasAware", "Bootstrap", "BrownianBridge", "Cell",
+    "Auto", "Band", "BandMethod", "Bands", "Bennett", "BiasAware", "Bootstrap", "BrownianBridge", "Cell",
     "Centorrino", "ChenChristensen", "Choice", "Conditional", "Covariance", "Cutoff", "Darolles", "Dask",
-    "Density", "Design", "DesignOptions", "DiscreteInstrument", "Errors", "Estimate", "Estimator",
-    "EstimatorOptions", "Features", "Filter", "Fit", "Fitted", "Fixed", "HallHorowitz", "IdentifiedSet",
-    "Independent", "InputError", "Interval", "IntervalMethod", "Intervals", "IteratedTikhonov", "Landweber",
-    "LeaveOneOut", "LimitLaw", "LinearIV", "LinearMap", "Local", "Methods", "Metric", "NeweyPowell", "Offers",
-    "Operator", "PlugIn", "Problem", "RankBootstrap", "RankCutoff", "Rate", "Request", "Residual", "Results",
-    "Rows", "Sample", "Sine", "Spectral", "Study", "Table", "Theory", "Tikhonov", "Truth", "Tuning", "check",
-    "experiment", "figures", "fit", "load", "option", "read", "replay", "report", "run", "sample", "sweep",
-    "tables",
+    "DeepGMM", "Density", "Design", "DesignOptions", "DiscreteInstrument", "Errors", "Estimate", "Estimator",
+    "EstimatorOptions", "Features", "Filter", "Fit", "Fitted", "Fixed", "Guided", "HallHorowitz", "Honest",
+    "IdentifiedSet", "Independent", "InputError", "Interval", "IntervalMethod", "Intervals",
+    "IteratedTikhonov", "Landweber", "LeaveOneOut", "LimitLaw", "LinearIV", "LinearMap", "Local", "Methods",
+    "Metric", "NeweyPowell", "Offers", "Operator", "PlugIn", "Problem", "RankBootstrap", "RankCutoff", "Rate",
+    "Request", "Residual", "Results", "Rows", "Sample", "Sine", "Spectral", "Stress", "Study", "Table",
+    "Theory", "Tikhonov", "Truth", "Tuning", "check", "experiment", "figures", "fit", "load", "option",
+    "read", "replay", "report", "run", "sample", "sweep", "tables",
 ]  # fmt: skip
 
 

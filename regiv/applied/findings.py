@@ -1,6 +1,7 @@
 """An estimate as tables, with what the summary and the figure say about it."""
 
 import math
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -9,9 +10,11 @@ from regiv.applied.points import Points
 from regiv.applied.variables import Variables
 from regiv.core.data import as_columns
 from regiv.core.features import Operator
+from regiv.core.validation import InputError
 from regiv.estimators.assembly import Recipe
-from regiv.inference.answer import control_name, derivative_name
-from regiv.inference.estimate import Estimate, Interval
+from regiv.estimators.linear_iv import LinearIV
+from regiv.inference.answer import coefficient_name, control_name, derivative_name
+from regiv.inference.estimate import Estimate, Interval, Request
 from regiv.inference.identification import identification
 from regiv.inference.problem import Problem
 
@@ -25,6 +28,7 @@ class Findings:
         recipe: Recipe,
         operator: Operator,
         points: Points,
+        request: Request,
         estimate: Estimate,
         is_functional: bool,
     ) -> None:
@@ -35,13 +39,16 @@ class Findings:
         fitted = estimate.fitted
         self.problem = fitted.problem if fitted else Problem(operator.features(variables.sample, points.all))
         self.identification = identification(self.problem)
+        self.band_method = request.methods.band if request.methods else None
+        self.is_linear = isinstance(recipe.estimator, LinearIV)
+        self._grid = points.all
 
         table = self._tabulate(points)
         self.whole_curve = table.iloc[points.drawn].reset_index(drop=True)
         self.curve = (
             self.whole_curve if points.asked is None else table.iloc[points.asked].reset_index(drop=True)
         )
-        self.effects = self._effects()
+        self.effects = self._effects(estimate)
 
     def _tabulate(self, points: Points) -> pd.DataFrame:
         grid, estimate = as_columns(points.all), self.estimate
@@ -55,6 +62,8 @@ class Findings:
             if axis < len(estimate.derivatives):
                 columns[name] = estimate.derivatives[axis]
             columns |= self._band_columns(name)
+        if estimate.fitted and (unguided := estimate.fitted.instrument_only):
+            columns["instrument_only"] = unguided.value(unguided.features.at(points.all))
         return pd.DataFrame(columns)
 
     def _band_columns(self, of: str) -> dict[str, Any]:
@@ -68,12 +77,28 @@ class Findings:
             columns |= {f"{prefix}lower": band.lower, f"{prefix}upper": band.upper}
         return columns
 
-    def _effects(self) -> pd.DataFrame:
-        names, estimate = self.variables.names, self.estimate
+    @cached_property
+    def linear_iv(self) -> pd.DataFrame | None:
+        """Its effects, with robust intervals, where this fit has only slopes or cannot bound its own."""
+        fitted, sample = self.estimate.fitted, self.variables.sample
+        if not fitted or self.is_linear or self.is_functional or sample.exogenous:
+            return None
+        if len(self.problem.V) and math.isfinite(self.estimate.statistics.get("roughness", 0)):
+            return None
+        request = Request(self._grid, level=self.recipe.level)
+        try:
+            estimate = LinearIV(robust=True).fit(sample, request)
+        except InputError:
+            return None
+        return self._effects(estimate)
+
+    def _effects(self, estimate: Estimate) -> pd.DataFrame:
+        names = self.variables.names
         in_words = {
             f"average_{derivative_name(k)}": f"average derivative in {z}" for k, z in enumerate(names["z"])
         }
         in_words |= {control_name(k): f"coefficient of {x}" for k, x in enumerate(names.get("controls", []))}
+        in_words |= {coefficient_name(k): f"coefficient of {z}" for k, z in enumerate(names["z"])}
         no_interval = Interval(math.nan, math.nan)
         rows = [
             (

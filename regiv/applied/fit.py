@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from numpy.typing import ArrayLike
 
+from regiv.applied.defaults import default_parts
 from regiv.applied.points import column_positions, default_points, with_asked
 from regiv.applied.result import Fit
 from regiv.applied.variables import prepare
@@ -15,7 +16,7 @@ from regiv.core.validation import InputError
 from regiv.estimators.assembly import Recipe, operator_for, refuse_unused
 from regiv.estimators.filters import Filter
 from regiv.estimators.tuning import Tuning
-from regiv.inference.estimate import BandMethod, Estimator, Request
+from regiv.inference.estimate import BandMethod, Estimator
 from regiv.inference.validity import checked
 from regiv.options.naming import option
 
@@ -47,6 +48,7 @@ def fit(
     operator: Operator | str | None = None,
     band: BandMethod | str | None = None,
     level: float = 0.95,
+    roughness: float | None = None,
     lipschitz: float | None = None,
     categorical: Sequence[str] = (),
 ) -> Fit:
@@ -62,14 +64,16 @@ def fit(
     at: the points at which to report phi.
     grid: where z's columns are observed, if they form a curve.
     quadrature: "sum" or "trapezoid" over that grid; by default consecutive whole numbers are summed.
-    estimator, tuning, operator, band: objects, or the names of options such as "linear_iv".
+    estimator, tuning, operator, band: objects, or the names of options such as "linear_iv". The default
+    estimator is `guided` for one or two regressors, `linear_iv` for a few, and `tikhonov` for a curve or
+    where a tuning rule or an operator is given.
+    roughness: a bound on the root mean square of phi'', for the bands to rest on; by default it is inferred.
     level: of bands and intervals. lipschitz: the C of the set estimate.
     categorical: columns of w or controls whose numbers are labels.
     """
     parts = {"estimator": estimator, "tuning": tuning, "operator": operator, "band": band}
     parts = {group: option(group, part) if isinstance(part, str) else part for group, part in parts.items()}
     given: dict[str, Any] = {group: part for group, part in parts.items() if part is not None}
-    recipe = Recipe(**given, bands=True, level=level, lipschitz=lipschitz)
     columns = {
         "y": y,
         "z": z,
@@ -81,6 +85,9 @@ def fit(
     }
     variables = prepare(columns, categorical, lags, quadrature)
     sample = variables.sample
+    if not given.keys() & {"estimator", "tuning", "operator"}:
+        given |= default_parts(sample, is_curve=grid is not None or roughness is not None)
+    recipe = Recipe(**given, bands=True, level=level, lipschitz=lipschitz, roughness=roughness)
 
     chosen = recipe.operator or operator_for(sample)
     is_functional = getattr(chosen, "takes_curves", sample.is_functional)
@@ -97,9 +104,9 @@ def fit(
     else:
         assembled = recipe.assemble(chosen, Offers(), has_integrals=False)
     refuse_unused([name for name in recipe.changed() if name != "bands"], [assembled.unused])
-    request = Request(points.all, level=level, methods=assembled.methods)
+    request = assembled.request(points.all, {}, level)
     try:
         estimate = checked(assembled.estimator.fit(sample, request), request)
     except FloatingPointError as error:
         raise InputError(f"estimator: {error}") from None
-    return Fit(variables, recipe, chosen, points, estimate, is_functional)
+    return Fit(variables, recipe, chosen, points, request, estimate, is_functional)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from regiv.applied import sampling
+from regiv.applied import outliers, sampling
 from regiv.applied.coding import Coding, numbers
 from regiv.core.data import Sample, as_columns
 from regiv.core.validation import InputError
@@ -36,6 +36,7 @@ class Variables(NamedTuple):
     names: dict[str, list[str]]
     dropped: int
     controls: Coding | None
+    outliers: list[str]
 
 
 def _check_rows_agree(given: dict[str, Any], frames: dict[str, pd.DataFrame]) -> None:
@@ -119,4 +120,10 @@ def prepare(
         lags="auto" if "time" in frames and lags is None else lags,
         quadrature=quadrature,
     )
-    return Variables(sample, names, len(every_row["y"]) - sample.n, codings.get("controls"))
+    return Variables(
+        sample,
+        names,
+        len(every_row["y"]) - sample.n,
+        codings.get("controls"),
+        outliers.remarks(frames, values),
+    )

@@ -4,95 +4,33 @@ import math
 import textwrap
 
 import numpy as np
+import pandas as pd
 from tabulate import tabulate
 
+from regiv.applied import verdict
 from regiv.applied.findings import Findings
-from regiv.core.data import as_columns
 from regiv.estimators.filters import Filter
 
 _ROWS_SHOWN = 7
 
 
-def _listed(names: list[str]) -> str:
-    return ", ".join(names) if len(names) <= 4 else f"{names[0]} ... {names[-1]} ({len(names):,} columns)"
-
-
-def _directions(fit: Findings) -> str:
-    count = fit.identification.directions
-    return f"{count} direction{'s' * (count != 1)} of phi"
-
-
-def _is_linear(fit: Findings) -> bool:
-    """Whether the estimator itself fits only lines."""
-    return fit.estimate.fitted is not None and math.isnan(fit.alpha)
-
-
-def _without_identification(fit: Findings) -> str:
-    found = fit.identification
-    unbounded = "lower" in fit.curve and np.isinf(fit.curve["lower"]).all()
-    outcome = "the bands are unbounded" if unbounded else "no band or interval can be trusted"
-    if found.identified_slopes:
-        return (
-            "The instruments identify a slope in only one direction of the two regressors, so phi is not "
-            f"identified and {outcome}. Two regressors need two relevant instruments."
-        )
-    shapes = f" It does bear on {_directions(fit)} besides the slope." if found.directions else ""
-    return (
-        f"The instrument is irrelevant for {_listed(fit.variables.names['z'])}, or too weak to tell from "
-        f"noise.{shapes} phi is not identified: the estimate means little, and {outcome}."
-    )
-
-
-def _verdict(fit: Findings) -> str:
-    """What the instrument identifies, and what follows."""
-    found, sample = fit.identification, fit.variables.sample
-    built_in = fit.estimate.fitted is not None
-    if found.irrelevant:
-        return _without_identification(fit)
-    if sample.exogenous:
-        return (
-            "There is no separate instrument, so this is a regression: it is causal only if z is exogenous."
-            + f" The data vary in {_directions(fit)}, and say nothing about any other."
-            * (not _is_linear(fit))
-        )
-    if _is_linear(fit):
-        return "The instrument identifies the slope."
-    if found.slopes and not fit.problem.rank:
-        so_linear = ", so this fit is linear IV" * built_in
-        if all(len(np.unique(column)) == 2 for column in as_columns(sample.z).T):
-            return f"A binary regressor has only a slope. The instrument identifies it{so_linear}."
-        return (
-            f"A binary instrument identifies a slope and no curvature{so_linear}. "
-            "Any curve with the same mean in both groups fits the data equally well."
-        )
-    if found.slopes and not found.identified_shapes:
-        return (
-            "The instrument pins down the linear part of phi, but no curvature stands clear of the noise. "
-            "Read any bend in the estimate with caution."
-        )
-    return (
-        f"The instrument pins down {_directions(fit)}{', besides its level' * bool(found.slopes)}. "
-        f"Finer features are not identified by these data{', and the estimate shrinks them away' * built_in}."
-    )
-
-
 def _model(fit: Findings) -> str:
     names = fit.variables.names
     others = [("w", "instrument"), ("controls", "controls")]
-    model = f"{names['y'][0]} on {_listed(names['z'])}"
-    model += "".join(f"; {word} {_listed(names[role])}" for role, word in others if role in names)
+    model = f"{names['y'][0]} on {verdict.listed(names['z'])}"
+    model += "".join(f"; {word} {verdict.listed(names[role])}" for role, word in others if role in names)
     reason = "a missing value or a weight of zero" if "weights" in names else "a missing value"
     return f"{model}\n{fit.n:,} rows used, {fit.dropped:,} dropped for {reason}"
 
 
 def _method(fit: Findings) -> str:
-    method, fitted = type(fit.recipe.estimator).__name__, fit.estimate.fitted
+    method = "Linear IV (two-stage least squares)" if fit.is_linear else type(fit.recipe.estimator).__name__
     is_filter = isinstance(fit.recipe.estimator, Filter)
     if is_filter:
         method += f", {type(fit.operator).__name__.lower()} operator"
     if math.isfinite(fit.alpha):
         method += f", alpha = {fit.alpha:.3g}" + f" ({type(fit.recipe.tuning).__name__.lower()})" * is_filter
-        method += ", at the edge of its candidates" * bool(fitted and fitted.at_edge)
+        method += ", at the edge of its candidates" * bool(fit.estimate.statistics.get("at_edge"))
     return method
 
 
@@ -123,8 +61,8 @@ def _curve(fit: Findings, level: str) -> str:
     return f"{title}\n{tabulate(shown.to_numpy().tolist(), header, floatfmt='.4g')}"
 
 
-def _effects(fit: Findings, level: str) -> str:
-    shown = fit.effects[["name", "estimate", "se", "lower", "upper"]].astype(object)
+def _effects(effects: pd.DataFrame, level: str) -> str:
+    shown = effects[["name", "estimate", "se", "lower", "upper"]].astype(object)
     rows = shown.where(shown.notna(), None).to_numpy().tolist()
     return tabulate(rows, ["", "estimate", "se", f"{level} lower", "upper"], floatfmt=".4g") if rows else ""
 
@@ -145,31 +83,26 @@ def _identification(fit: Findings) -> str:
     return "Identification\n" + tabulate(rows[: min(found.directions + 3, 8)], header, floatfmt=".3g")
 
 
-def _assumptions(fit: Findings) -> str:
-    if fit.identification.irrelevant or fit.estimate.fitted is None:
-        return ""
-    if np.isinf(fit.curve["lower"]).any() or np.isinf(fit.effects["lower"].to_numpy(float)).any():
-        return "A bound is infinite where it would rest on too few clusters."
-    return ""
-
-
 def summary(fit: Findings) -> str:
     level = f"{100 * fit.recipe.level:g}%"
-    sections = [
-        f"{_model(fit)}\n{_method(fit)}\n{_errors(fit)}",
-        _curve(fit, level),
-        _effects(fit, level),
-        _identification(fit),
-        textwrap.fill(_verdict(fit), 100),
-        _assumptions(fit),
+    sentences = [
+        f"{verdict.identified(fit)} {verdict.borrowing(fit)}{verdict.against_linear_iv(fit)}",
+        f"{verdict.bands(fit)} {verdict.infinite_bounds(fit)}",
     ]
-    if _is_linear(fit):
-        sections.append("The model is linear: the bands hold only if phi is a line.")
-    elif fit.estimate.fitted and not fit.identification.irrelevant and not fit.recipe.band:
-        sections.append("The bands assume that phi is identified, and not much rougher than the data show.")
     if fit.recipe.lipschitz:
-        sections.append(
+        sentences.append(
             f"Without identification, and with lipschitz={fit.recipe.lipschitz:g}, "
             f"the set estimate is the fit plus or minus {fit.diameter_bound:.4g}."
         )
+    sections = [
+        f"{_model(fit)}\n{_method(fit)}\n{_errors(fit)}",
+        *(textwrap.fill(f"Check the data: {remark}.", 100) for remark in fit.variables.outliers),
+        "" if fit.is_linear and fit.is_functional else _curve(fit, level),
+        _effects(fit.effects, level),
+        ""
+        if fit.linear_iv is None
+        else f"Linear IV, which takes phi to be a line\n{_effects(fit.linear_iv, level)}",
+        _identification(fit),
+        *(textwrap.fill(sentence.strip(), 100) for sentence in sentences),
+    ]
     return "\n\n".join(filter(None, sections))

@@ -7,7 +7,7 @@ examples:
 
 columns (a name, a list such as [a,b], or a pattern such as x_*):
   y=                 the outcome
-  z=                 one or two regressors; three or more are a curve or a long vector
+  z=                 one or two regressors; three or more enter linearly, as a vector or a curve
   w=                 the instruments, numeric or text; left out, z is exogenous
   controls=          exogenous, and entering linearly
   categorical=       instruments or controls whose numbers are only labels
@@ -21,8 +21,11 @@ settings:
   quadrature=        sum or trapezoid over that grid; by default consecutive whole numbers are summed
   lags=N|auto        how many neighbouring rows of a time series may depend on each other
   test=FILE          write predictions.csv for that file's rows
+  roughness=M        the bound on the root mean square of phi'' that bands rest on; by default inferred
+  estimator=         guided for one or two regressors, linear_iv for a few, tikhonov for a curve
   lipschitz=C        add the set estimate
-  level=0.95  estimator=tikhonov  tuning=auto  operator=  band=  out=results/fit
+  tuning=  operator=         for the spectral filters; either alone means estimator=tikhonov
+  level=0.95  band=honest  out=results/fit
   sheet=NAME  decimal=,  encoding=cp1252      for files that need them
 
 Prints a summary, and writes summary.txt, curve.csv, identification.csv, fit.pdf and fit.png."""
@@ -63,7 +66,7 @@ def main(items: Sequence[str]) -> int:
         __doc__,
         word="FILE y=COLUMN z=COLUMN [w=COLUMN]",
         text=(*_ROLES, *_READING, "categorical", "test", "out"),
-        keys=(*_OWN, "estimator", "tuning", "operator", "band", "level", "lipschitz"),
+        keys=(*_OWN, "estimator", "tuning", "operator", "band", "level", "roughness", "lipschitz"),
     )
     if len(given.words) != 1 or not (given.names("y") and given.names("z")):
         raise InputError(
@@ -81,9 +84,15 @@ def main(items: Sequence[str]) -> int:
             raise InputError(f"{role}={given.text[role]} includes the outcome, {data['y'].columns[0]}")
     places, overrides = points.split(given.overrides, *(f"{key}=" for key in _OWN))
     with composing.session() as composer:
+        if any(item.startswith("estimator.") for item in overrides):
+            overrides.insert(0, f"estimator={'guided' if data['z'].shape[1] <= 2 else 'linear_iv'}")
         (point,) = composer.expand(overrides)
-        settings = composer.single_values(places) | {key: point.config[key] for key in ("level", "lipschitz")}
-        settings |= {group: points.part(point, group) for group in ("estimator", "tuning", "band")}
+        settings = composer.single_values(places) | {
+            key: point.config[key] for key in ("level", "roughness", "lipschitz")
+        }
+        # Those that were not named are left to `fit`, whose defaults depend on the data.
+        named = {item.partition("=")[0].partition(".")[0] for item in overrides}
+        settings |= {group: points.part(point, group) for group in named & {"estimator", "tuning", "band"}}
         settings["operator"] = points.operator(
             composer, point, lambda: "covariance" if data["z"].shape[1] > 2 else "conditional"
         )

@@ -10,6 +10,7 @@ what to simulate (each can be swept; `regiv list` names the options, `regiv list
   bands=true|false     confidence bands; on by default for operator=conditional
   band=NAME            their method
   level=0.95           of bands and intervals
+  roughness=M          the bound on the root mean square of phi'' that they rest on; or design
   lipschitz=C          add the set estimate
   experiment=NAME      a named study; case=NAME picks one of its cases
 

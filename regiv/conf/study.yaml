@@ -14,6 +14,7 @@ n: 500
 seed: 1
 bands: null
 level: 0.95
+roughness: null
 lipschitz: null
 
 replications: null

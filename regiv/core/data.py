@@ -264,6 +264,9 @@ class DesignOptions(Protocol):
     max_n: int
     """The largest n that it can draw; by default 10,000,000."""
 
+    def roughness(self, n: int) -> float:
+        """The root mean square of phi'' over the usual range of n draws, for `roughness=design`."""
+
     def theory(self, settings: Mapping[str, Any], alpha: float | None) -> Theory:
         """What theory predicts for a cell with these settings; `alpha` is None where the data choose it."""
 

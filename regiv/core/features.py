@@ -1,5 +1,6 @@
 """What an operator gives: features for each row, linear maps of phi, and a statement of what it offers."""
 
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -15,6 +16,7 @@ class Rows(NamedTuple):
     y: (m,) outcomes. a: (m, p) regressor features. b: (m, q) instrument features.
     leverage: each row's weight in the means that were subtracted.
     free: (m, k); the error of the k unpenalised coefficients is mean(free * residual).
+    unmoved: (m, j); the part of z that the instruments do not move, for the last j of those coefficients.
     """
 
     y: Array
@@ -22,6 +24,7 @@ class Rows(NamedTuple):
     b: Array
     leverage: Array | float = 0.0
     free: Array | None = None
+    unmoved: Array | None = None
 
 
 class LinearMap(NamedTuple):
@@ -31,7 +34,10 @@ class LinearMap(NamedTuple):
     offset: what the unpenalised part of the fit adds.
     free: their loadings on the errors of the unpenalised coefficients.
     sampling: (n, values); each observation's influence on a map that is itself a sample mean.
-    unspanned: for integrals <phi, mu>, the squared norm of the part of mu that the features do not span.
+    unspanned: the square of the most that the features can miss of each value, for a phi of unit norm or
+    unit roughness, whichever they offer.
+    is_derivative: whether the values are those of phi'.
+    in_terms_of: makes the same values' map for other features.
     """
 
     penalised: Array
@@ -39,6 +45,8 @@ class LinearMap(NamedTuple):
     free: Array | None = None
     sampling: Array | None = None
     unspanned: Array | None = None
+    is_derivative: bool = False
+    in_terms_of: "Callable[[Features], LinearMap] | None" = None
 
     def __call__(self, coefficients: Array) -> Array:
         return self.offset + self.penalised @ coefficients
@@ -46,7 +54,8 @@ class LinearMap(NamedTuple):
     def combine(self, weights: Array) -> "LinearMap":
         """The map whose values are `weights @` these."""
         free = None if self.free is None else weights @ self.free
-        return LinearMap(weights @ self.penalised, (weights * self.offset).sum(axis=1), free)
+        unspanned = None if self.unspanned is None else (np.abs(weights) @ np.sqrt(self.unspanned)) ** 2
+        return LinearMap(weights @ self.penalised, (weights * self.offset).sum(axis=1), free, None, unspanned)
 
 
 class Offers(NamedTuple):
@@ -55,27 +64,50 @@ class Offers(NamedTuple):
     derivative: they have `derivative`, so fits report phi' and its average.
     controls: they have `control_effects`, and `at` takes the controls' values.
     curves: z has a column for each point of the grid, and they have `predict`.
-    roughness: the squared coefficients sum to the roughness of phi. Such fits get bands by default.
-    norm: they sum to the squared L2 norm of phi. The estimate then tends to the paper's phi_1, and the
-    intervals that come from its limit theory apply.
+    coefficients: those columns are few and separate, so that each one's coefficient is a functional.
+    roughness: the penalty is on the roughness of phi. Such fits get bands by default, with a bound on the
+    roughness inferred from the data. Only the pilot fits of those bands need the members from
+    `roughness_axes` on.
+    norm: the squared coefficients sum to the squared L2 norm of phi. The estimate then tends to the paper's
+    phi_1, and the intervals that come from its limit theory apply.
     """
 
     derivative: bool = False
     controls: bool = False
     curves: bool = False
+    coefficients: bool = False
     roughness: bool = False
     norm: bool = False
 
 
 class Slopes(NamedTuple):
-    """For each unpenalised slope, how strongly the instruments move it, and how much noise alone would."""
+    """For each slope, how strongly the instruments move it, and how much noise alone would.
+
+    free: how many are in fact left unpenalised.
+    """
 
     strength: Array = np.empty(0)
     noise: Array = np.empty(0)
+    free: int = 0
 
     @property
     def identified(self) -> int:
         return int(np.cumprod(self.strength > self.noise).sum())
+
+
+class Guess(NamedTuple):
+    """What is known about the bends of phi, its departure from a line, before the instrument is heard.
+
+    bends: takes their coefficients, which are alike a priori, to those of the features; the smoothest first.
+    y_variance: the scale of that prior. mean, covariance: of their coefficients, given a regression.
+    fitted_count: about how many coefficients that regression fitted.
+    """
+
+    bends: Array
+    y_variance: float
+    mean: Array
+    covariance: Array
+    fitted_count: float = 0.0
 
 
 class Features(Protocol):
@@ -110,6 +142,23 @@ class Features(Protocol):
     def predict(self, curve: Array, z: Array, controls: Array | None) -> Array:
         """The fitted outcomes for new curves z."""
         raise TypeError("these features are not those of curves")
+
+    @property
+    def roughness_axes(self) -> Array:
+        """Takes the unit ball to the coefficients whose phi'' has a root mean square of at most 1."""
+        return np.empty((0, 0))
+
+    def unspanned(self, points: Array, axis: int | None = None) -> Array | None:
+        """The square of the most that the features miss of such a phi, or of its derivative along `axis`."""
+        return None
+
+    @property
+    def shows_roughness(self) -> bool:
+        """Whether a bound on roughness may be inferred from these data."""
+        return True
+
+    def guess(self) -> Guess:
+        raise TypeError("these features offer no measure of roughness")
 
 
 class Operator(Protocol):

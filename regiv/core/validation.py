@@ -1,9 +1,11 @@
 """The errors that users see, and the checks of settings."""
 
+import dataclasses
 import difflib
 import math
 from collections.abc import Iterable
 from numbers import Real
+from typing import Any
 
 
 class InputError(ValueError):
@@ -16,6 +18,11 @@ class RunStopped(RuntimeError):
 
 def describe_error(error: BaseException) -> str:
     return " ".join(f"{type(error).__name__}: {error}".split())[:300]
+
+
+def when_set(default: Any) -> Any:
+    """A dataclass's setting that enters identities and random streams only where it is not this default."""
+    return dataclasses.field(default=default, metadata={"neutral": True})
 
 
 def _is_number(value: object) -> bool:

@@ -11,8 +11,8 @@ import numpy as np
 from regiv.core.data import Sample, Truth
 from regiv.core.grids import GRID_POINTS, Array
 from regiv.core.laws import LimitLaw, Theory
-from regiv.core.validation import InputError, check_choice, check_number, check_whole
-from regiv.dgp.dependence import Dependence, when_set
+from regiv.core.validation import InputError, check_choice, check_number, check_whole, when_set
+from regiv.dgp.dependence import Dependence
 
 
 class _Model(NamedTuple):

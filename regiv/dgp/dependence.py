@@ -12,11 +12,6 @@ from regiv.core.grids import Array
 from regiv.core.validation import InputError, check_choice, check_number, check_whole
 
 
-def when_set(default: Any) -> Any:
-    """A setting that enters the design's random stream only where it is changed from this default."""
-    return dataclasses.field(default=default, metadata={"neutral": True})
-
-
 class Dependence(NamedTuple):
     """Every shock of a design gets this dependence, so that each row keeps its law."""
 

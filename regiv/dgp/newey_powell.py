@@ -7,8 +7,8 @@ import numpy as np
 
 from regiv.core.data import Sample, Truth
 from regiv.core.grids import Array
-from regiv.core.validation import check_number
-from regiv.dgp.dependence import Dependence, when_set
+from regiv.core.validation import check_number, when_set
+from regiv.dgp.dependence import Dependence
 from regiv.dgp.scalar import scalar_truth, signed_log
 
 

@@ -21,18 +21,28 @@ def signed_log(x: Array) -> Array:
     return values
 
 
+def normal_quantiles(count: int) -> Array:
+    """Equally likely values of a standard normal."""
+    quantiles: Array = scipy.special.ndtri((np.arange(count) + 0.5) / count)
+    return quantiles
+
+
+def derivative_of(phi: Curve) -> Curve:
+    return lambda z: (phi(z + 1e-6) - phi(z - 1e-6)) / 2e-6
+
+
+def rms_curvature(phi: Curve, low: float, high: float) -> float:
+    z, step = np.linspace(low, high, 2001, retstep=True)
+    return float(np.sqrt(np.mean(np.diff(phi(z), 2) ** 2)) / step**2)
+
+
 def scalar_truth(phi: Curve, z_of_normal: Curve) -> Truth:
     """The truth between the 5% and 95% quantiles of Z, which is an increasing function of one normal."""
-
-    def derivative(z: Array) -> Array:
-        return (phi(z + 1e-6) - phi(z - 1e-6)) / 2e-6
-
     low, high = z_of_normal(scipy.special.ndtri(np.array([0.05, 0.95])))
-    grid = np.linspace(low, high, GRID_POINTS)
-    population = z_of_normal(scipy.special.ndtri((np.arange(20_000) + 0.5) / 20_000))
+    grid, derivative = np.linspace(low, high, GRID_POINTS), derivative_of(phi)
     return Truth(
         grid=grid,
         phi=phi(grid),
         derivative=derivative(grid),
-        functionals={"average_derivative": float(derivative(population).mean())},
+        functionals={"average_derivative": float(derivative(z_of_normal(normal_quantiles(20_000))).mean())},
     )

@@ -1,11 +1,12 @@
 """From the settings that a study and `regiv.fit` share to one estimator, and what to ask of it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from regiv.core.data import Sample
 from regiv.core.features import Offers, Operator
+from regiv.core.grids import Array
 from regiv.core.validation import InputError, check_choice, check_number, check_positive
 from regiv.estimators.auto import Auto
 from regiv.estimators.filters import Filter, Tikhonov
@@ -13,12 +14,13 @@ from regiv.estimators.operators.conditional import Conditional
 from regiv.estimators.operators.covariance import Covariance
 from regiv.estimators.spectral import Spectral
 from regiv.estimators.tuning import Tuning
-from regiv.inference.bands import Allowance
-from regiv.inference.estimate import BandMethod, Estimator, IntervalMethod, Methods
+from regiv.inference.estimate import BandMethod, Estimator, IntervalMethod, Methods, Request
+from regiv.inference.honest import Honest
 from regiv.inference.intervals import Bootstrap
 from regiv.inference.plug_in import PlugIn
 
-_OPTIONAL = ("tuning", "operator", "interval", "band", "bands", "lipschitz")
+_OPTIONAL = ("tuning", "operator", "interval", "band", "bands", "roughness", "lipschitz")
+_NO_HONEST_BAND = "none of the bands and intervals asked for rests on it"
 
 
 def operator_for(sample: Sample | None) -> Operator:
@@ -35,6 +37,12 @@ class Assembled(NamedTuple):
     """Those that cannot, each with the reason."""
     estimates_phi_1: bool
 
+    def request(self, grid: Array, integrals: Mapping[str, Array], level: float) -> Request:
+        roughness, lipschitz = self.settings.get("roughness"), self.settings.get("lipschitz")
+        return Request(
+            grid, integrals, level=level, methods=self.methods, roughness=roughness, lipschitz=lipschitz
+        )
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -48,6 +56,7 @@ class Recipe:
     bands: bool | None = None
     level: float = 0.95
     lipschitz: float | None = None
+    roughness: float | None = None
 
     def __post_init__(self) -> None:
         if not (hasattr(self.estimator, "fit") or isinstance(self.estimator, Filter)):
@@ -61,6 +70,8 @@ class Recipe:
         check_number("level", self.level, 0, 1)
         check_choice("bands", self.bands, [None, False, True])
         check_positive("lipschitz", self.lipschitz)
+        if self.roughness is not None:
+            check_number("roughness", self.roughness, 0, closed=True)
 
     def changed(self) -> list[str]:
         """The settings that may fail to apply, and are not at their defaults."""
@@ -73,7 +84,11 @@ class Recipe:
         return self._whole(self.estimator)
 
     def _band(self, usual: BandMethod, by_default: bool) -> BandMethod | None:
-        wanted = (by_default or self.band is not None) if self.bands is None else self.bands
+        wanted = (
+            (by_default or self.band is not None or self.roughness is not None)
+            if self.bands is None
+            else self.bands
+        )
         return (self.band or usual) if wanted else None
 
     def _unused_band(self) -> dict[str, str]:
@@ -82,7 +97,7 @@ class Recipe:
     def _spectral(
         self, spectral_filter: Filter, operator: Operator, offers: Offers, has_integrals: bool
     ) -> Assembled:
-        band, interval, unused = self._band(Allowance(), offers.roughness), self.interval, self._unused_band()
+        band, interval, unused = self._band(Honest(), offers.roughness), self.interval, self._unused_band()
         named_interval: object = interval
         if not (has_integrals or offers.derivative or offers.controls):
             if interval:
@@ -92,9 +107,10 @@ class Recipe:
             unused["interval"] = (
                 "it is for operator=covariance or density, and this one has intervals of its own"
             )
-            interval, named_interval = Allowance() if band else None, None
+            interval, named_interval = Honest() if band else None, None
         elif not offers.norm and band and not interval:
             named_interval = "none"
+        uses_roughness = _uses_roughness(Methods(band, interval))
         settings = {
             "estimator": spectral_filter,
             "tuning": self.tuning,
@@ -104,8 +120,11 @@ class Recipe:
             "bands": band is not None,
             "level": self.level if interval or band or self.lipschitz else None,
             "lipschitz": self.lipschitz,
+            "roughness": self.roughness if uses_roughness else None,
         }
-        estimator = Spectral(operator, spectral_filter, self.tuning, lipschitz=self.lipschitz)
+        if not uses_roughness:
+            unused["roughness"] = _NO_HONEST_BAND
+        estimator = Spectral(operator, spectral_filter, self.tuning)
         return Assembled(estimator, Methods(band, interval), _given(settings), unused, offers.norm)
 
     def _whole(self, estimator: Estimator) -> Assembled:
@@ -115,10 +134,15 @@ class Recipe:
             "estimator": estimator,
             "level": None if self.level == Recipe.level else self.level,
         }
-        unused = dict.fromkeys(("tuning", "operator", "lipschitz"), "it is for the spectral filters")
+        unused = dict.fromkeys(("tuning", "operator"), "it is for the spectral filters")
+        for name in ("lipschitz", "roughness"):
+            if name in getattr(estimator, "obeys", ()):
+                settings[name] = getattr(self, name)
+            else:
+                unused[name] = "this estimator does not use it"
         methods = getattr(estimator, "methods", None)
         if isinstance(methods, Methods):
-            band, interval = self._band(methods.band or PlugIn(), methods.band is not None), self.interval
+            band, interval = self._band(_usual_band(methods), methods.band is not None), self.interval
             unused |= self._unused_band()
             if interval == Bootstrap():
                 unused["interval"] = "this estimator has intervals of its own"
@@ -129,12 +153,23 @@ class Recipe:
                 "bands": None if band == methods.band else bool(band),
             }
             methods = Methods(band, interval)
+            if "roughness" not in unused and not _uses_roughness(methods):
+                settings["roughness"], unused["roughness"] = None, _NO_HONEST_BAND
         else:
             unused |= dict.fromkeys(("interval", "band", "bands"), "this estimator makes its own, or none")
             methods = None
         return Assembled(
             estimator, methods, _given(settings), unused, getattr(estimator, "estimates_phi_1", False)
         )
+
+
+def _usual_band(methods: Methods) -> BandMethod:
+    """An estimator that gives no bands by default gets those that go with its intervals."""
+    return methods.band or (Honest() if methods.interval == Honest() else PlugIn())
+
+
+def _uses_roughness(methods: Methods) -> bool:
+    return any(getattr(method, "uses_roughness", False) for method in methods)
 
 
 def _given(settings: dict[str, Any]) -> dict[str, Any]:

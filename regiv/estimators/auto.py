@@ -22,9 +22,6 @@ from regiv.inference.problem import Problem
 # expect a smoother phi.
 _DECAYS = 2 ** np.arange(-1.5, 2, 0.5)
 _LOG_PRIOR = -0.5 * (np.log(_DECAYS / 1.5) / 0.3) ** 2
-# A direction counts for nothing once s_k^2 falls to its noise level times this and log(n). Without the
-# logarithm, a fixed share of samples would trust a spurious direction however large n is.
-_SPURIOUS = 0.15
 _ROUNDS = 10
 
 
@@ -33,7 +30,7 @@ class Auto:
     """The alpha whose fit is nearest to an empirical Bayes estimate. It does not depend on units."""
 
     def choose(self, problem: Problem, spectral_filter: Filter) -> Choice:
-        eigenvalues, trust = problem.eigenvalues, _trust(problem)
+        eigenvalues, trust = problem.eigenvalues, problem.trust
         first_untrusted = min(int(np.count_nonzero(trust)), problem.rank - 1)
         crossovers = descending_candidates(100 * eigenvalues[0], eigenvalues[first_untrusted] / problem.n)
         candidates = crossovers * alpha_per_eigenvalue(spectral_filter, eigenvalues)
@@ -72,14 +69,6 @@ class _Prior:
         posterior = np.exp(log_posterior - log_posterior.max())
         shares: Array = 1 - np.tensordot(posterior, self._noise_shares) / posterior.sum()
         return shares
-
-
-def _trust(problem: Problem) -> Array:
-    """How far each direction can be believed. One that noise in K made only copies the bias of OLS."""
-    if problem.features.exogenous:
-        return np.ones(problem.rank)
-    noise_share = _SPURIOUS * np.log(problem.n) * problem.noise.mean / problem.eigenvalues[: problem.rank]
-    return np.minimum.accumulate(np.maximum(1 - noise_share**2, 0))
 
 
 def _rough_start(problem: Problem, crossovers: Array, first_untrusted: int) -> int:

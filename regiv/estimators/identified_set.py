@@ -1,5 +1,6 @@
 """An estimated upper bound on the diameter of the identified set, for one scalar regressor."""
 
+import dataclasses
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,7 @@ from regiv.core.validation import InputError, check_number
 from regiv.estimators.operators.controls import Controls
 from regiv.estimators.operators.instruments import RankInstruments
 from regiv.inference.errors import errors_of
+from regiv.inference.estimate import Band, Estimate, Request
 
 # Four polynomials in the ranks of a continuous instrument. More would raise the critical value
 # faster than they add power.
@@ -68,3 +70,15 @@ class IdentifiedSet:
     def diameter_bound(self) -> float:
         """The largest epsilon that is not rejected. The set estimate is the fit, plus or minus this."""
         return diameter_bound(self.operator, self.critical_value**0.5, self.lipschitz)
+
+
+def with_set_estimate(estimate: Estimate, sample: Sample, request: Request) -> Estimate:
+    """Adds the band `set` and the statistic `diameter_bound`, if the request has a `lipschitz`."""
+    if not request.lipschitz:
+        return estimate
+    bound = IdentifiedSet.estimate(sample, request.grid, request.lipschitz, request.level).diameter_bound
+    return dataclasses.replace(
+        estimate,
+        bands={**estimate.bands, "set": Band(estimate.curve - bound, estimate.curve + bound)},
+        statistics={**estimate.statistics, "diameter_bound": bound},
+    )

@@ -1,35 +1,50 @@
 """Two-stage least squares, the baseline."""
 
 from dataclasses import dataclass
-from typing import ClassVar
-
-import numpy as np
 
 from regiv.core.data import Sample
+from regiv.core.features import Features
 from regiv.core.grids import Array
-from regiv.core.validation import InputError
-from regiv.estimators.operators.columns import Columns, Regressors
-from regiv.estimators.operators.instruments import PlainInstruments
-from regiv.estimators.operators.two_stage import TwoStageFeatures
+from regiv.core.validation import check_choice, when_set
+from regiv.estimators.operators.scalar import ScalarFeatures
+from regiv.estimators.operators.vector import CoefficientFeatures
+from regiv.estimators.pilot import LinearFit
 from regiv.inference.answer import answer
 from regiv.inference.estimate import Estimate, Methods, Request
 from regiv.inference.fitted import Fitted
+from regiv.inference.honest import Honest
 from regiv.inference.plug_in import PlugIn
 from regiv.inference.problem import Problem
 
 
 @dataclass(frozen=True)
 class LinearIV:
-    """Two-stage least squares: a line in z, with the columns of w as they are for instruments."""
+    """Two-stage least squares: linear in z, with the columns of w as they are for instruments.
 
-    methods: ClassVar[Methods] = Methods(interval=PlugIn())
+    robust: take out the bias of many instruments where it matters, and give intervals that hold however
+    weak they are. Without it, this is the textbook estimator with the textbook interval.
+    """
+
+    robust: bool = when_set(False)
+
+    def __post_init__(self) -> None:
+        check_choice("estimator.robust", self.robust, [False, True])
+
+    @property
+    def methods(self) -> Methods:
+        return Methods(interval=Honest() if self.robust else PlugIn())
+
+    def _features(self, sample: Sample, grid: Array, textbook: bool) -> Features:
+        if sample.is_functional:
+            return CoefficientFeatures(sample, grid, textbook)
+        return ScalarFeatures(sample, grid, textbook=textbook)
 
     def solve(self, sample: Sample, grid: Array) -> Fitted:
-        if sample.is_functional:
-            raise InputError("estimator=linear_iv takes one or two regressors")
-        columns = Columns(Regressors(sample, grid, knots=None), PlainInstruments(sample))
-        problem = Problem(TwoStageFeatures(columns, test_relevance=False))
-        return Fitted(problem, np.zeros(len(problem.s)))
+        features = self._features(sample, grid, textbook=not self.robust)
+        if self.robust and features.slopes.free < len(features.slopes.strength):
+            # The correction has nothing to go on, and the intervals will be unbounded.
+            features = self._features(sample, grid, textbook=True)
+        return LinearFit(Problem(features))
 
     def fit(self, sample: Sample, request: Request) -> Estimate:
         return answer(self.solve(sample, request.grid), request, self.methods)

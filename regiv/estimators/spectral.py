@@ -1,54 +1,56 @@
 """The spectral estimator: an operator, a filter and a tuning rule put together."""
 
-import dataclasses
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
 from regiv.core.data import Sample
 from regiv.core.features import Operator
 from regiv.core.grids import Array
-from regiv.core.validation import check_choice, check_positive
+from regiv.core.validation import check_choice
 from regiv.estimators.auto import Auto
 from regiv.estimators.filters import Filter, Tikhonov, alpha_per_eigenvalue
-from regiv.estimators.identified_set import IdentifiedSet
+from regiv.estimators.identified_set import with_set_estimate
+from regiv.estimators.pilot import standard_pilot
 from regiv.estimators.tuning import Choice, Tuning
 from regiv.inference.answer import answer
-from regiv.inference.bands import Allowance
-from regiv.inference.estimate import Band, Estimate, IntervalMethod, Methods, Request
-from regiv.inference.fitted import Fitted
+from regiv.inference.estimate import Estimate, IntervalMethod, Methods, Request
+from regiv.inference.fitted import Fitted, Pilot
+from regiv.inference.honest import Honest
 from regiv.inference.identification import estimated_rank
 from regiv.inference.problem import Problem
 
 
 class SpectralFit(Fitted):
-    """A problem under one filter, at one alpha."""
+    """A problem under one filter, at one alpha, for an estimate on `grid`."""
 
-    def __init__(self, problem: Problem, spectral_filter: Filter, choice: Choice, tuning: Tuning | None = None):
-        self._filter, self._choice, self._tuning = spectral_filter, choice, tuning
-        self.alpha, self.at_edge = choice.alpha, choice.at_edge
+    def __init__(self, problem: Problem, grid: Array, spectral_filter: Filter, choice: Choice) -> None:
+        self._grid, self._filter, self._choice, self.alpha = grid, spectral_filter, choice, choice.alpha
         super().__init__(problem, self.gain_at(problem.eigenvalues))
 
     @classmethod
-    def tuned(cls, problem: Problem, spectral_filter: Filter, tuning: Tuning) -> "SpectralFit":
+    def tuned(cls, problem: Problem, grid: Array, spectral_filter: Filter, tuning: Tuning) -> "SpectralFit":
         # Without a rank nothing is left to regularise, as with one binary instrument.
         choice = tuning.choose(problem, spectral_filter) if problem.rank else Choice(math.inf)
-        return cls(problem, spectral_filter, choice, tuning)
+        return cls(problem, grid, spectral_filter, choice)
+
+    @property
+    def statistics(self) -> dict[str, float]:
+        return {"at_edge": float(self._choice.at_edge)}
 
     def gain_at(self, eigenvalues: Array) -> Array:
         if self.alpha == math.inf:
             return np.zeros_like(eigenvalues)
         return self._filter.gain(eigenvalues, self.alpha)
 
-    @property
-    def pilot(self) -> Fitted:
-        """Always the default fit, so that a poorly chosen alpha cannot spoil a band."""
-        if (self._filter, self._tuning) == (Tikhonov(), Auto()):
-            return self
-        return self.once("pilot", lambda: SpectralFit.tuned(self.problem, Tikhonov(), Auto()))
+    @cached_property
+    def pilot(self) -> Pilot | None:
+        """Not this fit, so that neither a poor alpha nor poor features can spoil a band."""
+        return standard_pilot(self.features.sample, self._grid, self.features.offers.curves)
 
     @property
     def undersmoothed(self) -> Fitted:
@@ -62,7 +64,7 @@ class SpectralFit(Fitted):
         smallest_clear = problem.eigenvalues[max(estimated_rank(problem) - 1, 0)]
         unit = alpha_per_eigenvalue(self._filter, problem.eigenvalues)
         alpha = min(self.alpha, float(2 * smallest_clear / math.sqrt(problem.n) * unit))
-        return SpectralFit(problem, self._filter, Choice(alpha, prescribed=True))
+        return SpectralFit(problem, self._grid, self._filter, Choice(alpha, prescribed=True))
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,6 @@ class Spectral:
     operator, filter, tuning: those parts.
     interval: the method for the functionals' intervals, if they are wanted.
     bands: whether to compute bands. They bring intervals of their own, unless `interval` is given.
-    lipschitz: the C of the set estimate, if that is wanted.
     """
 
     operator: Operator
@@ -80,19 +81,21 @@ class Spectral:
     tuning: Tuning = field(default_factory=Auto)
     interval: IntervalMethod | None = None
     bands: bool = False
-    lipschitz: float | None = None
+
+    obeys: ClassVar[tuple[str, ...]] = ("roughness", "lipschitz")
 
     def __post_init__(self) -> None:
         check_choice("bands", self.bands, [False, True])
-        check_positive("lipschitz", self.lipschitz)
 
     @cached_property
     def methods(self) -> Methods:
-        band = Allowance() if self.bands else None
+        band = Honest() if self.bands else None
         return Methods(band, self.interval or band)
 
     def solve(self, sample: Sample, grid: Array) -> Fitted:
-        return SpectralFit.tuned(Problem(self.operator.features(sample, grid)), self.filter, self.tuning)
+        return SpectralFit.tuned(
+            Problem(self.operator.features(sample, grid)), grid, self.filter, self.tuning
+        )
 
     def fit(self, sample: Sample, request: Request) -> Estimate:
         return self._estimate(self.solve(sample, request.grid), request)
@@ -105,17 +108,11 @@ class Spectral:
         """The same numbers as `fit`, to the last bit, for samples of one size and requests on one grid."""
         if (together := getattr(self.operator, "problems", None)) is None:
             return list(map(self.fit, samples, requests))
-        fits = [SpectralFit.tuned(p, self.filter, self.tuning) for p in together(samples, requests[0].grid)]
+        grid = requests[0].grid
+        fits = [
+            SpectralFit.tuned(problem, grid, self.filter, self.tuning) for problem in together(samples, grid)
+        ]
         return list(map(self._estimate, fits, requests))
 
     def _estimate(self, fitted: Fitted, request: Request) -> Estimate:
-        estimate = answer(fitted, request, self.methods)
-        if not self.lipschitz:
-            return estimate
-        sample, curve = fitted.features.sample, estimate.curve
-        bound = IdentifiedSet.estimate(sample, request.grid, self.lipschitz, request.level).diameter_bound
-        return dataclasses.replace(
-            estimate,
-            bands={**estimate.bands, "set": Band(curve - bound, curve + bound)},
-            statistics={**estimate.statistics, "diameter_bound": bound},
-        )
+        return with_set_estimate(answer(fitted, request, self.methods), fitted.features.sample, request)

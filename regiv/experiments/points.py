@@ -22,6 +22,7 @@ CELL_KEYS = (
     "band",
     "bands",
     "level",
+    "roughness",
     "lipschitz",
 )
 
@@ -42,7 +43,7 @@ def cell(composer: Composer, point: Point) -> Cell:
     config = point.config
     built = Cell(
         **{group: part(point, group) for group in ("dgp", "estimator", "tuning", "interval", "band")},
-        **{key: config[key] for key in ("n", "seed", "bands", "level", "lipschitz")},
+        **{key: config[key] for key in ("n", "seed", "bands", "level", "roughness", "lipschitz")},
         names=point.names,
         analysis=config["analysis"],
         command=tuple(

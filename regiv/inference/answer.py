@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from regiv.core.blocks import blocks
 from regiv.core.data import as_columns
-from regiv.core.features import LinearMap
+from regiv.core.features import Features, LinearMap
 from regiv.core.grids import Array, quadrature_weights
 from regiv.inference.estimate import Band, Estimate, Interval, Methods, Request
 from regiv.inference.fitted import Fitted
@@ -19,23 +20,29 @@ def control_name(position: int) -> str:
     return f"control_{position + 1}"
 
 
+def coefficient_name(position: int) -> str:
+    return f"coefficient_{position + 1}"
+
+
 def answer(fitted: Fitted, request: Request, usual: Methods) -> Estimate:
     """`usual` holds the estimator's methods, for a request that names none."""
     band_method, interval_method = request.methods or usual
-    curves = _curves(fitted, request.grid)
-    statistics = {} if fitted.at_edge is None else {"at_edge": float(fitted.at_edge)}
+    features, grid, statistics = fitted.features, request.grid, fitted.statistics
+    axes = range(as_columns(grid).shape[1]) if features.offers.derivative else ()
+    curves = {"curve": features.at(grid)} | {derivative_name(k): features.derivative(grid, k) for k in axes}
 
     bands = {}
     if band_method:
         statistics["directions"] = fitted.identification.directions
-        for of, linear_map in curves.items():
-            found = band_method.bands(fitted, linear_map, request)
+        statistics |= band_method.statistics(fitted, request) if hasattr(band_method, "statistics") else {}
+        for of, axis in zip(curves, [None, *axes], strict=True):
+            found = band_method.bands(fitted, _on_the_grid(features, grid, axis), request)
             for kind, band in zip(("uniform", "pointwise"), found, strict=True):
-                bands[kind if of == "curve" else f"{of}_{kind}"] = Band(band[0], band[1], kind, of)
+                bands[kind if axis is None else f"{of}_{kind}"] = Band(band[0], band[1], kind, of)
 
     functionals: dict[str, float] = {}
     intervals: dict[str, Interval] = {}
-    for names, linear_map in _functionals(fitted, request, curves["curve"]):
+    for names, linear_map in _functionals(fitted, request):
         if interval_method:
             estimates, *ends_and_errors = interval_method.intervals(fitted, linear_map, request)
             intervals.update(zip(names, map(Interval, *ends_and_errors), strict=True))
@@ -49,26 +56,62 @@ def answer(fitted: Fitted, request: Request, usual: Methods) -> Estimate:
     )
 
 
-def _curves(fitted: Fitted, grid: Array) -> dict[str, LinearMap]:
-    features = fitted.features
-    axes = range(as_columns(grid).shape[1]) if features.offers.derivative else ()
-    return {"curve": features.at(grid)} | {derivative_name(k): features.derivative(grid, k) for k in axes}
+def _on_the_grid(features: Features, grid: Array, axis: int | None) -> LinearMap:
+    """phi, or its derivative along an axis, with all that a band method may need to know about it."""
+    linear_map = features.at(grid) if axis is None else features.derivative(grid, axis)
+    return linear_map._replace(
+        unspanned=features.unspanned(grid, axis) if features.offers.roughness else None,
+        is_derivative=axis is not None,
+        in_terms_of=lambda others: _on_the_grid(others, grid, axis),
+    )
 
 
-def _functionals(fitted: Fitted, request: Request, curve: LinearMap) -> Iterator[tuple[list[str], LinearMap]]:
+def _integrals(features: Features, grid: Array, integrals: Array) -> LinearMap:
+    linear_map = _on_the_grid(features, grid, None).combine(integrals)
+    if features.offers.norm:
+        squared_norms = integrals**2 @ (1 / quadrature_weights(grid, features.sample.quadrature))
+        linear_map = linear_map._replace(
+            unspanned=np.maximum(squared_norms - (linear_map.penalised**2).sum(axis=1), 0)
+        )
+    return linear_map._replace(in_terms_of=lambda others: _integrals(others, grid, integrals))
+
+
+def _control_effects(features: Features) -> LinearMap:
+    return features.control_effects()._replace(in_terms_of=_control_effects)
+
+
+def _functionals(fitted: Fitted, request: Request) -> Iterator[tuple[list[str], LinearMap]]:
     """Groups of functionals: their names, and the map that has a value for each."""
     features, sample = fitted.features, fitted.features.sample
     if features.offers.derivative:
         for axis in range(as_columns(sample.z).shape[1]):
             yield [f"average_{derivative_name(axis)}"], _average_derivative(fitted, axis)
+    if features.offers.coefficients:
+        yield (
+            list(map(coefficient_name, range(len(request.grid)))),
+            _on_the_grid(features, request.grid, None),
+        )
     if features.offers.controls and sample.controls is not None:
-        yield list(map(control_name, range(as_columns(sample.controls).shape[1]))), features.control_effects()
+        yield list(map(control_name, range(as_columns(sample.controls).shape[1]))), _control_effects(features)
     if request.integrals:
-        integrals = np.array(list(request.integrals.values()))
-        linear_map = curve.combine(integrals)
-        squared_norms = integrals**2 @ (1 / quadrature_weights(request.grid, sample.quadrature))
-        unspanned = np.maximum(squared_norms - (linear_map.penalised**2).sum(axis=1), 0)
-        yield list(request.integrals), linear_map._replace(unspanned=unspanned)
+        yield (
+            list(request.integrals),
+            _integrals(features, request.grid, np.array(list(request.integrals.values()))),
+        )
+
+
+def _mean_derivative(features: Features, shares: Array, axis: int) -> LinearMap:
+    z = features.sample.z
+    pieces = [
+        features.derivative(z[part], axis).combine(shares[None, part])
+        for part in blocks(len(z), features.width)
+    ]
+    free = [piece.free for piece in pieces if piece.free is not None]
+    return LinearMap(
+        np.sum([piece.penalised for piece in pieces], axis=0),
+        sum(piece.offset for piece in pieces),
+        np.sum(free, axis=0) if free else None,
+    )
 
 
 def _average_derivative(fitted: Fitted, axis: int) -> LinearMap:
@@ -76,15 +119,12 @@ def _average_derivative(fitted: Fitted, axis: int) -> LinearMap:
     features, sample = fitted.features, fitted.features.sample
     n = len(sample.y)
     shares = (np.ones(n) if sample.relative_weights is None else sample.relative_weights) / n
-    slopes, pieces = np.empty(n), []
-    for part in fitted.problem.parts:
-        derivative = features.derivative(sample.z[part], axis)
-        slopes[part] = fitted.value(derivative)
-        pieces.append(derivative.combine(shares[None, part]))
-    free = [piece.free for piece in pieces if piece.free is not None]
-    return LinearMap(
-        np.sum([piece.penalised for piece in pieces], axis=0),
-        sum(piece.offset for piece in pieces),
-        np.sum(free, axis=0) if free else None,
-        sampling=(shares * (slopes - shares @ slopes))[:, None],
+    slopes = np.concatenate(
+        [fitted.value(features.derivative(sample.z[part], axis)) for part in blocks(n, features.width)]
     )
+    sampling = (shares * (slopes - shares @ slopes))[:, None]
+
+    def in_terms_of(others: Features) -> LinearMap:
+        return _mean_derivative(others, shares, axis)._replace(sampling=sampling, in_terms_of=in_terms_of)
+
+    return in_terms_of(features)

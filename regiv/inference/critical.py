@@ -28,10 +28,13 @@ def uniform_critical_value(variances: Array, neighbour_covariances: Array, level
     return float(scipy.optimize.brentq(excess, 0, 12, xtol=1e-10))
 
 
-def biased_reach(bias: Array, sd: Array, level: float) -> Array:
-    """The `level` quantile of |bias + sd N(0, 1)|."""
-    ratio = np.abs(bias) / np.maximum(sd, 1e-150)
-    # Beyond this only one tail matters, and the noncentral chi-square's quantile loses its accuracy.
-    near = np.minimum(ratio, 5)
-    reach: Array = sd * (np.sqrt(scipy.special.chndtrix(level, 1, near**2)) - near) + np.abs(bias)
+def biased_reach(bias: Array, sd: Array, critical: float) -> Array:
+    """What |bias + sd N(0, 1)| exceeds as rarely as |N(0, 1)| exceeds `critical`."""
+    ratio, tail = np.minimum(np.abs(bias) / np.maximum(sd, 1e-150), 10), 2 * scipy.special.ndtr(-critical)
+    # The reach is the bias plus k sd, where Phi(-k) + Phi(-k - 2 ratio) = tail. Newton's method finds k.
+    k = np.maximum(critical - ratio, -scipy.special.ndtri(tail))
+    for _ in range(4):
+        excess = scipy.special.ndtr(-k) + scipy.special.ndtr(-k - 2 * ratio) - tail
+        k = k + excess * np.sqrt(2 * np.pi) / (np.exp(-(k**2) / 2) + np.exp(-((k + 2 * ratio) ** 2) / 2))
+    reach: Array = np.abs(bias) + k * sd
     return reach

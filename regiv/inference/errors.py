@@ -6,6 +6,7 @@ whose cross-products estimate the covariance of that sum. Scores arrive in block
 """
 
 import abc
+import itertools
 import math
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -15,12 +16,14 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
+from regiv.core.blocks import blocks
 from regiv.core.data import Sample, as_columns
 from regiv.core.grids import Array
 
 # Below either of these, the residuals say next to nothing about a variance, and no bound is given.
 _FEWEST_DEGREES = 0.5
 _LEAST_VISIBLE_SHARE = 0.05
+_MANY_ROWS = 20
 
 
 class Student(NamedTuple):
@@ -33,7 +36,7 @@ class Student(NamedTuple):
         """What a normal critical value must be multiplied by, to leave the same tail."""
         if np.all(np.isinf(self.degrees)):
             return self.scale
-        degrees = np.maximum(self.degrees, _FEWEST_DEGREES)
+        degrees = np.clip(self.degrees, _FEWEST_DEGREES, 1e15)
         quantile = scipy.special.stdtrit(degrees, scipy.special.ndtr(critical))
         return np.where(degrees > _FEWEST_DEGREES, self.scale * quantile / critical, np.inf)
 
@@ -71,6 +74,21 @@ class Errors(abc.ABC):
         """The diagonal of `covariance`."""
         return np.asarray(sum(np.einsum("ij,ij->j", totals, totals) for totals in self._totals(scores)))
 
+    def traces(self, triples: Iterable[tuple[Array, Array, Array]]) -> Array:
+        """For blocks (b, z, x), the sum over b's columns j of the covariance of sum b_j z with sum b_j x."""
+        later = iter(triples)
+        first = next(later)
+        instruments, left, right = (block.shape[1] for block in first)
+        scores = (
+            (b[part, :, None] * np.hstack([z[part], x[part]])[:, None]).reshape(
+                -1, instruments * (left + right)
+            )
+            for b, z, x in itertools.chain([first], later)
+            for part in blocks(len(b), instruments * (left + right))
+        )
+        stacked = (totals.reshape(-1, left + right) for totals in self._totals(scores))
+        return np.asarray(sum(totals[:, :left].T @ totals[:, left:] for totals in stacked))
+
     def largest_covariance(self, features: Iterable[Array]) -> Array:
         """A bound on the covariance of sum_i t_i features_i, whatever the t_i between -1 and 1 are.
 
@@ -101,8 +119,19 @@ class IndependentRows(Errors):
     def _totals(self, scores: Iterable[Array]) -> Iterator[Array]:
         return iter(scores)
 
+    def traces(self, triples: Iterable[tuple[Array, Array, Array]]) -> Array:
+        return np.asarray(sum((z.T * np.vecdot(b, b)) @ x for b, z, x in triples))
+
     def student(self, sensitivities: Iterable[Array]) -> Student:
-        return Student()
+        """An estimate rests on (sum h^2)^2 / sum h^4 rows in effect. From twenty on, the law is normal."""
+        total = squares = np.zeros(())
+        for h in sensitivities:
+            contributions = h * h
+            total = total + contributions.sum(axis=0)
+            squares = squares + np.einsum("ij,ij->j", contributions, contributions)
+        effective = np.where(squares > 0, total**2 / np.where(squares > 0, squares, 1), np.inf)
+        few = effective < _MANY_ROWS
+        return Student(np.where(few, (effective - 1) / np.where(few, 1 - effective / _MANY_ROWS, 1), np.inf))
 
     def _companions(self, position: slice) -> int:
         return 1
@@ -122,10 +151,10 @@ class ClusteredRows(Errors):
         self.degrees = count - 1
         self.description = f"{count:,} clusters"
 
-    def _sums(self, blocks: Iterable[Array]) -> Iterator[tuple[slice, Array]]:
+    def _sums(self, scores: Iterable[Array]) -> Iterator[tuple[slice, Array]]:
         """The clusters that end in each block, and their sums. One that runs on is carried to the next."""
         position, carried = 0, np.zeros(())
-        for block in blocks:
+        for block in scores:
             first, last = np.searchsorted(self._ends, [position, position + len(block)], side="right")
             starts = np.append(0, self._ends[first:last] - position)
             sums = np.add.reduceat(block, starts[starts < len(block)], dtype=float)

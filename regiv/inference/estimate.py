@@ -58,7 +58,11 @@ class Intervals(NamedTuple):
 
 
 class BandMethod(Protocol):
-    """What `band=` names. It bounds the values of `linear_map` in `fitted`, at `request.level`."""
+    """What `band=` names. It bounds the values of `linear_map` in `fitted`, at `request.level`.
+
+    It may also have `statistics(fitted, request)`, which gives numbers to report by name, and
+    `uses_roughness = True` if it reads `request.roughness`.
+    """
 
     def bands(self, fitted: Fitted, linear_map: LinearMap, request: "Request") -> Bands: ...
 
@@ -85,6 +89,8 @@ class Request:
     stream: makes `rng`, the estimator's own random numbers.
     level: of any intervals and bands.
     methods: replaces a built-in estimator's usual band and interval methods.
+    roughness: the user's bound on the root mean square of phi'', for bands that rest on one.
+    lipschitz: the C of the set estimate, if that is wanted.
     """
 
     grid: Array
@@ -92,6 +98,8 @@ class Request:
     stream: Callable[[], np.random.Generator] = lambda: np.random.default_rng(0)
     level: float = 0.95
     methods: Methods | None = None
+    roughness: float | None = None
+    lipschitz: float | None = None
 
     @cached_property
     def rng(self) -> np.random.Generator:
@@ -135,3 +143,5 @@ class EstimatorOptions(Protocol):
     """True adds the errors against phi_1, the identified part of least norm."""
     methods: Methods
     """Its usual band and interval methods. An estimator that has this obeys `Request.methods`."""
+    obeys: tuple[str, ...]
+    """Which of the request's `roughness` and `lipschitz` it acts on. Others are refused, not ignored."""

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from regiv.inference.problem import Problem
 Result = TypeVar("Result")
 
 
-def _moment_features(rows: Rows) -> Array:
+def moment_features(rows: Rows) -> Array:
     return rows.b if rows.free is None else np.hstack([rows.free, rows.b])
 
 
@@ -27,20 +27,23 @@ class Fitted:
     problem: the moments and their decomposition.
     gain: the filter g(s^2); the estimate's coordinates are g s c.
     residuals: gives the residuals that variances are formed from, for a block of rows; by default the fit's.
+    coefficients: the estimate, where it is not the filter's alone.
 
     The estimate is linear in the moments m = (the unpenalised coefficients, c). The error of a map's value
     is therefore its `loadings` times the error of m, which is a sum over the rows.
     """
 
     alpha: float = math.nan
-    at_edge: bool | None = None
-    """Whether a tuning rule ended on its first or last candidate; None without a rule."""
 
     def __init__(
-        self, problem: Problem, gain: Array, residuals: Callable[[Rows], Array] | None = None
+        self,
+        problem: Problem,
+        gain: Array,
+        residuals: Callable[[Rows], Array] | None = None,
+        coefficients: Array | None = None,
     ) -> None:
         self.problem, self.features, self.gain = problem, problem.features, gain
-        self.coordinates = gain * problem.s * problem.c
+        self.coordinates = gain * problem.s * problem.c if coefficients is None else coefficients @ problem.V
         self.coefficients = problem.V @ self.coordinates
         self._residuals = residuals
         self._derived: dict[Hashable, Any] = {}
@@ -54,9 +57,18 @@ class Fitted:
         return identification(self.problem)
 
     @property
-    def pilot(self) -> "Fitted":
-        """A well-tuned fit to the same data, to measure noise by."""
-        return self
+    def pilot(self) -> "Pilot | None":
+        """None where the instruments leave a slope open."""
+        return None
+
+    @property
+    def instrument_only(self) -> "Fitted | None":
+        """For a fit that also draws on a regression, the one that does not."""
+        return None
+
+    @property
+    def statistics(self) -> dict[str, float]:
+        return {}
 
     @property
     def undersmoothed(self) -> "Fitted":
@@ -87,14 +99,14 @@ class Fitted:
 
     @cached_property
     def moment_covariance(self) -> Array:
-        scores = (self.residuals(rows)[:, None] * _moment_features(rows) for rows in self.problem.rows())
+        scores = (self.residuals(rows)[:, None] * moment_features(rows) for rows in self.problem.rows())
         return self.errors.covariance(scores) / self.problem.n**2
 
     def influence(self, linear_map: LinearMap) -> Iterator[Array]:
         """Blocks of shape (rows, values), whose rows sum to the values' errors. `errors` takes them."""
         loadings = self.loadings(linear_map).T / self.problem.n
         for part, rows in zip(self.problem.parts, self.problem.rows(), strict=True):
-            influence = self.residuals(rows)[:, None] * (_moment_features(rows) @ loadings)
+            influence = self.residuals(rows)[:, None] * (moment_features(rows) @ loadings)
             yield influence if linear_map.sampling is None else influence + linear_map.sampling[part]
 
     def variances(self, linear_map: LinearMap) -> Array:
@@ -117,6 +129,13 @@ class Fitted:
     def _sensitivities(self, linear_map: LinearMap) -> Iterator[Array]:
         loadings = self.loadings(linear_map).T
         for part, rows in zip(self.problem.parts, self.problem.rows(), strict=True):
-            features = self.features.sample.weigh(_moment_features(rows), part)
+            features = self.features.sample.weigh(moment_features(rows), part)
             for piece in blocks(len(features), 4 * loadings.shape[1]):
                 yield features[piece] @ loadings
+
+
+class Pilot(NamedTuple):
+    """A good fit to the same data, on features that offer roughness, and the bound that it suggests."""
+
+    fitted: Fitted
+    roughness: float

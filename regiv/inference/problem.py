@@ -15,6 +15,9 @@ from regiv.inference.noise import Moments, NoiseLevel, noise_level, second_momen
 
 # Singular values below this share of the largest are rounding error.
 _RANK_TOLERANCE = 1e-13
+# A direction counts for nothing once s_k^2 falls to its noise level times this and log(n). Without the
+# logarithm, a fixed share of samples would trust a spurious direction however large n is.
+_SPURIOUS = 0.15
 
 
 class Spectrum(NamedTuple):
@@ -130,3 +133,11 @@ class Problem:
     def noise(self) -> NoiseLevel:
         """What each s_k^2 would be if it were only noise in K."""
         return noise_level(self.rows(), self.moments, self.s[: self.rank], self.errors, self.n)
+
+    @cached_property
+    def trust(self) -> Array:
+        """How far each direction can be believed. One that noise in K made only copies the bias of OLS."""
+        if self.features.exogenous:
+            return np.ones(self.rank)
+        noise_share = _SPURIOUS * np.log(self.n) * self.noise.mean / self.eigenvalues[: self.rank]
+        return np.minimum.accumulate(np.maximum(1 - noise_share**2, 0))

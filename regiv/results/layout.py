@@ -22,7 +22,7 @@ _FUNCTIONAL = {
     "interval_length": "length",
     "rejection_rate": "rejects 0",
 }
-_SUMMARY_ONLY = ("_identified", "at_edge", "directions")
+_SUMMARY_ONLY = ("_identified", "at_edge", "directions", "roughness", "bend", "borrowed")
 
 
 class Layout(NamedTuple):

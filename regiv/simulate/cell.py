@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import math
 import traceback
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -47,6 +48,8 @@ class Cell:
     bands: whether to compute bands; by default only the conditional operator does.
     band: their method. Giving one turns them on.
     level: of bands and intervals.
+    roughness: the bound on the root mean square of phi'' that honest bands rest on; "design" for the
+    design's own. Giving one turns them on.
     lipschitz: the C of the set estimate, if that is wanted.
     names: what tables call the parts, by group; and under `case`, a name for the whole cell.
     analysis: a built-in experiment's tables and figures, by name.
@@ -67,6 +70,7 @@ class Cell:
     analysis: str | None = None
     command: tuple[str, ...] = ()
     band: BandMethod | None = None
+    roughness: float | str | None = None
 
     def __post_init__(self) -> None:
         named = {group: name for group in PARTS if isinstance(name := getattr(self, group), str)}
@@ -82,7 +86,12 @@ class Cell:
         self.recipe()
 
     def recipe(self) -> Recipe:
-        return Recipe(**{item.name: getattr(self, item.name) for item in dataclasses.fields(Recipe)})
+        settings = {item.name: getattr(self, item.name) for item in dataclasses.fields(Recipe)}
+        if self.roughness == "design":
+            settings["roughness"] = self.dgp.roughness(self.n) if hasattr(self.dgp, "roughness") else math.inf
+            if math.isinf(settings["roughness"]):
+                raise InputError(f"roughness=design: {self._name} states no finite roughness; give a number")
+        return Recipe(**settings)
 
     def stream_key(self) -> str:
         return digest([self.seed, describe(self.dgp), self.n])

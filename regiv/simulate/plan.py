@@ -77,17 +77,8 @@ def _prepare(cell: Cell, position: int, started: float) -> Plan:
         last_run=started,
         position=position,
     )
-    job = Job(
-        design=cell.dgp,
-        estimator=assembled.estimator,
-        methods=assembled.methods,
-        n=cell.n,
-        key=stream_key,
-        grid=truth.grid,
-        quadrature=truth.quadrature,
-        integrals=truth.integrals,
-        level=cell.level,
-    )
+    request = assembled.request(truth.grid, truth.integrals, cell.level)
+    job = Job(cell.dgp, assembled.estimator, cell.n, stream_key, truth.quadrature, request)
     return Plan(manifest, Shipment(job, design_code.sources | code.sources, started), assembled.unused)
 
 

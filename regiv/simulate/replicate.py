@@ -13,10 +13,9 @@ from numpy.random.bit_generator import ISpawnableSeedSequence
 from numpy.typing import NDArray
 
 from regiv.core.data import Design, Sample
-from regiv.core.grids import Array
 from regiv.core.validation import InputError, describe_error
 from regiv.estimators.spectral import Spectral
-from regiv.inference.estimate import Estimate, Estimator, Methods, Request
+from regiv.inference.estimate import Estimate, Estimator, Request
 from regiv.inference.validity import checked
 
 Row = dict[str, Any]
@@ -75,13 +74,11 @@ class Job:
 
     design: Design
     estimator: Estimator
-    methods: Methods | None
     n: int
     key: str
-    grid: Array
     quadrature: str | None
-    integrals: dict[str, Array]
-    level: float
+    request: Request
+    """Each replication's, but for its random stream."""
 
     def replicate(self, replication: int) -> Row:
         request = self._request(replication)
@@ -92,7 +89,17 @@ class Job:
 
     def _request(self, replication: int) -> Request:
         own_stream = functools.partial(stream, self.key, replication, "estimator")
-        return Request(self.grid, self.integrals, own_stream, self.level, self.methods)
+        asked = self.request
+        # Not dataclasses.replace, which takes twice as long.
+        return Request(
+            asked.grid,
+            asked.integrals,
+            own_stream,
+            asked.level,
+            asked.methods,
+            asked.roughness,
+            asked.lipschitz,
+        )
 
     def _together(self, estimator: Spectral, replications: range) -> list[Row] | None:
         """None if anything fails or warns: only one at a time can tell which replication did."""

@@ -27,7 +27,7 @@ def digest(value: object) -> str:
 
 def option_name(part: object) -> str:
     name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", getattr(part, "__name__", type(part).__name__)).lower()
-    return "loo" if name == "leave_one_out" else name
+    return {"leave_one_out": "loo", "deep_gmm": "deepgmm"}.get(name, name)
 
 
 def attributes(part: object) -> dict[str, Any]:

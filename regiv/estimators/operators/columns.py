@@ -1,58 +1,42 @@
-"""The columns of a model with scalar regressors, and what is left of them once the controls are taken out."""
+"""The columns of a two-stage model, and what is left of them once the controls are taken out."""
+
+from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
 from regiv.core.blocks import Part, blocks
-from regiv.core.data import Sample, as_columns
+from regiv.core.data import Sample
 from regiv.core.grids import Array
 from regiv.core.validation import InputError
-from regiv.estimators.operators.controls import Controls
+from regiv.estimators.operators.controls import Controls, whitening
 from regiv.estimators.operators.instruments import Instruments
-from regiv.estimators.operators.splines import Splines
+
+
+class Collinear(InputError):
+    """Some combination of the regressors' linear part does not vary, given the controls."""
 
 
 class Regressors:
-    """The standardised z, followed by splines in it unless `knots` is None."""
+    """`at` takes rows of z to the regressors. The first are `linear`, given whole and standardised."""
 
-    def __init__(self, sample: Sample, grid: Array, knots: int | None) -> None:
-        z = as_columns(sample.z)
-        self.sample, self.controls, self.dimension = sample, Controls(sample), z.shape[1]
-        if as_columns(grid).shape[1] != self.dimension:
-            raise InputError(f"z has {self.dimension} column(s), but the grid has shape {grid.shape}")
-        self._mean = sample.mean(z)
-        self._sd = np.sqrt(sample.mean((z - self._mean) ** 2))
-        if np.any(np.ptp(z, axis=0) == 0) or not self._sd.all():
-            raise InputError("z is constant, so it cannot explain y")
-        x = self._standardise(z)
-        self.net_z = self.controls.residuals(x, self.controls.explain(x))
+    def __init__(self, sample: Sample, linear: Array, at: Callable[[Array], Array]) -> None:
+        self.sample, self.controls, self.at = sample, Controls(sample), at
+        self.dimension, self.count = linear.shape[1], at(sample.z[:1]).shape[1]
+        self.net_z = self.controls.residuals(linear, self.controls.explain(linear))
         if np.any(self.net_z.std(axis=0) < 1e-7):
-            raise InputError("z is a combination of the controls; drop it from them")
-        self._splines = None if knots is None else Splines(x, knots)
-        self.count = self.dimension + (self._splines.count if self._splines else 0)
-
-    def _standardise(self, z: Array) -> Array:
-        standardised: Array = (as_columns(z) - self._mean) / self._sd
-        return standardised
-
-    def at(self, z: Array) -> Array:
-        x = self._standardise(z)
-        return np.hstack([x, self._splines(x)]) if self._splines else x
-
-    def derivative(self, z: Array, axis: int) -> Array:
-        x = self._standardise(z)
-        slopes = np.zeros((len(x), self.count))
-        slopes[:, axis] = 1
-        if self._splines:
-            slopes[:, self.dimension :] = self._splines.derivative(x, axis)
-        in_units_of_z: Array = slopes / self._sd[axis]
-        return in_units_of_z
+            raise Collinear("z is a combination of the controls; drop it from them")
+        try:
+            self.to_unit_z = whitening("z", self.net_z)
+        except InputError as error:
+            raise Collinear(str(error)) from None
 
 
 class Columns:
     """For any rows, x = (y, regressors) and the whitened instruments, both net of the controls.
 
     explained: the coefficients of x on the controls' basis.
-    cross: the covariance of the whitened instruments with x.
+    covariance: of x. variances: of the whitened instruments, which are uncorrelated. cross: theirs with x.
     """
 
     def __init__(self, regressors: Regressors, instruments: Instruments) -> None:
@@ -68,7 +52,10 @@ class Columns:
         gram = np.sum([raw.T @ raw for raw in map(self._raw, parts)], axis=0) / n
         self._explained = gram[:controls, controls:]
         net_gram = gram[controls:, controls:] - self._explained.T @ self._explained
-        self._whiten = instruments.whitening(net_gram[size:, size:])
+        self._instrument_covariance = net_gram[size:, size:]
+        self._whiten = instruments.whitening(self._instrument_covariance)
+        self.variances = np.vecdot(self._whiten.T @ self._instrument_covariance, self._whiten.T)
+        self.covariance = net_gram[:size, :size]
         self.explained = self._explained[:, :size]
         self.cross = self._whiten.T @ net_gram[size:, :size]
 
@@ -86,3 +73,30 @@ class Columns:
         raw, controls = self._raw(part), len(self._explained)
         net = raw[:, controls:] - raw[:, :controls] @ self._explained
         return net[:, : self.size], net[:, self.size :] @ self._whiten
+
+    @cached_property
+    def _loadings(self) -> Array:
+        """Of the instruments' features on the whitened ones, once those have unit variance."""
+        loadings: Array = (self._whiten / np.sqrt(self.variances)).T @ self._instrument_covariance
+        return loadings
+
+    def leading(self, count: int) -> Array:
+        """Takes the whitened instruments to about so many of the coarsest, of unit variance.
+
+        Those of about one size, such as a variable's indicators, have no order, so all or none are taken.
+        """
+        sizes = np.vecdot(self._loadings, self._loadings)
+        chosen = sizes >= np.sort(sizes)[-count:].min(initial=np.inf) / 2
+        return np.diag(self.variances**-0.5)[:, chosen & (chosen.sum() <= 3 * count)]
+
+    def main_and_finer(self) -> tuple[Array, Array, Array]:
+        """Two sets of combinations of the whitened instruments, all uncorrelated and of unit variance.
+
+        The first spans the instruments' main effects, and the second the rest. Last come the variances
+        that the second had before whitening.
+        """
+        axes, spread, _ = np.linalg.svd(self._loadings[:, self._instruments.main])
+        main, rest = np.hsplit(axes, [int(np.count_nonzero(spread > 1e-9 * spread.max(initial=0)))])
+        sizes, turn = np.linalg.eigh(rest.T @ self._loadings @ self._loadings.T @ rest)
+        standardise = self.variances[:, None] ** -0.5
+        return standardise * main, standardise * (rest @ turn), np.maximum(sizes, 0)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from regiv.core.data import Sample, as_columns
 from regiv.core.features import Features
 from regiv.core.grids import Array
-from regiv.core.validation import InputError, check_number, check_whole
-from regiv.estimators.operators.columns import Columns, Regressors
-from regiv.estimators.operators.instruments import RankInstruments
-from regiv.estimators.operators.two_stage import TwoStageFeatures
+from regiv.core.validation import InputError, check_number, check_whole, when_set
+from regiv.estimators.operators.scalar import ScalarFeatures
 
 MIN_ROWS = 20
+# For fits that follow phi into the tails, which knots at the quantiles leave bare.
+EVENNESS = 0.4
 
 
 @dataclass(frozen=True)
@@ -19,13 +19,16 @@ class Conditional:
 
     knots: how many spline knots. resolution: the polynomial degree in the ranks of a continuous instrument
     at which features start to fade; by default 5 (n / 500)^(1/5), and at most 12.
+    evenness: the share of the knots that are evenly spaced, and not at quantiles.
     """
 
     knots: int = 24
     resolution: float | None = None
+    evenness: float = when_set(0.0)
 
     def __post_init__(self) -> None:
         check_whole("operator.knots", self.knots, 4, 200)
+        check_number("operator.evenness", self.evenness, 0, 1, closed=True)
         if self.resolution is not None:
             check_number("operator.resolution", self.resolution, 1, 40, closed=True)
 
@@ -39,9 +42,7 @@ class Conditional:
         needed = MIN_ROWS + (0 if sample.controls is None else as_columns(sample.controls).shape[1])
         if len(sample.y) < needed:
             raise InputError(
-                f"n={len(sample.y)} is too few rows; operator=conditional needs at least {needed}"
+                f"n={len(sample.y)} is too few rows; a nonparametric fit needs at least {needed}"
             )
         resolution = self.resolution or min(5 * (len(sample.y) / 500) ** 0.2, 12)
-        splines = Regressors(sample, grid, int(self.knots))
-        instruments = RankInstruments(sample, splines.net_z, splines.controls, resolution)
-        return TwoStageFeatures(Columns(splines, instruments), test_relevance=True)
+        return ScalarFeatures(sample, grid, int(self.knots), resolution, self.evenness)

@@ -6,6 +6,7 @@ from typing import Protocol
 
 import numpy as np
 import scipy
+from numpy.typing import NDArray
 
 from regiv.core.blocks import Part
 from regiv.core.data import Sample, as_columns
@@ -30,6 +31,8 @@ _ROWS_A_DEGREE = 8
 
 class Instruments(Protocol):
     count: int
+    main: NDArray[np.bool_]
+    """Marks the features that are main effects: indicators, and what is linear in one instrument."""
 
     def __getitem__(self, part: Part) -> Array: ...
 
@@ -55,15 +58,16 @@ class _Categories:
 
 
 class PlainInstruments:
-    """The columns of w, standardised, with indicators for those that hold categories."""
+    """The columns of `w`, by default the sample's, standardised; with indicators for categories."""
 
-    def __init__(self, sample: Sample) -> None:
-        columns = as_columns(sample.instruments)
+    def __init__(self, sample: Sample, w: Array | None = None) -> None:
+        columns = as_columns(sample.instruments if w is None else w)
         numeric = np.delete(columns, sample.categorical, axis=1)
         spread = np.where(np.ptp(numeric, axis=0) > 0, numeric.std(axis=0), np.inf)
         self._numeric = (numeric - sample.mean(numeric)) / spread
         self._categories = [_Categories(columns[:, k], sample.relative_weights) for k in sample.categorical]
         self.count = numeric.shape[1] + sum(categories.count for categories in self._categories)
+        self.main = np.ones(self.count, dtype=bool)
 
     def __getitem__(self, part: Part) -> Array:
         return np.hstack([self._numeric[part], *(categories[part] for categories in self._categories)])
@@ -75,7 +79,7 @@ class PlainInstruments:
         return matrix
 
 
-def _mid_ranks(values: Array, weights: Array | None) -> Array:
+def mid_ranks(values: Array, weights: Array | None) -> Array:
     position = np.unique(values, return_inverse=True)[1]
     counts = np.bincount(position, weights)
     ranks: Array = ((np.cumsum(counts) - counts / 2) / len(values))[position]
@@ -87,7 +91,7 @@ def _effective_rows(sample: Sample) -> Array:
     columns, errors = as_columns(sample.instruments), errors_of(sample)
     if not errors.dependent:
         return np.full(columns.shape[1], np.inf)
-    ranks = np.column_stack([_mid_ranks(column, None) for column in columns.T]) - 0.5
+    ranks = np.column_stack([mid_ranks(column, None) for column in columns.T]) - 0.5
     variances = errors.variances(ranks[part] for part in sample.parts(ranks.shape[1]))
     sizes: Array = len(ranks) * ((ranks**2).sum(axis=0) + 1e-9) / (variances + 1e-9)
     return sizes
@@ -130,10 +134,12 @@ class RankInstruments:
             if position in sample.categorical or len(np.unique(column)) <= few:
                 self._categories.append(_Categories(column, weights))
             else:
-                self._ranks.append(_mid_ranks(column, weights))
+                self._ranks.append(mid_ranks(column, weights))
         indexes = self._best_indexes(regressors, controls) if len(self._ranks) > 1 else []
-        self._indexes = [_mid_ranks(index, weights) for index in indexes]
-        self.count = self[:1].shape[1]
+        self._indexes = [mid_ranks(index, weights) for index in indexes]
+        groups = self._groups(slice(1))
+        self.main = np.concatenate([np.arange(group.shape[1]) < main for group, main in groups])
+        self.count = len(self.main)
 
     def _best_indexes(self, regressors: Array, controls: Controls) -> list[Array]:
         """Each regressor's linear prediction from the normal scores of the continuous instruments."""
@@ -151,20 +157,24 @@ class RankInstruments:
         return matrix
 
     def __getitem__(self, part: Part) -> Array:
+        return np.hstack([group for group, _ in self._groups(part)])
+
+    def _groups(self, part: Part) -> list[tuple[Array, int]]:
+        """Groups of features, each with the count of its first ones that are main effects."""
         side_resolution = _SIDE_SHARE * self._resolution
         own_resolution = side_resolution if self._indexes else self._resolution
-        features = [_polynomials(ranks[part], own_resolution) for ranks in self._ranks]
-        features += [_polynomials(ranks[part], self._resolution) for ranks in self._indexes]
+        groups = [(_polynomials(ranks[part], own_resolution), 1) for ranks in self._ranks]
+        groups += [(_polynomials(ranks[part], self._resolution), 0) for ranks in self._indexes]
         if len(self._indexes) == 2:
-            features.append(_products(self._indexes[0][part], self._indexes[1][part], self._resolution))
+            groups.append((_products(self._indexes[0][part], self._indexes[1][part], self._resolution), 0))
         leading = [np.sqrt(12) * (ranks[part, None] - 0.5) for ranks in self._ranks]
         for categories in self._categories:
             indicators = categories[part]
-            features.append(_INDICATOR_SIZE * indicators)
+            groups.append((_INDICATOR_SIZE * indicators, categories.count))
             if categories.count <= _FEW_VALUES:
                 leading.append(indicators)
         if len(leading) <= _MAX_INTERACTING:
             for first, second in itertools.combinations(leading, 2):
                 products = first[:, :, None] * second[:, None, :]
-                features.append(as_columns(products) * (side_resolution / 2) ** 2)
-        return np.hstack(features)
+                groups.append((as_columns(products) * (side_resolution / 2) ** 2, 0))
+        return groups

@@ -1,2 +1,0 @@
-# Allows for the bias of regularisation (the default)
-_target_: regiv.Allowance

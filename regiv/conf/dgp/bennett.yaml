@@ -1,0 +1,2 @@
+# A benchmark for the average derivative
+_target_: regiv.Bennett

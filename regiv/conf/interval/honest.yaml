@@ -1,0 +1,2 @@
+# As the honest band (the default for operator=conditional)
+_target_: regiv.Honest
