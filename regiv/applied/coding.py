@@ -42,12 +42,11 @@ def _text_error(column: pd.Series, text: NDArray[np.bool_], remedy: str = "") ->
 
 def numbers(frame: pd.DataFrame) -> Array:
     """Missing values are NaN."""
-    if all(map(_is_numeric, set(frame.dtypes))):
-        values = (
-            frame.to_numpy(dtype=float, na_value=np.nan)
-            if frame.isna().any(axis=None)
-            else frame.to_numpy(float)
-        )
+    kinds = set(frame.dtypes)
+    if all(map(_is_numeric, kinds)):
+        # Asking for NaN makes a copy, which only pandas' own missing values need.
+        is_plain = all(isinstance(kind, np.dtype) for kind in kinds)
+        values = frame.to_numpy(float) if is_plain else frame.to_numpy(dtype=float, na_value=np.nan)
     else:
         values = np.empty(frame.shape)
         for position, (_, column) in enumerate(frame.items()):

@@ -44,7 +44,9 @@ class Findings:
         self._grid = points.all
 
         table = self._tabulate(points)
-        self.whole_curve = table.iloc[points.drawn].reset_index(drop=True)
+        self.whole_curve = (
+            table if len(points.drawn) == len(table) else table.iloc[points.drawn].reset_index(drop=True)
+        )
         self.curve = (
             self.whole_curve if points.asked is None else table.iloc[points.asked].reset_index(drop=True)
         )

@@ -80,7 +80,7 @@ def fit_figure(fit: Findings) -> Figure:
         else:
             _curve(all_axes[0], table, "estimate", "", level)
             if "instrument_only" in table and not fit.problem.features.exogenous:
-                label = f"Instrument only; {fit.estimate.statistics['borrowed']:.0%} of the shape is borrowed"
+                label = f"Instrument only (shape borrowed: {fit.estimate.statistics['borrowed']:.0%})"
                 all_axes[0].plot(table["z"], table["instrument_only"], "--", color=COLOURS[1], label=label)
             all_axes[0].set(xlabel=z[0], ylabel=y)
             if fit.is_functional:

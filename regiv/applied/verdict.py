@@ -12,6 +12,10 @@ def listed(names: list[str]) -> str:
     return ", ".join(names) if len(names) <= 4 else f"{names[0]} ... {names[-1]} ({len(names):,} columns)"
 
 
+def _roughly(value: float) -> str:
+    return f"{float(f'{value:.2g}'):g}"
+
+
 def _directions(fit: Findings) -> str:
     count = fit.identification.directions
     return f"{count} direction{'s' * (count != 1)} of phi"
@@ -123,12 +127,14 @@ def bands(fit: Findings) -> str:
             "These data cannot bound the rest of phi, so the bands are unbounded. To get bands, give "
             "roughness=M, "
             "a bound on the root mean square of phi'' over the data's range; try "
-            f"roughness={pilot.roughness:.2g}."
+            f"roughness={_roughly(pilot.roughness)}."
         )
     rests = f"The bands cover any phi whose second derivative has a root mean square of at most {bound:.4g}"
     if fit.recipe.roughness is not None:
         exceeded = (
-            f" The data suggest more, about {pilot.roughness:.2g}." if pilot.roughness > 2 * bound else ""
+            f" The data suggest more, about {_roughly(pilot.roughness)}."
+            if pilot.roughness > 2 * bound
+            else ""
         )
         return f"{rests}, as roughness= says.{exceeded}"
     return (

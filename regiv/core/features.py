@@ -1,7 +1,7 @@
 """What an operator gives: features for each row, linear maps of phi, and a statement of what it offers."""
 
 from collections.abc import Callable
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -37,7 +37,7 @@ class LinearMap(NamedTuple):
     unspanned: the square of the most that the features can miss of each value, for a phi of unit norm or
     unit roughness, whichever they offer.
     is_derivative: whether the values are those of phi'.
-    in_terms_of: makes the same values' map for other features.
+    in_terms_of: makes the same values' map for another `Fitted` to the same sample.
     """
 
     penalised: Array
@@ -46,7 +46,7 @@ class LinearMap(NamedTuple):
     sampling: Array | None = None
     unspanned: Array | None = None
     is_derivative: bool = False
-    in_terms_of: "Callable[[Features], LinearMap] | None" = None
+    in_terms_of: Callable[[Any], "LinearMap"] | None = None
 
     def __call__(self, coefficients: Array) -> Array:
         return self.offset + self.penalised @ coefficients
@@ -100,7 +100,7 @@ class Guess(NamedTuple):
 
     bends: takes their coefficients, which are alike a priori, to those of the features; the smoothest first.
     y_variance: the scale of that prior. mean, covariance: of their coefficients, given a regression.
-    fitted_count: about how many coefficients that regression fitted.
+    fitted_count: about how many coefficients that regression fitted. noise: the variance that it left.
     """
 
     bends: Array
@@ -108,6 +108,7 @@ class Guess(NamedTuple):
     mean: Array
     covariance: Array
     fitted_count: float = 0.0
+    noise: float = 0.0
 
 
 class Features(Protocol):
@@ -128,6 +129,10 @@ class Features(Protocol):
 
     def at(self, points: Array, controls: Array | None = None) -> LinearMap:
         """phi at these points, with any controls at these values or else at their means."""
+
+    def cross_moments(self) -> Array | None:
+        """mean((y, a) b'), if that is known without a pass over the rows."""
+        return None
 
     @property
     def slopes(self) -> Slopes:

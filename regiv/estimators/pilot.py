@@ -1,9 +1,13 @@
 """The fit that an honest band measures noise and roughness by, whatever estimator the band is for."""
 
+import functools
+
 import numpy as np
 
 from regiv.core.data import Sample
 from regiv.core.grids import Array
+from regiv.estimators.auto import Auto
+from regiv.estimators.filters import Tikhonov
 from regiv.estimators.operators.columns import Collinear
 from regiv.estimators.operators.conditional import EVENNESS, Conditional
 from regiv.estimators.operators.vector import SmoothCurveFeatures
@@ -23,22 +27,36 @@ class LinearFit(Fitted):
         return Pilot(self, 0.0)
 
 
-def pilot_of(problem: Problem) -> Pilot | None:
-    """None where the instruments leave a slope open, since no bound on roughness can close it."""
+def _has_every_slope(problem: Problem) -> bool:
+    """No bound on roughness makes up for one that the instruments leave open."""
     slopes = problem.features.slopes
-    if slopes.free < len(slopes.strength):
+    return slopes.free == len(slopes.strength)
+
+
+def pilot_of(problem: Problem) -> Pilot | None:
+    """For scalar regressors: the guided fit."""
+    if not _has_every_slope(problem):
         return None
     return (GuidedFit(problem) if len(problem.V) else LinearFit(problem)).pilot
+
+
+def _pilot_for_curves(problem: Problem) -> Pilot | None:
+    """Tikhonov's fit. Its roughness, doubled since it is shrunken, is no more than a value to try."""
+    if not _has_every_slope(problem):
+        return None
+    gain: Array = np.zeros(len(problem.s))
+    if problem.rank:
+        gain = Tikhonov().gain(problem.eigenvalues, Auto().choose(problem, Tikhonov()).alpha)
+    fitted = Fitted(problem, gain, functools.partial(problem.corrected_residuals, gain=gain))
+    roughness = np.linalg.norm(np.linalg.solve(problem.features.roughness_axes, fitted.coefficients))
+    return Pilot(fitted, 2 * float(roughness))
 
 
 def standard_pilot(sample: Sample, grid: Array, of_curves: bool) -> Pilot | None:
     """For a fit on any other features."""
     try:
-        features = (
-            SmoothCurveFeatures(sample, grid)
-            if of_curves
-            else Conditional(evenness=EVENNESS).features(sample, grid)
-        )
+        if of_curves:
+            return _pilot_for_curves(Problem(SmoothCurveFeatures(sample, grid)))
+        return pilot_of(Problem(Conditional(evenness=EVENNESS).features(sample, grid)))
     except Collinear:
         return None
-    return pilot_of(Problem(features))

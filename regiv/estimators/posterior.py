@@ -27,6 +27,8 @@ _SIZES = {0.0: 1 / 2, 0.01: 1 / 8, 0.1: 1 / 8, 1.0: 1 / 8, 10.0: 1 / 8}
 _SHARE, _SIZE = np.array(list(itertools.product(_SHARES, _SIZES))).T
 _LOG_PRIOR = np.log(np.outer(list(_SHARES.values()), list(_SIZES.values()))).ravel()
 _LEAST_SPARE_SHARE = 0.2
+# A change in the fit that is not worth new residuals, as a share of the noise's variance.
+_SMALL_MOVE = 0.01
 
 
 class _Stories(NamedTuple):
@@ -85,6 +87,9 @@ class GuidedFit(Fitted):
             noise = problem.errors.variances(scores) / problem.n**2 + 1e-14 * guess.y_variance
             self._stories = _stories(guess, operator, problem.c[used], noise / problem.trust[used])
             bends = self._stories.average(self._stories.means)
+            move = to_coordinates @ bends - coordinates
+            if move @ problem.moments.regressors @ move < _SMALL_MOVE * guess.noise:
+                break
 
         response = to_coordinates @ self._stories.average(self._stories.responses, instrument_only=True)
         gain = np.zeros(len(problem.s))

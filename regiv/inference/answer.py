@@ -35,8 +35,8 @@ def answer(fitted: Fitted, request: Request, usual: Methods) -> Estimate:
     if band_method:
         statistics["directions"] = fitted.identification.directions
         statistics |= band_method.statistics(fitted, request) if hasattr(band_method, "statistics") else {}
-        for of, axis in zip(curves, [None, *axes], strict=True):
-            found = band_method.bands(fitted, _on_the_grid(features, grid, axis), request)
+        for (of, linear_map), axis in zip(curves.items(), [None, *axes], strict=True):
+            found = band_method.bands(fitted, _described(linear_map, features, grid, axis), request)
             for kind, band in zip(("uniform", "pointwise"), found, strict=True):
                 bands[kind if axis is None else f"{of}_{kind}"] = Band(band[0], band[1], kind, of)
 
@@ -57,12 +57,18 @@ def answer(fitted: Fitted, request: Request, usual: Methods) -> Estimate:
 
 
 def _on_the_grid(features: Features, grid: Array, axis: int | None) -> LinearMap:
-    """phi, or its derivative along an axis, with all that a band method may need to know about it."""
-    linear_map = features.at(grid) if axis is None else features.derivative(grid, axis)
+    """phi, or its derivative along an axis."""
+    return _described(
+        features.at(grid) if axis is None else features.derivative(grid, axis), features, grid, axis
+    )
+
+
+def _described(linear_map: LinearMap, features: Features, grid: Array, axis: int | None) -> LinearMap:
+    """With all that a band method may need to know about it."""
     return linear_map._replace(
         unspanned=features.unspanned(grid, axis) if features.offers.roughness else None,
         is_derivative=axis is not None,
-        in_terms_of=lambda others: _on_the_grid(others, grid, axis),
+        in_terms_of=lambda other: _on_the_grid(other.features, grid, axis),
     )
 
 
@@ -73,11 +79,11 @@ def _integrals(features: Features, grid: Array, integrals: Array) -> LinearMap:
         linear_map = linear_map._replace(
             unspanned=np.maximum(squared_norms - (linear_map.penalised**2).sum(axis=1), 0)
         )
-    return linear_map._replace(in_terms_of=lambda others: _integrals(others, grid, integrals))
+    return linear_map._replace(in_terms_of=lambda other: _integrals(other.features, grid, integrals))
 
 
 def _control_effects(features: Features) -> LinearMap:
-    return features.control_effects()._replace(in_terms_of=_control_effects)
+    return features.control_effects()._replace(in_terms_of=lambda other: _control_effects(other.features))
 
 
 def _functionals(fitted: Fitted, request: Request) -> Iterator[tuple[list[str], LinearMap]]:
@@ -100,31 +106,20 @@ def _functionals(fitted: Fitted, request: Request) -> Iterator[tuple[list[str], 
         )
 
 
-def _mean_derivative(features: Features, shares: Array, axis: int) -> LinearMap:
-    z = features.sample.z
-    pieces = [
-        features.derivative(z[part], axis).combine(shares[None, part])
-        for part in blocks(len(z), features.width)
-    ]
+def _average_derivative(fitted: Fitted, axis: int) -> LinearMap:
+    """The mean of phi' over the sample. Another sample would average over other points, which adds error."""
+    features, sample, n = fitted.features, fitted.features.sample, fitted.problem.n
+    shares = (np.ones(n) if sample.relative_weights is None else sample.relative_weights) / n
+    slopes, pieces = np.empty(n), []
+    for part in blocks(n, features.width):
+        derivative = features.derivative(sample.z[part], axis)
+        slopes[part] = fitted.value(derivative)
+        pieces.append(derivative.combine(shares[None, part]))
     free = [piece.free for piece in pieces if piece.free is not None]
     return LinearMap(
         np.sum([piece.penalised for piece in pieces], axis=0),
         sum(piece.offset for piece in pieces),
         np.sum(free, axis=0) if free else None,
+        sampling=(shares * (slopes - shares @ slopes))[:, None],
+        in_terms_of=lambda other: _average_derivative(other, axis),
     )
-
-
-def _average_derivative(fitted: Fitted, axis: int) -> LinearMap:
-    """The mean of phi' over the sample. Another sample would average over other points, which adds error."""
-    features, sample = fitted.features, fitted.features.sample
-    n = len(sample.y)
-    shares = (np.ones(n) if sample.relative_weights is None else sample.relative_weights) / n
-    slopes = np.concatenate(
-        [fitted.value(features.derivative(sample.z[part], axis)) for part in blocks(n, features.width)]
-    )
-    sampling = (shares * (slopes - shares @ slopes))[:, None]
-
-    def in_terms_of(others: Features) -> LinearMap:
-        return _mean_derivative(others, shares, axis)._replace(sampling=sampling, in_terms_of=in_terms_of)
-
-    return in_terms_of(features)

@@ -14,18 +14,15 @@ from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 import numpy as np
-import scipy
 
 from regiv.core.features import LinearMap
 from regiv.core.grids import Array
 from regiv.inference.critical import biased_reach, pointwise_critical_value, uniform_critical_value
 from regiv.inference.estimate import Band, Bands, Intervals, Request
 from regiv.inference.fitted import Fitted
-from regiv.inference.weak import Noise, joint_covariance
+from regiv.inference.ridge import narrowest, unseen_noise
+from regiv.inference.weak import Noise
 
-# The ridge estimates among which the narrowest is sought: their prior variances, over M^2.
-_PRIOR_SCALES = 10 ** np.arange(-2.5, 2, 0.5)
-_SHARPNESS = 100
 # An interval that a weak instrument makes longer than this many usual ones sets the standard error.
 _MOST_DISAGREEMENT = 1.1
 # Of a uniform critical value to the pointwise one. It serves only to choose among the ridge estimates.
@@ -109,10 +106,11 @@ class Honest:
             return None
         pilot = fitted.pilot.fitted
         if pilot.features is not fitted.features and linear_map.in_terms_of:
-            linear_map = linear_map.in_terms_of(pilot.features)
-        shrunken, bias = _narrowest(pilot, linear_map, bound, critical)
+            linear_map = linear_map.in_terms_of(pilot)
+        inflation = unseen_noise(fitted.pilot, bound)
+        shrunken, bias = narrowest(pilot, linear_map, bound, inflation, critical)
         unfiltered = Fitted(pilot.problem, np.ones(len(pilot.problem.s)), pilot.residuals)
-        return _Error(unfiltered.value(shrunken), bias, Noise(pilot, unfiltered, shrunken))
+        return _Error(unfiltered.value(shrunken), bias, Noise(pilot, unfiltered, shrunken, inflation))
 
 
 def _allowance(bias: Array, sd: Array, critical: float) -> Array:
@@ -122,38 +120,3 @@ def _allowance(bias: Array, sd: Array, critical: float) -> Array:
     finite = np.isfinite(bias)
     reach = biased_reach(np.where(finite, bias, 0), sd, critical)
     return np.where(finite, np.maximum(reach - critical * sd, 0), np.inf)
-
-
-def _narrowest(
-    pilot: Fitted, linear_map: LinearMap, bound: float, critical: float
-) -> tuple[LinearMap, Array]:
-    """For each value, the ridge estimate that bounds it most narrowly, as a map of s c; and its worst bias.
-
-    For coordinates of prior variance t_k and moments of variance v_k, the gain is t / (t s^2 + v).
-    """
-    problem = pilot.problem
-    rank, covariance = problem.rank, joint_covariance(pilot)[0, :, 0]
-    first = len(covariance) - len(problem.s)
-    covariance = covariance[: first + rank, : first + rank]
-    s, directions, axes = problem.s[:rank], problem.V[:, :rank], bound * problem.features.roughness_axes
-
-    # A direction that noise in K made copies the bias of least squares, so it is given no weight.
-    priors = _PRIOR_SCALES[:, None] * ((directions.T @ axes) ** 2).sum(axis=1) * problem.trust
-    gains = priors / np.maximum(priors * s**2 + covariance.diagonal()[first:], 1e-300)
-
-    # From here on, the axes are (ridge estimates, values, ...).
-    filtered = (linear_map.penalised @ directions) * gains[:, None]
-    missed = linear_map.penalised @ axes - (filtered * s**2) @ (directions.T @ axes)
-    between_knots = bound**2 * linear_map.unspanned if bound and linear_map.unspanned is not None else 0
-    biases = np.sqrt(np.vecdot(missed, missed) + between_knots)
-    loadings = np.empty((*biases.shape, first + rank))
-    loadings[..., :first], loadings[..., first:] = linear_map.free, filtered * s
-    sd = np.sqrt(np.maximum(np.vecdot(loadings @ covariance, loadings), 0))
-
-    # A blend of the narrowest few, so that neighbouring values get similar estimates.
-    reach = np.where(np.isfinite(biases), biases, 0) + critical * sd + 1e-300
-    weights = scipy.special.softmax(-_SHARPNESS * np.log(reach), axis=0)[..., None]
-    blended, missed = (weights * filtered).sum(axis=0), (weights * missed).sum(axis=0)
-    return linear_map._replace(penalised=blended @ directions.T), np.sqrt(
-        np.vecdot(missed, missed) + between_knots
-    )

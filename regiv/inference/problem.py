@@ -38,6 +38,11 @@ def decompose(all_rows: Iterable[Rows]) -> Spectrum:
         count += y.shape[-1]
         operator = operator + (a.mT @ b).astype(float, copy=False)
         moment = moment + (y[..., None, :].astype(b.dtype, copy=False) @ b).astype(float, copy=False)
+    return _spectrum(operator, moment, count)
+
+
+def _spectrum(operator: Array, moment: Array, count: int) -> Spectrum:
+    """From count * K' and, as a row, count * r."""
     right, values, left = np.linalg.svd(operator / count)
     samples, (p, q) = operator.shape[:-2], np.shape(operator)[-2:]
     size = max(p, q)
@@ -58,7 +63,10 @@ class Problem:
 
     def __init__(self, features: Features, spectrum: Spectrum | None = None) -> None:
         self.features, self.n = features, features.sample.n
-        self.s, self.c, self.U, self.V = spectrum or decompose(self._all_rows())
+        if spectrum is None:
+            known = features.cross_moments()
+            spectrum = decompose(self._all_rows()) if known is None else _spectrum(known[1:], known[:1], 1)
+        self.s, self.c, self.U, self.V = spectrum
         self.eigenvalues = self.s * self.s
         self.rank = int(np.count_nonzero(self.s))
 

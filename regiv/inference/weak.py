@@ -47,27 +47,31 @@ def joint_covariance(pilot: Fitted) -> Array:
 
 
 class Noise:
-    """That of the values of `linear_map` in the fit `linear`, measured by the residuals of `pilot`."""
+    """That of the values of `linear_map` in the fit `linear`, by the residuals of `pilot`.
 
-    def __init__(self, pilot: Fitted, linear: Fitted, linear_map: LinearMap) -> None:
+    `inflation` multiplies the variance that those residuals give.
+    """
+
+    def __init__(self, pilot: Fitted, linear: Fitted, linear_map: LinearMap, inflation: float) -> None:
         self._linear, self._map = linear, linear_map
         self._joint = joint_covariance(pilot)
         self._loadings = linear.loadings(linear_map)
         self._with_moments = self._loadings @ self._joint[0, :, 0]
-        self.variances = np.maximum(np.vecdot(self._with_moments, self._loadings), 0)
-        if linear_map.sampling is not None:
-            self.variances = linear.variances(linear_map)
+        self._inflation = inflation
+        self._of_moments = np.maximum(np.vecdot(self._with_moments, self._loadings), 0)
+        seen = self._of_moments if linear_map.sampling is None else linear.variances(linear_map)
+        self.variances = seen + (inflation - 1) * self._of_moments
         self.sd = np.sqrt(self.variances)
 
     def neighbour_covariances(self) -> Array:
-        covariances: Array = np.vecdot(self._with_moments[1:], self._loadings[:-1])
+        covariances: Array = self._inflation * np.vecdot(self._with_moments[1:], self._loadings[:-1])
         return covariances
 
     @cached_property
     def _b_and_c(self) -> tuple[Array, Array]:
         slopes, moments = len(self._joint) - 1, self._loadings.shape[1]
         size, end = slopes * moments, moments - len(self._linear.problem.s)
-        kappa = self._with_moments[:, end - slopes : end] / np.maximum(self.variances, 1e-300)[:, None]
+        kappa = self._with_moments[:, end - slopes : end] / np.maximum(self._of_moments, 1e-300)[:, None]
         on_v = (kappa[:, :, None] * self._loadings[:, None]).reshape(len(kappa), size)
         b = np.vecdot(self._loadings @ self._joint[0, :, 1:].reshape(moments, size), on_v)
         return b, np.vecdot(on_v @ self._joint[1:, :, 1:].reshape(size, size), on_v)

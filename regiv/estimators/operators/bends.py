@@ -24,7 +24,7 @@ def _beyond_lines(columns: Columns) -> Array:
     return net
 
 
-def prior(columns: Columns, others: Array | None = None) -> Guess:
+def prior(columns: Columns, others: Array | None) -> Guess:
     """`others` are further bends to expect: the splines' coefficients for each, at about unit variance."""
     covariance = _beyond_lines(columns)
     variances, axes = np.linalg.eigh(covariance)

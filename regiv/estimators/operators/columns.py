@@ -48,31 +48,30 @@ class Columns:
         self.width = controls + size + instruments.count
 
         parts = blocks(n, self.width)
-        self._kept = self._make(parts[0]) if len(parts) == 1 else None
-        gram = np.sum([raw.T @ raw for raw in map(self._raw, parts)], axis=0) / n
-        self._explained = gram[:controls, controls:]
-        net_gram = gram[controls:, controls:] - self._explained.T @ self._explained
+        first = self._raw(parts[0])
+        gram = sum((raw.T @ raw for raw in map(self._raw, parts[1:])), first.T @ first) / n
+        explained = gram[:controls, controls:]
+        net_gram = gram[controls:, controls:] - explained.T @ explained
         self._instrument_covariance = net_gram[size:, size:]
         self._whiten = instruments.whitening(self._instrument_covariance)
+        self.explained, self.covariance = explained[:, :size], net_gram[:size, :size]
         self.variances = np.vecdot(self._whiten.T @ self._instrument_covariance, self._whiten.T)
-        self.covariance = net_gram[:size, :size]
-        self.explained = self._explained[:, :size]
         self.cross = self._whiten.T @ net_gram[size:, :size]
 
-    def _make(self, part: Part) -> Array:
-        sample = self.sample
-        y = sample.y[part, None] - self.y_mean
-        columns = np.hstack([y, self.regressors.at(sample.z[part]), self._instruments[part]])
-        return np.hstack([self.controls.basis[part], sample.weigh(columns, part)])
+        net = np.vstack([-explained, np.eye(len(net_gram))])
+        self._to_net = np.hstack([net[:, :size], net[:, size:] @ self._whiten])
+        self._kept = first @ self._to_net if len(parts) == 1 else None
 
     def _raw(self, part: Part) -> Array:
         """The controls' basis, x and the instruments, side by side."""
-        return self._make(part) if self._kept is None else self._kept[part]
+        sample, basis = self.sample, self.controls.basis[part]
+        y = sample.y[part, None] - self.y_mean
+        columns = [y, self.regressors.at(sample.z[part]), self._instruments[part]]
+        return np.hstack([basis, *(sample.weigh(block, part) for block in columns)])
 
     def __getitem__(self, part: Part) -> tuple[Array, Array]:
-        raw, controls = self._raw(part), len(self._explained)
-        net = raw[:, controls:] - raw[:, :controls] @ self._explained
-        return net[:, : self.size], net[:, self.size :] @ self._whiten
+        net = self._raw(part) @ self._to_net if self._kept is None else self._kept[part]
+        return net[:, : self.size], net[:, self.size :]
 
     @cached_property
     def _loadings(self) -> Array:

@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regiv.core.blocks import Part
 from regiv.core.features import Slopes
 from regiv.core.grids import Array
 from regiv.estimators.operators.columns import Columns
@@ -64,7 +63,8 @@ class FirstStage:
 
     def residuals(self, x: Array, b: Array) -> Array:
         """Of each direction, from a fit without the row's own part; an instrument may be one row's dummy."""
-        leverage = ((b @ self._root) ** 2).sum(axis=1, keepdims=True) / len(self._columns.sample.y)
+        smoothed = b @ self._root
+        leverage = np.vecdot(smoothed, smoothed)[:, None] / len(self._columns.sample.y)
         residuals: Array = (1 + leverage) * (x @ self.directions) - b @ self.fit
         return residuals
 
@@ -84,21 +84,26 @@ class FirstStage:
         columns, errors, to_tested = self._columns, self._errors, self._root @ self._left[:, k:]
         n, controls = columns.controls.basis.shape
 
-        def blocks() -> Iterator[tuple[Part, Array, Array]]:
-            return ((part, *columns[part]) for part in self._parts)
+        fits = []
 
-        covariance = errors.covariance(
-            self.residuals(x, b)[:, k, None] * (b @ to_tested) for _, x, b in blocks()
-        )
+        def scores() -> Iterator[Array]:
+            for part in self._parts:
+                x, b = columns[part]
+                tested = b @ to_tested
+                fits.append(columns.sample.weigh(tested[:, :1], part).copy())
+                yield self.residuals(x, b)[:, k, None] * tested
+
+        covariance = errors.covariance(scores())
         # An instrument that varies only between clusters uses up a whole cluster of the residuals.
-        used = errors.variances(b @ self._root for *_, b in blocks()).sum() / n if errors.dependent else 0
+        instruments = (columns[part][1] @ self._root for part in self._parts)
+        used = errors.variances(instruments).sum() / n if errors.dependent else 0
         spare = n - controls - used
         if spare < _LEAST_SPARE_SHARE * n:
             return _Noise(np.inf)
         if not (trace := covariance.trace()):
             return _Noise(0.0)
         degrees = trace**2 / np.sum(covariance**2)
-        student = errors.student(columns.sample.weigh(b @ to_tested[:, :1], part) for part, _, b in blocks())
+        student = errors.student(fits)
         return _Noise(trace / (n * spare), degrees, min(spare, degrees * max(np.min(student.degrees), 0.1)))
 
     def _thresholds(self, level: float) -> Array:

@@ -166,4 +166,6 @@ def regression_guess(columns: Columns, prior: Guess) -> Guess:
     mean = weights @ means
     between = ((means - mean).T * weights) @ (means - mean)
     covariance = np.tensordot(weights, covariances, 1) + between
-    return prior._replace(mean=mean, covariance=covariance, fitted_count=regression.fitted_count)
+    return prior._replace(
+        mean=mean, covariance=covariance, fitted_count=regression.fitted_count, noise=regression.noise
+    )

@@ -1,5 +1,7 @@
 """Two-stage features for one or two scalar regressors."""
 
+from functools import cached_property
+
 import numpy as np
 
 from regiv.core.data import Sample, as_columns
@@ -67,7 +69,7 @@ class ScalarFeatures(TwoStageFeatures):
     def unspanned(self, points: Array, axis: int | None = None) -> Array | None:
         return self._basis.unspanned(points, axis)
 
-    @property
+    @cached_property
     def shows_roughness(self) -> bool:
         """Not where the endogenous regressors take more values than instruments that take only a few."""
         z, w = as_columns(self.sample.z), as_columns(self.sample.instruments)

@@ -31,11 +31,12 @@ class Splines:
         self.knots = np.array(list(itertools.product(*axes)))
         lines = np.column_stack([np.ones(len(self.knots)), self.knots])
         beyond_lines = np.linalg.svd(lines)[0][:, dimension + 1 :]
-        roughness, shapes = np.linalg.eigh(beyond_lines.T @ self._radial(self.knots) @ beyond_lines)
+        self._gram = self._radial(self.knots)
+        roughness, shapes = np.linalg.eigh(beyond_lines.T @ self._gram @ beyond_lines)
         kept = roughness > 1e-12 * roughness.max(initial=0)
         self._combination = beyond_lines @ shapes[:, kept] / np.sqrt(roughness[kept])
         self.count = int(kept.sum())
-        self._lines, self._ranges = lines, np.ptp(self.knots, axis=0)
+        self._to_weights, self._ranges = np.linalg.solve(lines.T @ lines, lines.T), np.ptp(self.knots, axis=0)
 
     def _squared_distances(self, x: Array) -> Array:
         squares = (x[:, :1] - self.knots[:, 0]) ** 2
@@ -97,7 +98,7 @@ class Splines:
         else:
             radial, lines = self._radial(x), np.column_stack([np.ones(len(x)), x])
         # Any weights on the knots that are exact on lines, less what the splines then explain.
-        weights, gram = lines @ np.linalg.pinv(self._lines), self._radial(self.knots)
+        weights, gram = lines @ self._to_weights, self._gram
         remainder = radial - weights @ gram
         variances = -np.vecdot(weights, radial + remainder) - ((remainder @ self._combination) ** 2).sum(
             axis=1

@@ -54,6 +54,10 @@ class TwoStageFeatures(Features):
         first = self._first_stage
         return Slopes(first.strength, first.clear_of_noise, self._free)
 
+    def cross_moments(self) -> Array:
+        moments: Array = self._to_y_and_a.T @ self.columns.cross.T @ self._to_b
+        return moments
+
     def rows(self, part: Part) -> Rows:
         (x, instruments), controls = self.columns[part], self.columns.controls
         y_and_a = x @ self._to_y_and_a

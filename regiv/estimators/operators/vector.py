@@ -3,11 +3,10 @@
 import numpy as np
 
 from regiv.core.data import Sample, as_columns
-from regiv.core.features import Guess, LinearMap, Offers
+from regiv.core.features import LinearMap, Offers
 from regiv.core.grids import Array, quadrature_weights
 from regiv.core.validation import InputError
 from regiv.estimators.operators.basis import Basis
-from regiv.estimators.operators.bends import prior
 from regiv.estimators.operators.columns import Columns, Regressors
 from regiv.estimators.operators.instruments import PlainInstruments
 from regiv.estimators.operators.two_stage import TwoStageFeatures
@@ -95,6 +94,3 @@ class SmoothCurveFeatures(_VectorFeatures):
 
     def unspanned(self, points: Array, axis: int | None = None) -> Array | None:
         return self._basis.unspanned(points, axis)
-
-    def guess(self) -> Guess:
-        return prior(self.columns)
