@@ -1,6 +1,6 @@
 # @package _global_
 # The coverage and width of the confidence bands, on the designs of the literature
-replications: 2000
+replications: 1000
 cases:
   newey_powell: dgp=newey_powell
   chen_christensen: dgp=chen_christensen
@@ -8,4 +8,7 @@ cases:
   darolles_kink: dgp=darolles dgp.phi=kink
   centorrino_square: dgp=centorrino dgp.phi=square
   centorrino_wave: dgp=centorrino dgp.phi=wave
-  discrete_instrument: dgp=discrete_instrument
+hydra:
+  sweeper:
+    params:
+      estimator: guided,tikhonov

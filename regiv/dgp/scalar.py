@@ -36,9 +36,9 @@ def rms_curvature(phi: Curve, low: float, high: float) -> float:
     return float(np.sqrt(np.mean(np.diff(phi(z), 2) ** 2)) / step**2)
 
 
-def scalar_truth(phi: Curve, z_of_normal: Curve) -> Truth:
-    """The truth between the 5% and 95% quantiles of Z, which is an increasing function of one normal."""
-    low, high = z_of_normal(scipy.special.ndtri(np.array([0.05, 0.95])))
+def scalar_truth(phi: Curve, z_of_normal: Curve, between: tuple[float, float] = (0.05, 0.95)) -> Truth:
+    """The truth between two quantiles of Z, which is an increasing function of one normal."""
+    low, high = z_of_normal(scipy.special.ndtri(np.array(between)))
     grid, derivative = np.linspace(low, high, GRID_POINTS), derivative_of(phi)
     return Truth(
         grid=grid,

@@ -1,5 +1,6 @@
 """From the settings that a study and `regiv.fit` share to one estimator, and what to ask of it."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -70,7 +71,7 @@ class Recipe:
         check_number("level", self.level, 0, 1)
         check_choice("bands", self.bands, [None, False, True])
         check_positive("lipschitz", self.lipschitz)
-        if self.roughness is not None:
+        if self.roughness is not None and self.roughness != math.inf:
             check_number("roughness", self.roughness, 0, closed=True)
 
     def changed(self) -> list[str]:

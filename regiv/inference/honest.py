@@ -20,7 +20,7 @@ from regiv.core.grids import Array
 from regiv.inference.critical import biased_reach, pointwise_critical_value, uniform_critical_value
 from regiv.inference.estimate import Band, Bands, Intervals, Request
 from regiv.inference.fitted import Fitted
-from regiv.inference.ridge import narrowest, unseen_noise
+from regiv.inference.ridge import Ridge
 from regiv.inference.weak import Noise
 
 # An interval that a weak instrument makes longer than this many usual ones sets the standard error.
@@ -102,15 +102,17 @@ class Honest:
         self, fitted: Fitted, linear_map: LinearMap, request: Request, critical: float
     ) -> _Error | None:
         """None where nothing bounds it. `critical` is about the multiple of the noise that will be added."""
-        if math.isinf(bound := self.bound(fitted, request)) or fitted.pilot is None:
+        if math.isinf(bound := self.bound(fitted, request)) or (pilot := fitted.pilot) is None:
             return None
-        pilot = fitted.pilot.fitted
-        if pilot.features is not fitted.features and linear_map.in_terms_of:
-            linear_map = linear_map.in_terms_of(pilot)
-        inflation = unseen_noise(fitted.pilot, bound)
-        shrunken, bias = narrowest(pilot, linear_map, bound, inflation, critical)
-        unfiltered = Fitted(pilot.problem, np.ones(len(pilot.problem.s)), pilot.residuals)
-        return _Error(unfiltered.value(shrunken), bias, Noise(pilot, unfiltered, shrunken, inflation))
+        if pilot.fitted.features is not fitted.features and linear_map.in_terms_of:
+            linear_map = linear_map.in_terms_of(pilot.fitted)
+        ridge = fitted.once((Ridge, bound), lambda: Ridge(pilot, bound))
+        shrunken, bias = ridge.narrowest(linear_map, critical)
+        problem = pilot.fitted.problem
+        unfiltered = Fitted(problem, np.ones(len(problem.s)), pilot.fitted.residuals)
+        return _Error(
+            unfiltered.value(shrunken), bias, Noise(pilot.fitted, unfiltered, shrunken, ridge.inflation)
+        )
 
 
 def _allowance(bias: Array, sd: Array, critical: float) -> Array:

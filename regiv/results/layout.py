@@ -41,9 +41,13 @@ class Layout(NamedTuple):
                     )
 
 
-def note(cells: Sequence[CellSummary]) -> str:
+def replication_count(cells: Sequence[CellSummary]) -> str:
     fewest, most = min(cell.replications for cell in cells), max(cell.replications for cell in cells)
-    count = f"{fewest:,}" if fewest == most else f"{fewest:,} to {most:,}"
+    return f"{fewest:,}" if fewest == most else f"{fewest:,} to {most:,}"
+
+
+def note(cells: Sequence[CellSummary]) -> str:
+    count = replication_count(cells)
     failed = sum(cell.failed for cell in cells)
     lost = f" {failed:,} failed, and values are over the rest." if failed else ""
     return f"{count} replications a cell; Monte Carlo standard errors in parentheses.{lost}"

@@ -2,7 +2,6 @@
 
 import dataclasses
 import itertools
-import math
 import traceback
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -88,9 +87,9 @@ class Cell:
     def recipe(self) -> Recipe:
         settings = {item.name: getattr(self, item.name) for item in dataclasses.fields(Recipe)}
         if self.roughness == "design":
-            settings["roughness"] = self.dgp.roughness(self.n) if hasattr(self.dgp, "roughness") else math.inf
-            if math.isinf(settings["roughness"]):
-                raise InputError(f"roughness=design: {self._name} states no finite roughness; give a number")
+            if not hasattr(self.dgp, "roughness"):
+                raise InputError(f"roughness=design: {self._name} has no method roughness(n); give a number")
+            settings["roughness"] = self.dgp.roughness(self.n)
         return Recipe(**settings)
 
     def stream_key(self) -> str:

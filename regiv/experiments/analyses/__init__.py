@@ -2,7 +2,16 @@
 
 from collections.abc import Callable, Sequence
 
-from regiv.experiments.analyses import best_alpha, coverage, identified_set, laws, paper, rates
+from regiv.experiments.analyses import (
+    benchmarks,
+    best_alpha,
+    coverage,
+    identified_set,
+    laws,
+    paper,
+    rates,
+    stress,
+)
 from regiv.experiments.analyses.exhibit import Exhibit
 from regiv.results.results import Results
 from regiv.results.summary import CellSummary
@@ -15,4 +24,6 @@ ANALYSES: dict[str, Callable[[Results, Sequence[CellSummary]], Exhibit]] = {
     "coverage": coverage.analyse,
     "identified_set": identified_set.analyse,
     "best_alpha": best_alpha.analyse,
+    "stress": stress.analyse,
+    "benchmarks": benchmarks.analyse,
 }
