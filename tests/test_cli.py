@@ -41,6 +41,12 @@ pytestmark = pytest.mark.usefixtures("no_drawing")
         ("run n", "expected key=value"),
         ("run --fast", "--fast"),
         ("run jobs=0", "jobs=0"),
+        ("run roughness=-1", "roughness=-1"),
+        ("run roughness=design", "has no method roughness(n)"),
+        ("run dgp=stress estimator=linear_iv roughness=1", "roughness= would have no effect"),
+        ("run dgp=stress band=plug_in interval=none roughness=1", "roughness= would have no effect"),
+        ("run dgp=brownian_bridge estimator=guided", "takes one or two regressors"),
+        ("run estimator=guided estimator.knots=1", "estimator.knots=1"),
         ("run seed=-1", "seed=-1"),
         ("run replications=0", "replications=0"),
         ("run precision=2", "precision=2"),
@@ -158,7 +164,7 @@ def test_failures_set_the_status_and_the_printed_command_replays_them(cli):
 
 
 def test_sample_writes_the_data_that_the_replication_saw(cli):
-    cli("run dgp=darolles n=80 replications=8")
+    cli("run dgp=darolles estimator=guided n=80 replications=8")
     assert cli("sample dgp=darolles n=80 replication=7 out=data/sample.csv").status == 0
     data = pd.read_csv("data/sample.csv")
     results = regiv.load("results/run")
@@ -197,7 +203,7 @@ def test_the_worked_example_runs_in_parallel_beside_a_users_own_dgp_and_results(
     assert Path("results/notes.txt").read_text() == "mine"
 
 
-@pytest.mark.parametrize("name", catalogue.options("dgp"))
+@pytest.mark.parametrize("name", [path.stem for path in sorted(catalogue.BUILT_IN.glob("dgp/*.yaml"))])
 def test_every_built_in_design_passes_its_check(name, cli):
     status, out, _ = cli(f"check dgp={name} n=200")
     assert (status, out.splitlines()[0]) == (0, f"dgp={name} is well formed:")
@@ -212,6 +218,8 @@ def test_every_built_in_design_passes_its_check(name, cli):
         ("identified_set n=100", "identified_set"),
         ("tuning_rules n=50", "tuning_rules"),
         ("dependence n=200", "table"),
+        ("stress -m case=linear_5,hidden_2 roughness=design", "stress"),
+        ("benchmarks -m case=k1_abs,k1_sin,sigmoid_1000,r0.2_sin,newey_powell n=200", "benchmarks"),
     ],
 )
 def test_experiments_end_in_their_own_table(experiment, table, cli):
@@ -219,11 +227,13 @@ def test_experiments_end_in_their_own_table(experiment, table, cli):
     assert len(pd.read_csv(f"out/{table}.csv")) >= 2
 
 
-def test_this_repositorys_own_study_runs(cli):
+def test_this_repositorys_own_studies_run(cli):
+    shutil.copytree(Path(__file__).parents[1] / "scripts", cli.path / "scripts")
     shutil.copytree(Path(__file__).parents[1] / "conf", cli.path / "conf")
     status, out, _ = cli("run experiment=auto_against_best case=newey_powell replications=3")
     assert status == 0
     assert "geometric mean" in " ".join(out.split())
+    assert "L2 over that of Tikhonov" in cli("run experiment=held_out case=sorting_1 replications=2").out
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -87,7 +87,7 @@ def test_equal_clusters_give_a_mean_students_interval(rng):
     assert 1.959964 * student.stretch(1.959964) == pytest.approx(2.570582, rel=0.02)
 
 
-@pytest.mark.parametrize("estimator", ["tikhonov", "linear_iv"])
+@pytest.mark.parametrize("estimator", ["guided", "tikhonov", "linear_iv"])
 def test_equal_weights_single_rows_and_no_lags_change_nothing(estimator, data):
     plain = fit(data, estimator=estimator)
     for settings in [{"weights": "one"}, {"cluster": "year"}, {"lags": 0}]:

@@ -160,7 +160,15 @@ def test_engel(real_data, cli, no_drawing):
 
 
 def test_card(real_data, cli, no_drawing):
-    out = cli("fit", real_data / "card1995.csv", "y=lwage", "z=educ", "w=nearc4", "at=[8,12,16,18]").out
+    out = cli(
+        "fit",
+        real_data / "card1995.csv",
+        "y=lwage",
+        "z=educ",
+        "w=nearc4",
+        "at=[8,12,16,18]",
+        "estimator=tikhonov",
+    ).out
     np.testing.assert_allclose(
         pd.read_csv("results/fit/curve.csv")["estimate"], [5.27, 6.02, 6.78, 7.15], atol=0.005
     )

@@ -37,7 +37,7 @@ def test_a_users_estimator_shows_its_own_band_or_none(rng):
         assert len(result.plot().axes) == 2
 
 
-@pytest.mark.parametrize("estimator", ["tikhonov", "cutoff", "linear_iv"])
+@pytest.mark.parametrize("estimator", ["guided", "tikhonov", "cutoff", "linear_iv"])
 def test_a_study_and_a_fit_agree(estimator):
     cell = regiv.Cell(
         regiv.NeweyPowell(cluster_size=5, within=0.3), estimator=estimator, bands=True, level=0.9

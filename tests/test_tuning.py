@@ -51,7 +51,7 @@ def test_loo_and_residual_on_the_density_operator_agree_with_dense_solves(rng):
         for rule, values in [(regiv.LeaveOneOut, left_out), (regiv.Residual, residual)]:
             fitted = regiv.Spectral(regiv.Density(), tuning=rule(0.01, 1, 21)).solve(sample, grid)
             assert fitted.alpha == pytest.approx(candidates[np.argmin(values)])
-            assert fitted.at_edge == (np.argmin(values) in (0, 20))
+            assert fitted.statistics["at_edge"] == (np.argmin(values) in (0, 20))
 
 
 @pytest.mark.parametrize("spectral_filter", FILTERS, ids=str)

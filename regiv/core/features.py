@@ -84,11 +84,13 @@ class Slopes(NamedTuple):
     """For each slope, how strongly the instruments move it, and how much noise alone would.
 
     free: how many are in fact left unpenalised.
+    caution: multiplies the noise in their strength, for having picked the best combination of instruments.
     """
 
     strength: Array = np.empty(0)
     noise: Array = np.empty(0)
     free: int = 0
+    caution: float = 1.0
 
     @property
     def identified(self) -> int:

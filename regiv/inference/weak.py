@@ -74,7 +74,8 @@ class Noise:
         kappa = self._with_moments[:, end - slopes : end] / np.maximum(self._of_moments, 1e-300)[:, None]
         on_v = (kappa[:, :, None] * self._loadings[:, None]).reshape(len(kappa), size)
         b = np.vecdot(self._loadings @ self._joint[0, :, 1:].reshape(moments, size), on_v)
-        return b, np.vecdot(on_v @ self._joint[1:, :, 1:].reshape(size, size), on_v)
+        c = np.vecdot(on_v @ self._joint[1:, :, 1:].reshape(size, size), on_v)
+        return b, self._linear.features.slopes.caution * c
 
     @cached_property
     def _student(self) -> Student:
@@ -86,11 +87,14 @@ class Noise:
 
     def reach(self, critical: float) -> tuple[Array, Array]:
         """How far below and how far above the estimate the true value may lie."""
-        k = critical * self._student.stretch(critical) * np.ones_like(self.sd)
-        (b, c), known = self._b_and_c, np.isfinite(k)
-        squared = np.where(known, k, 0) ** 2
+        stretch = self._student.stretch(critical) * np.ones_like(self.sd)
+        known = np.isfinite(stretch)
+        # A value that rests on few rows has an uncertain variance, but that does not weaken the slopes.
+        least = stretch[known].min() if known.any() else 1.0
+        squared, further = (critical * least) ** 2, np.where(known, stretch / least, 1)
+        b, c = self._b_and_c
         bounded = known & (squared * c < 1)
         curvature = np.where(bounded, 1 - squared * c, 1)
         root = np.sqrt((squared * b) ** 2 + squared * self.variances * curvature)
-        below, above = (root + squared * b) / curvature, (root - squared * b) / curvature
+        below, above = further * (root + squared * b) / curvature, further * (root - squared * b) / curvature
         return np.where(bounded, below, np.inf), np.where(bounded, above, np.inf)

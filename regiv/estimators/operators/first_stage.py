@@ -28,11 +28,15 @@ _SIMPLIFICATIONS = 10.0 ** -np.arange(6)
 
 
 class _Noise(NamedTuple):
-    """Of a squared strength that is only noise: its mean, its degrees of freedom and those of that mean."""
+    """Of a squared strength that is only noise: its mean, its degrees of freedom and those of that mean.
+
+    along_the_fit: the part of that mean which lies along the fitted combination of the instruments.
+    """
 
     mean: float
     degrees: float = 1.0
     estimated_with: float = np.inf
+    along_the_fit: float = 0.0
 
 
 class FirstStage:
@@ -104,12 +108,13 @@ class FirstStage:
             return _Noise(0.0)
         degrees = trace**2 / np.sum(covariance**2)
         student = errors.student(fits)
-        return _Noise(trace / (n * spare), degrees, min(spare, degrees * max(np.min(student.degrees), 0.1)))
+        estimated_with = min(spare, degrees * max(np.min(student.degrees), 0.1))
+        return _Noise(trace / (n * spare), degrees, estimated_with, covariance[0, 0] / (n * spare))
 
     def _thresholds(self, level: float) -> Array:
         """What each strength would stay below, but for this chance, if it were only noise."""
         quantile = self._errors.mean_square_quantile
-        return np.sqrt([mean * quantile(degrees, 1 - level, most) for mean, degrees, most in self._noise])
+        return np.sqrt([mean * quantile(degrees, 1 - level, most) for mean, degrees, most, _ in self._noise])
 
     @cached_property
     def clear_of_noise(self) -> Array:
@@ -119,6 +124,21 @@ class FirstStage:
     def usable(self) -> int:
         """How many slopes the instruments may well move."""
         return Slopes(self.strength, self._thresholds(_USABLE_LEVEL)).identified
+
+    def caution(self, own: float) -> float:
+        """A factor on the weakest slope's noise, since its fit has picked the best of the instruments.
+
+        It makes the 95% interval infinite just where the slope stops being usable, and fades as the
+        strength grows. `own` is what was taken out of the squared strength.
+        """
+        threshold, noise = self._thresholds(_USABLE_LEVEL)[-1] ** 2, self._noise[-1]
+        if not 0 < threshold < self.strength[-1] ** 2:
+            return 1.0
+        squared_t = (threshold - own) ** 2 / (threshold + own) / noise.along_the_fit
+        single = self._errors.mean_square_quantile(
+            1.0, 1 - _USABLE_LEVEL, noise.estimated_with / noise.degrees
+        )
+        return 1 + max(float(squared_t / single) - 1, 0) * float(threshold / self.strength[-1] ** 2)
 
     @property
     def _excess(self) -> float:

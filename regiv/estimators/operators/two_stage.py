@@ -10,6 +10,8 @@ mean(b z') = 0. Then
 The last line is the spectral problem, with a = S - z mean(q S') and the instruments b.
 """
 
+from functools import cached_property
+
 import numpy as np
 
 from regiv.core.blocks import Part
@@ -42,17 +44,18 @@ class TwoStageFeatures(Features):
         inverse = np.linalg.inv(moments @ self._to_free_z)
         # Noise in the first stage meets noise in U in a product, whose variance the sandwich misses. It is
         # at most the sandwich's own times the share of the fit that is noise.
-        noise_share = 1 - np.diag(moments @ self._to_free_z) / np.diag(whole @ self._to_free_z)
+        own = np.diag((whole - moments) @ self._to_free_z)
+        noise_share, self._own = own / first.strength[:free] ** 2, float(own[-1]) if free else 0.0
         self._to_q = (first.fit[:, :free] * np.sqrt(1 + noise_share)) @ inverse.T
         self._to_b = np.linalg.svd(columns.cross @ self._to_free_z)[0][:, free:]
         identity = np.eye(columns.size)
         to_y_and_s = np.hstack([identity[:, :1], first.directions[:, free:], identity[:, 1 + dimension :]])
         self._to_y_and_a = to_y_and_s - self._to_free_z @ inverse @ moments @ to_y_and_s
 
-    @property
+    @cached_property
     def slopes(self) -> Slopes:
         first = self._first_stage
-        return Slopes(first.strength, first.clear_of_noise, self._free)
+        return Slopes(first.strength, first.clear_of_noise, self._free, first.caution(self._own))
 
     def cross_moments(self) -> Array:
         moments: Array = self._to_y_and_a.T @ self.columns.cross.T @ self._to_b
