@@ -1,4 +1,4 @@
-"""Sets up, then remakes every table and figure under results/. It takes about six minutes on two cores."""
+"""Sets up, then remakes every table and figure under results/. It takes about half an hour on two cores."""
 
 import sys
 
@@ -15,9 +15,14 @@ EXPERIMENTS = [
     "auto_against_best",
     "bands",
     "dependence",
+    "stress",
+    "stress roughness=design estimator=guided out=results/stress_bounded",
+    "held_out",
+    "benchmarks",
+    "misleading",
 ]
 
 set_up()
 for experiment in EXPERIMENTS:
-    if status := run_module("regiv", "run", f"experiment={experiment}"):
+    if status := run_module("regiv", "run", *f"experiment={experiment}".split()):
         sys.exit(status)

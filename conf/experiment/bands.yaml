@@ -1,6 +1,7 @@
 # @package _global_
 # The coverage and width of the confidence bands, on the designs of the literature
 replications: 1000
+rows: [case]
 cases:
   newey_powell: dgp=newey_powell
   chen_christensen: dgp=chen_christensen

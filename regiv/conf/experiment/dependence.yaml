@@ -9,7 +9,6 @@ cases:
   series: dgp=newey_powell dgp.autocorrelation=0.7
   curves_clusters: dgp=brownian_bridge dgp.m0=0.02 dgp.points=22 dgp.cluster_size=20 dgp.within=0.6
   curves_series: dgp=brownian_bridge dgp.m0=0.02 dgp.points=22 dgp.autocorrelation=0.7
-bands: true
 hydra:
   sweeper:
     params:
