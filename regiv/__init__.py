@@ -55,6 +55,7 @@ if TYPE_CHECKING:
     from regiv.applied.reading import read
     from regiv.applied.result import Fit
     from regiv.experiments.publish import figures, report, tables
+    from regiv.experiments.rebuild import verify
     from regiv.experiments.study import Study, experiment
     from regiv.options.naming import option
     from regiv.results.results import Results, load
@@ -64,6 +65,7 @@ if TYPE_CHECKING:
     from regiv.simulate.check import check
     from regiv.simulate.replay import replay, sample
     from regiv.simulate.runner import run
+    from regiv.simulate.verification import Verdict
 
 # These bring in pandas, pyarrow or matplotlib, which a worker that imports a user's design has no use for.
 _ON_DEMAND = {
@@ -71,6 +73,8 @@ _ON_DEMAND = {
     "applied.reading": ["read"],
     "applied.result": ["Fit"],
     "experiments.publish": ["figures", "report", "tables"],
+    "experiments.rebuild": ["verify"],
+    "simulate.verification": ["Verdict"],
     "experiments.study": ["Study", "experiment"],
     "options.naming": ["option"],
     "results.results": ["Results", "load"],
@@ -91,8 +95,8 @@ __all__ = [
     "IteratedTikhonov", "Landweber", "LeaveOneOut", "LimitLaw", "LinearIV", "LinearMap", "Local", "Methods",
     "Metric", "NeweyPowell", "Offers", "Operator", "PlugIn", "Problem", "RankBootstrap", "RankCutoff", "Rate",
     "Request", "Residual", "Results", "Rows", "Sample", "Sine", "Spectral", "Stress", "Study", "Table",
-    "Theory", "Tikhonov", "Truth", "Tuning", "check", "experiment", "figures", "fit", "load", "option",
-    "read", "replay", "report", "run", "sample", "sweep", "tables",
+    "Theory", "Tikhonov", "Truth", "Tuning", "Verdict", "check", "experiment", "figures", "fit", "load",
+    "option", "read", "replay", "report", "run", "sample", "sweep", "tables", "verify",
 ]  # fmt: skip
 
 

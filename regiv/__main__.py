@@ -1,4 +1,10 @@
+import os
 import sys
+
+# `python -m` puts the working folder first, where a user's dgp.py would shadow a library's, and where a
+# folder of somebody else's results could have code imported.
+if not sys.flags.safe_path and sys.path[0] == os.getcwd():
+    del sys.path[0]
 
 from regiv.cli.main import main
 

@@ -47,6 +47,9 @@ pytestmark = pytest.mark.usefixtures("no_drawing")
         ("run dgp=stress band=plug_in interval=none roughness=1", "roughness= would have no effect"),
         ("run dgp=brownian_bridge estimator=guided", "takes one or two regressors"),
         ("run estimator=guided estimator.knots=1", "estimator.knots=1"),
+        ("run timeout=0", "timeout=0"),
+        ("verify", "which results?"),
+        ("verify here replications=some", "a whole number, or all"),
         ("run seed=-1", "seed=-1"),
         ("run replications=0", "replications=0"),
         ("run precision=2", "precision=2"),
@@ -104,7 +107,6 @@ def test_check_notices_a_design_that_ignores_its_rng(cli):
 @pytest.mark.parametrize(
     ("file", "text", "arguments", "message"),
     [
-        ("dgp/sine.yaml", "_target_: regiv.Sine", "", "has the name of a built-in option"),
         ("dgp/a.yml", "_target_: regiv.Sine", "dgp=a", "rename a.yml to a.yaml"),
         ("dgp/a.yaml", "J: 2", "dgp=a", "_target_"),
         ("dgp/a.yaml", "_target_: [", "dgp=a", "cannot be read"),

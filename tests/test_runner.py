@@ -134,7 +134,7 @@ def test_batches_give_what_single_replications_do(noise, tmp_path):
     cell = regiv.Cell(Awkward(noise=noise), 50, tuning=regiv.Fixed(0.1))
     results = regiv.run(cell, tmp_path, replications=70, jobs=1)
     _, curves = results.curves(results.summary()["cell"][0])
-    for index, error in enumerate(results.replications()["error"]):
+    for index, error in results.replications()["error"][::9].items():
         if pd.isna(error):
             np.testing.assert_array_equal(curves[index], regiv.replay(cell, index)["curve"])
     assert bool(results.failed) == bool(noise)

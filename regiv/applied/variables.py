@@ -8,11 +8,13 @@ import pandas as pd
 
 from regiv.applied import outliers, sampling
 from regiv.applied.coding import Coding, numbers
+from regiv.applied.reading import MAX_VALUES
 from regiv.core.data import Sample, as_columns
 from regiv.core.validation import InputError
 from regiv.estimators.operators.conditional import MIN_ROWS
 
 MAX_ROWS = 10**7
+MAX_CONTROLS = 1000
 _MODEL = ("y", "z", "w", "controls")
 
 
@@ -84,6 +86,19 @@ def _rows_used(frames: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
     return frames
 
 
+def _check_size(role: str, rows: int, coding: Coding) -> None:
+    """Before the indicators are made."""
+    count = len(coding.names)
+    if role == "controls" and count > MAX_CONTROLS:
+        raise InputError(
+            f"controls make {count:,} columns, with one for each category; the limit is {MAX_CONTROLS:,}"
+        )
+    if coding.levels and rows * count > MAX_VALUES:
+        raise InputError(
+            f"{role} make {count:,} columns of {rows:,} rows; the limit is {MAX_VALUES:,} values"
+        )
+
+
 def prepare(
     columns: dict[str, Any], categorical: Sequence[str], lags: int | str | None, quadrature: str | None
 ) -> Variables:
@@ -101,6 +116,8 @@ def prepare(
         for role in ("w", "controls")
         if role in frames
     }
+    for role, coding in codings.items():
+        _check_size(role, len(frames[role]), coding)
     values = {role: codings.get(role, numbers)(frame) for role, frame in frames.items() if role in _MODEL}
     names = {role: codings[role].names if role in codings else list(frames[role].columns) for role in frames}
     for role, coded in values.items():

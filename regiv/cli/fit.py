@@ -47,12 +47,13 @@ from regiv.core.validation import InputError
 from regiv.experiments import points
 from regiv.options import composing
 from regiv.results import drawing
-from regiv.results.files import check_writable, write_atomically, write_csv
+from regiv.results.files import as_csv, check_writable
+from regiv.results.outputs import Outputs
 
 _ROLES = ("y", "z", "w", "controls", "weights", "cluster", "time")
 _OWN = ("at", "grid", "quadrature", "lags")
 _READING = ("sheet", "decimal", "encoding")
-_TABLES = ("curve.csv", "identification.csv", "predictions.csv")
+_FILES = ("curve.csv", "identification.csv", "summary.txt", "fit.pdf", "fit.png")
 
 
 def _columns(frame: pd.DataFrame, wanted: Sequence[str]) -> pd.DataFrame:
@@ -73,8 +74,10 @@ def main(items: Sequence[str]) -> int:
             "give one file and its columns, as in `regiv fit data.csv y=food z=logexp w=logwages`"
         )
     out = Path(given.text.get("out", "results/fit")).expanduser()
-    for path in [given.words[0], given.text.get("test", "")]:
-        if Path(path).resolve() in [(out / name).resolve() for name in _TABLES]:
+    inputs = [Path(path).expanduser() for path in [given.words[0], given.text.get("test")] if path]
+    written = [(out / name).resolve() for name in (*_FILES, *["predictions.csv"] * ("test" in given.text))]
+    for path in inputs:
+        if path.resolve() in written:
             raise InputError(f"out={out} would overwrite {path}; choose another folder")
     reading: dict[str, Any] = {key: given.text[key] for key in _READING if key in given.text}
     frame = read(given.words[0], [name for role in _ROLES for name in given.names(role)], **reading)
@@ -99,19 +102,17 @@ def main(items: Sequence[str]) -> int:
     check_writable(out)
     categorical = list(_columns(frame, given.names("categorical")).columns)
     result = fit(**{**data, **settings}, categorical=categorical)
-    summary = result.summary()
+    summary, found, outputs = result.summary(), result.identification, Outputs(out)
     if "test" in given.text:
-        predictions, remark = _predict(result, Path(given.text["test"]).expanduser(), data, reading)
-        write_csv(out / "predictions.csv", predictions)
+        predictions, remark = _predict(result, inputs[1], data, reading)
+        outputs.add("predictions.csv", as_csv(predictions))
         summary += f"\n\n{remark}"
-    found = result.identification
-    write_csv(out / "curve.csv", result.curve)
-    write_csv(
-        out / "identification.csv",
-        pd.DataFrame({"singular_value": found.singular_values, "noise_level": found.noise_levels}),
-    )
-    write_atomically(out / "summary.txt", summary + "\n")
-    drawing.save(result.plot(), out / "fit")
+    spectrum = pd.DataFrame({"singular_value": found.singular_values, "noise_level": found.noise_levels})
+    outputs.add("curve.csv", as_csv(result.curve))
+    outputs.add("identification.csv", as_csv(spectrum))
+    outputs.add("summary.txt", summary + "\n")
+    drawing.save(result.plot(), outputs.under("fit"))
+    outputs.commit(inputs)
     print(f"{summary}\n\nThe curve and its figure are in {out}")
     return 0
 

@@ -21,12 +21,10 @@ def main(items: Sequence[str]) -> int:
         for group in groups or catalogue.GROUPS:
             for name, path in catalogue.options(group).items():
                 origin = "" if path.is_relative_to(catalogue.BUILT_IN) else f" [conf/{group}/{name}.yaml]"
-                clash = catalogue.hides_built_in(group, name)
-                text = (
-                    "has the name of a built-in option; rename it" if clash else catalogue.description(path)
-                )
+                origin += ", in place of the built-in one" * catalogue.hides_built_in(group, name)
+                text = catalogue.description(path)
                 print(f"{f'{group}={name}':30} {f'{text}{origin}'.strip()}")
-                if groups and group != "experiment" and not clash:
+                if groups and group != "experiment":
                     node = composer.expand([f"{group}={name}"])[0].config.get(group) or {}
                     settings = [
                         f"{group}.{key}={node.get(key, '???' if p.default is p.empty else p.default)}"

@@ -4,7 +4,6 @@ import gc
 import importlib
 import importlib.metadata
 import logging
-import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -16,6 +15,7 @@ COMMANDS = {
     "paper": "reproduce the paper's Table 1 and Figure 1",
     "run": "run a cell, a sweep (-m) or an experiment; run it again to resume or extend it",
     "report": "tables, figures and report.html from stored replications",
+    "verify": "recompute stored replications, and say whether they agree",
     "list": "every design, estimator, tuning rule and experiment, yours included",
     "check": "is a design well formed?",
     "sample": "write one replication's data",
@@ -59,8 +59,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         module = importlib.import_module(f"regiv.cli.{command}")
         gc.freeze()
         gc.enable()
-        # Last, so that a user's dgp.py or results/ shadows nothing.
-        sys.path.append(os.getcwd())
         # Cached bytecode can outlive an edit made within the same second, and it litters the user's folder.
         sys.dont_write_bytecode = True
         return int(module.main(rest))

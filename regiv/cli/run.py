@@ -17,6 +17,7 @@ what to simulate (each can be swept; `regiv list` names the options, `regiv list
 how much, and where:
   replications=1000
   precision=0.01       until the Monte Carlo error of L2 is 1% of it; replications (100000) is then the cap
+  timeout=SECONDS      after which one replication counts as failed; inf for never
   jobs=N               processes; by default as many cores as the work can use
   backend=dask backend.address=tcp://HOST:8786    or    hydra/launcher=submitit_slurm
   out=DIR              by default results/run, or results/NAME for an experiment
@@ -41,12 +42,11 @@ from regiv.core.validation import InputError, check_whole
 from regiv.experiments import points
 from regiv.experiments.publish import publish
 from regiv.experiments.study import compose_study
-from regiv.options import composing
-from regiv.results.results import Results
+from regiv.options import catalogue, composing
 from regiv.simulate.cell import Cell
 from regiv.simulate.plan import prepare
 from regiv.simulate.replay import replay
-from regiv.simulate.runner import complete
+from regiv.simulate.runner import complete, results_of
 
 TEXT = ("out", "rows", "columns", "metric")
 
@@ -62,13 +62,17 @@ def run(given: arguments.Arguments) -> int:
     with composing.session() as composer:
         study, first = compose_study(composer, overrides, given.multirun, literal)
         if first.config["replay"] is not None:
-            return _replay(study.cells, first.config["replay"])
-        experiment = [item for item in first.command if item.startswith("experiment=")]
-        launcher = launch(composer, [*experiment, *for_hydra], study.out)
+            return _replay(study.cells, first.config["replay"], study.goal.timeout)
+        options = [
+            item
+            for item in first.command
+            if item.partition("=")[0] in catalogue.GROUPS and item[-5:] != "=null"
+        ]
+        launcher = launch(composer, [*options, *for_hydra], study.out)
         work = study.open()
         computed = launcher(work, study.goal, first.config["jobs"]) if launcher else 0
     computed += complete(work, study.goal, study.backend)
-    results = Results([item.stored for item in work], study.metrics)
+    results = results_of(work, study.metrics)
     status = show(results, publish(results, study.out, study.layout, study.baseline))
     stored = sum(cell.replications for cell in results.cells)
     print(
@@ -78,15 +82,15 @@ def run(given: arguments.Arguments) -> int:
     return status
 
 
-def _replay(cells: Sequence[Cell], replication: int) -> int:
+def _replay(cells: Sequence[Cell], replication: int, timeout: float | None) -> int:
     if len(cells) > 1:
         raise InputError(
             f"replay= needs one cell, not {len(cells)}; for example {' '.join(cells[0].command)}"
         )
     check_whole("replay", replication, 0)
-    prepare(cells)
+    prepare(cells, timeout=timeout)
     try:
-        row = replay(cells[0], replication)
+        row = replay(cells[0], replication, timeout)
     except (Exception, SystemExit):
         traceback.print_exc(file=sys.stderr)
         return 1

@@ -18,7 +18,8 @@ from regiv.core.data import as_columns
 from regiv.core.validation import InputError, describe_error
 from regiv.experiments import points
 from regiv.options import composing
-from regiv.results.files import check_writable, write_atomically, write_csv
+from regiv.results.files import as_csv, check_writable
+from regiv.results.outputs import write_keeping
 from regiv.simulate.replay import sample
 
 
@@ -54,9 +55,6 @@ def main(items: Sequence[str]) -> int:
             )
             frames.append(pd.DataFrame(as_columns(values), columns=names))
     frame = pd.concat(frames, axis="columns")
-    if out.suffix == ".csv":
-        write_csv(out, frame)
-    else:
-        write_atomically(out, frame.to_parquet())
+    write_keeping(out, as_csv(frame).encode() if out.suffix == ".csv" else frame.to_parquet())
     print(f"Replication {replication} of dgp={cell.names['dgp']}, {len(frame):,} rows, is in {out}")
     return 0

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regiv.core.blocks import Part, blocks
-from regiv.core.grids import QUADRATURES, Array, quadrature_weights
+from regiv.core.grids import MAX_GRID_POINTS, QUADRATURES, Array, quadrature_weights
 from regiv.core.laws import Theory
 from regiv.core.validation import InputError, check_choice, check_whole
 
@@ -152,6 +152,12 @@ class Sample:
     def n(self) -> int:
         return self.represents or len(self.y)
 
+    def copy(self) -> "Sample":
+        """With arrays of its own, which can be changed in place without touching this one's."""
+        copied = object.__new__(Sample)
+        vars(copied).update({k: v.copy("K") if type(v) is np.ndarray else v for k, v in vars(self).items()})
+        return copied
+
     @property
     def instruments(self) -> Array:
         return self.z if self.w is None else self.w
@@ -220,6 +226,8 @@ class Truth:
         check_choice("Truth.quadrature", self.quadrature, QUADRATURES)
         checked = vars(self)
         checked["grid"] = _grid("Truth.grid", self.grid)
+        if len(self.grid) > MAX_GRID_POINTS:
+            raise InputError(f"Truth.grid has {len(self.grid):,} points; the limit is {MAX_GRID_POINTS:,}")
         checked["phi"] = self._on_grid("phi", self.phi)
         for name in ("phi_1", "derivative"):
             if checked[name] is not None:

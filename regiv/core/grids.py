@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 Array: TypeAlias = NDArray[np.floating[Any]]
 
 GRID_POINTS = 101
+# Every replication stores a number for each, and nine with bands.
+MAX_GRID_POINTS = 50_000
 QUADRATURES = (None, "sum", "trapezoid")
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from regiv.core.data import Sample, Truth
-from regiv.core.grids import GRID_POINTS, Array
+from regiv.core.grids import GRID_POINTS, MAX_GRID_POINTS, Array
 from regiv.core.laws import LimitLaw, Theory
 from regiv.core.validation import InputError, check_choice, check_number, check_whole, when_set
 from regiv.dgp.dependence import Dependence
@@ -74,7 +74,7 @@ class BrownianBridge:
         check_whole("dgp.terms", self.terms, 3, 2000)
         check_whole("dgp.mu_terms", self.mu_terms, 0, infinite=True)
         # With fewer points the trapezoid rule no longer keeps the basis orthonormal.
-        check_whole("dgp.points", self.points, self.terms + 2)
+        check_whole("dgp.points", self.points, self.terms + 2, MAX_GRID_POINTS)
         for name in ("m0", "m1", "m2", "a", "b", "level", "s0", "sigma_u"):
             check_number(f"dgp.{name}", getattr(self, name))
         check_number("dgp.phi2", self.phi2 or 0)

@@ -11,7 +11,7 @@ from regiv.experiments.analyses.exhibit import Exhibit
 from regiv.results.drawing import render
 from regiv.results.figures import alpha_figure, error_figure, zipper_figures
 from regiv.results.labels import labels, shared, show
-from regiv.results.manifest import Manifest
+from regiv.results.manifest import NOT_REPEATABLE, Manifest
 from regiv.results.results import Results
 
 
@@ -46,6 +46,7 @@ def report_page(results: Results, exhibits: Sequence[Exhibit]) -> str:
             for name, figure in all_figures(results, exhibits).items()
         },
         show=show,
+        not_repeatable=NOT_REPEATABLE,
         replay=replay_command,
         date=lambda seconds: f"{datetime.datetime.fromtimestamp(seconds, datetime.UTC):%Y-%m-%d %H:%M} UTC",
     )

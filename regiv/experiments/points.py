@@ -49,10 +49,10 @@ def cell(composer: Composer, point: Point) -> Cell:
         command=tuple(
             item
             for item in point.command
-            if item.partition("=")[0].partition(".")[0] not in ("backend", "jobs")
+            if item.partition("=")[0].partition(".")[0] not in ("backend", "jobs", "out")
         ),
     )
-    chosen = operator(composer, point, lambda: option_name(built.default_operator(built.first_sample())))
+    chosen = operator(composer, point, lambda: option_name(built.resolve().operator))
     return dataclasses.replace(built, operator=chosen)
 
 

@@ -13,8 +13,9 @@ from regiv.experiments.analyses.exhibit import Exhibit
 from regiv.experiments.page import all_figures, report_page
 from regiv.results import drawing
 from regiv.results.figures import band_figures
-from regiv.results.files import check_writable, write_atomically, write_csv
+from regiv.results.files import as_csv, check_writable
 from regiv.results.layout import Layout, differences_table, standard_tables
+from regiv.results.outputs import Outputs
 from regiv.results.results import Results
 from regiv.results.table import Table
 
@@ -43,30 +44,31 @@ def publish(
     """Returns the tables worth showing first: an experiment's own, or else the standard ones."""
     cells = results.cells
     layout.check([cell.manifest for cell in cells])
-    differences = results.differences(baseline)
+    differences, outputs = results.differences(baseline), Outputs(out)
     for name, frame in [
         ("summary", results.summary()),
         ("differences", differences),
         ("failures", results.failures()),
     ]:
-        write_csv(out / f"{name}.csv", frame)
+        outputs.add(f"{name}.csv", as_csv(frame))
     with drawing.style():
         exhibits = _exhibits(results, layout, differences, standard=page)
         for exhibit in exhibits:
-            _write(exhibit, out)
+            _add(exhibit, outputs)
         if page:
-            write_atomically(out / "report.html", report_page(results, exhibits))
+            outputs.add("report.html", report_page(results, exhibits))
+    outputs.commit()
     return [table for exhibit in exhibits for table in exhibit.tables]
 
 
-def _write(exhibit: Exhibit, out: Path) -> None:
-    write_csv(
-        out / f"{exhibit.name}.csv", exhibit.tables[0].frame() if exhibit.frame is None else exhibit.frame
+def _add(exhibit: Exhibit, outputs: Outputs) -> None:
+    outputs.add(
+        f"{exhibit.name}.csv", as_csv(exhibit.tables[0].frame() if exhibit.frame is None else exhibit.frame)
     )
-    write_atomically(out / f"{exhibit.name}.md", "\n".join(table.markdown() for table in exhibit.tables))
-    write_atomically(out / f"{exhibit.name}.tex", "\n".join(table.latex() for table in exhibit.tables))
+    outputs.add(f"{exhibit.name}.md", "\n".join(table.markdown() for table in exhibit.tables))
+    outputs.add(f"{exhibit.name}.tex", "\n".join(table.latex() for table in exhibit.tables))
     for name, figure in exhibit.figures.items():
-        drawing.save(figure, out / name)
+        drawing.save(figure, outputs.under(name))
 
 
 def report(

@@ -1,5 +1,6 @@
 """A study as the command line describes it, for the command and for Python alike."""
 
+import math
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -18,9 +19,20 @@ from regiv.results.scores import check_metrics
 from regiv.simulate.backends import Backend, Local
 from regiv.simulate.cell import Cell
 from regiv.simulate.plan import prepare
-from regiv.simulate.runner import Goal, Work, complete, open_work
+from regiv.simulate.runner import Goal, Work, complete, open_work, results_of
 
-_SHARED = ("replications", "precision", "jobs", "backend", "out", "rows", "columns", "baseline", "replay")
+_SHARED = (
+    "replications",
+    "precision",
+    "timeout",
+    "jobs",
+    "backend",
+    "out",
+    "rows",
+    "columns",
+    "baseline",
+    "replay",
+)
 
 
 @dataclass(frozen=True)
@@ -43,7 +55,7 @@ class Study:
 
     def open(self) -> list[Work]:
         """Finds every mistake that can be found before the long work, and then records the cells."""
-        plans = prepare(self.cells, self.asked)
+        plans = prepare(self.cells, self.asked, self.goal.timeout)
         manifests = [plan.manifest for plan in plans]
         self.layout.check(manifests)
         check_baseline(manifests, self.baseline)
@@ -55,7 +67,7 @@ class Study:
         """Compute what `out` lacks, write the tables and figures there, and return the results."""
         work = self.open()
         complete(work, self.goal, self.backend)
-        results = Results([item.stored for item in work], self.metrics)
+        results = results_of(work, self.metrics)
         publish(results, self.out, self.layout, self.baseline)
         return results
 
@@ -69,6 +81,9 @@ def compose_study(
 ) -> tuple[Study, composing.Point]:
     """Also returns the sweep's first point. `literal` may give `out`, `rows`, `columns` and `metric`."""
     for_metrics, overrides = points.split(overrides, "metric.", "metric/")
+    if "${" in str(literal.get("out")):
+        overrides = [*overrides, f"out={composing.quoted(str(literal['out']))}"]
+        literal = {key: value for key, value in literal.items() if key != "out"}
     swept = composer.expand(overrides, multirun)
     first = swept[0]
     for key in _SHARED:
@@ -77,7 +92,8 @@ def compose_study(
     config = first.config | dict(literal)
     check_choice("analysis", config["analysis"], [None, *ANALYSES])
     cells = [points.cell(composer, point) for point in swept]
-    goal, local = Goal(config["replications"], config["precision"]), Local(config["jobs"])
+    timeout = math.inf if config["timeout"] == "inf" else config["timeout"]
+    goal, local = Goal(config["replications"], config["precision"], timeout), Local(config["jobs"])
     metrics = points.metrics(composer, literal.get("metric", ()), for_metrics)
     if "metric" in first.names and not metrics:
         metrics = {first.names["metric"]: points.part(first, "metric")}

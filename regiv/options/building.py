@@ -2,6 +2,8 @@
 
 import inspect
 import math
+import os
+import sys
 import traceback
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -31,6 +33,10 @@ def _complaint(group: str, name: str, error: BaseException) -> InputError:
 
 
 def _target(group: str, name: str, node: Mapping[str, Any]) -> Callable[..., Any]:
+    # Only now, so that nothing in the working folder is imported unless an option names it; and last, so
+    # that a user's dgp.py or results/ shadows nothing.
+    if not str(node["_target_"]).startswith("regiv.") and os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())
     try:
         # Not hydra.utils.get_object, which logs a traceback besides raising.
         target: Callable[..., Any] = _locate(node["_target_"])

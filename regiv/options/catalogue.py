@@ -23,15 +23,13 @@ def options(group: str) -> dict[str, Path]:
 
 
 def hides_built_in(group: str, name: str) -> bool:
-    """Hydra would use the built-in file and ignore the user's without a word."""
+    """The user's file then counts, so that a new release's option breaks nobody's study."""
     return all((folder / group / f"{name}.yaml").exists() for folder in (BUILT_IN, user_folder())) and not (
         user_folder().samefile(BUILT_IN)
     )
 
 
 def check_option(group: str, name: str) -> None:
-    if hides_built_in(group, name):
-        raise InputError(f"conf/{group}/{name}.yaml has the name of a built-in option; rename your file")
     if name not in options(group):
         misnamed = (user_folder() / group / f"{name}.yml").exists()
         remedy = f"rename {name}.yml to {name}.yaml" if misnamed else suggest(name, options(group))

@@ -8,13 +8,16 @@ import contextlib
 import copy
 import functools
 import itertools
+import logging
 import math
+import re
 import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, cast
 
 import hydra
 from hydra.core.global_hydra import GlobalHydra
+from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
@@ -26,7 +29,11 @@ from regiv.core.validation import InputError, suggest
 from regiv.options import catalogue
 from regiv.options.building import parameters
 
+log = logging.getLogger("regiv")
+
 MAX_CELLS = 10_000
+_STUDY = catalogue.BUILT_IN / "study"
+_SORTED_RANGE = re.compile(r"(?<=sort\()\s*(?:sweep\s*=\s*)?(range\([^()]*\))")
 
 
 class Value(NamedTuple):
@@ -49,18 +56,19 @@ def session() -> Iterator["Composer"]:
     outer = state.hydra
     state.clear()
     try:
-        with hydra.initialize_config_dir(str(catalogue.BUILT_IN), "regiv", version_base="1.3"):
+        with hydra.initialize_config_dir(str(_STUDY), "regiv", version_base="1.3"):
             yield Composer()
     finally:
         GlobalHydra.instance().hydra = outer
 
 
-def as_override(value: Any) -> str:
-    """A Python value in the command line's grammar; a list is a sweep."""
+def as_override(value: Any, sweep: bool = True) -> str:
+    """A Python value in the command line's grammar; a list is a sweep, unless told otherwise."""
     if isinstance(value, Mapping):
-        return "{" + ",".join(f"{key}:{as_override(item)}" for key, item in value.items()) + "}"
+        return "{" + ",".join(f"{key}:{as_override(item, False)}" for key, item in value.items()) + "}"
     if isinstance(value, Iterable) and not isinstance(value, str):
-        return ",".join(map(as_override, value))
+        items = ",".join(as_override(item, False) for item in value)
+        return items if sweep else f"[{items}]"
     return "null" if value is None else str(value)
 
 
@@ -72,6 +80,23 @@ def _one_line_errors() -> Iterator[None]:
         raise InputError(f"a YAML file under ./conf cannot be read: {error}") from None
     except (HydraException, OmegaConfBaseException) as error:
         raise InputError(str(error).split("\n\n")[0].split("Config search path")[0]) from None
+
+
+@contextlib.contextmanager
+def _resolving(composed: DictConfig) -> Iterator[None]:
+    """So that ${hydra:...} refers to this configuration."""
+    holder = HydraConfig.instance()
+    outer = holder.cfg
+    try:
+        with _one_line_errors():
+            holder.set_config(composed)
+            yield
+    finally:
+        holder.cfg = outer
+
+
+def quoted(text: str) -> str:
+    return QuotedString(text, Quote.single).with_quotes()
 
 
 def _plain(node: object, resolve: bool = False) -> dict[str, Any]:
@@ -98,24 +123,41 @@ def _remedy(group: str, setting: str, known: Iterable[str]) -> str:
 class Composer:
     def __init__(self) -> None:
         self._parser = OverridesParser.create(GlobalHydra.instance().config_loader())
-        self._settings = list(_plain(OmegaConf.load(catalogue.BUILT_IN / "study.yaml")))
+        self._settings = list(_plain(OmegaConf.load(_STUDY / "study.yaml")))
+        self._mentioned: set[tuple[str, str]] = set()
         self._composed: dict[tuple[str, ...], DictConfig] = {}
 
     def compose(self, overrides: Iterable[str]) -> DictConfig:
         key = tuple(sorted(overrides))
         if key not in self._composed:
-            folder = QuotedString(f"file://{catalogue.user_folder()}", Quote.single).with_quotes()
-            search = [f"hydra.searchpath=[{folder}]"] * catalogue.user_folder().is_dir()
+            folders = [folder for folder in (catalogue.user_folder(), catalogue.BUILT_IN) if folder.is_dir()]
+            search = [f"hydra.searchpath=[{','.join(quoted(f'file://{folder}') for folder in folders)}]"]
             with _one_line_errors():
                 self._composed[key] = hydra.compose("study", [*search, *key], return_hydra_config=True)
         return self._composed[key]
+
+    def launcher(self, overrides: Iterable[str]) -> dict[str, Any]:
+        composed = self.compose(overrides)
+        with _resolving(composed):
+            return _plain(composed.hydra.launcher, resolve=True)
+
+    def _listed_range(self, found: re.Match[str]) -> str:
+        """Hydra sorts a range by turning it round, which gives other values unless the step divides it."""
+        texts = self._parser.parse_override(f"key={found[1]}").sweep_string_iterator()
+        values = (
+            str(round(float(text), 12)) if "." in text else text
+            for text in map(str, itertools.islice(texts, MAX_CELLS + 1))
+        )
+        return f"choice({','.join(values)})"
 
     def parse(self, overrides: Iterable[str]) -> dict[str, list[Value]]:
         """Each key's values; a later override of a key replaces an earlier one."""
         parsed = {}
         for text in overrides:
             try:
-                override = self._parser.parse_override(text.lstrip("+"))
+                override = self._parser.parse_override(
+                    _SORTED_RANGE.sub(self._listed_range, text.lstrip("+"))
+                )
                 if override.is_delete() or (
                     override.is_sweep_override() and not override.is_discrete_sweep()
                 ):
@@ -190,6 +232,11 @@ class Composer:
         names = {group: str(choices[group]) for group in catalogue.GROUPS if choices.get(group)}
         for group, name in names.items():
             catalogue.check_option(group, name)
+            if (group, name) not in self._mentioned and catalogue.hides_built_in(group, name):
+                log.warning(
+                    "Using your conf/%s/%s.yaml in place of the built-in option of that name.", group, name
+                )
+            self._mentioned.add((group, name))
         config = {key: value for key, value in _plain(composed).items() if key != "hydra"}
         skipped = {}
         for key, (_, value) in values.items():
@@ -207,7 +254,7 @@ class Composer:
             node[last] = copy.deepcopy(value)
         self._check_top_level(config, names)
         if "${" in repr(config):
-            with _one_line_errors():
+            with _resolving(composed):
                 config = _plain(OmegaConf.create(config), resolve=True)
         command = [f"{key}={value.text}" for key, value in values.items() if key not in skipped]
         if case is not None:

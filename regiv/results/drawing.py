@@ -4,16 +4,13 @@ import contextlib
 import io
 import math
 import textwrap
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterator
 
 import matplotlib
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
-
-from regiv.results.files import write_atomically
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
@@ -84,6 +81,7 @@ def render(figure: Figure, kind: str, dpi: int = 200) -> bytes:
     return buffer.getvalue()
 
 
-def save(figure: Figure, stem: Path) -> None:
+def save(figure: Figure, add: Callable[[str, bytes], None]) -> None:
+    """`add` takes each file's suffix and content."""
     for kind in ("png", "pdf"):
-        write_atomically(stem.with_name(f"{stem.name}.{kind}"), render(figure, kind))
+        add(f".{kind}", render(figure, kind))

@@ -122,6 +122,7 @@ def zipper_figures(results: Results) -> dict[str, Figure]:
             lower, upper = (
                 numbers[f"functional:{estimand}:{end}"][:_ZIPPER_INTERVALS] for end in ("lower", "upper")
             )
+            lower, upper = lower[~np.isnan(lower)], upper[~np.isnan(lower)]
             bounded = np.isfinite(upper - lower)
             lower, upper, target = lower[bounded], upper[bounded], targets(cell.manifest, estimand)[""]
             distance = np.abs(lower + upper - 2 * target) / np.maximum(upper - lower, 1e-300)

@@ -48,10 +48,9 @@ def _inert(value: object) -> object:
     return value
 
 
-def write_csv(path: Path, frame: "pd.DataFrame") -> None:
+def as_csv(frame: "pd.DataFrame") -> str:
     safe = frame.rename(columns=_inert)
     for position, dtype in enumerate(safe.dtypes):
         if dtype.kind not in "fiub":
             safe.isetitem(position, safe.iloc[:, position].astype(object).map(_inert).to_numpy())
-    text = safe.to_csv(index=False, lineterminator="\n", float_format=lambda x: str(x).removesuffix(".0"))
-    write_atomically(path, text)
+    return safe.to_csv(index=False, lineterminator="\n", float_format=lambda x: str(x).removesuffix(".0"))

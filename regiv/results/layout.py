@@ -21,6 +21,8 @@ _FUNCTIONAL = {
     "coverage": "coverage",
     "interval_length": "length",
     "rejection_rate": "rejects 0",
+    "missing": "missing",
+    "missing_se": "missing SE",
 }
 _SUMMARY_ONLY = ("_identified", "at_edge", "directions", "roughness", "bend", "borrowed")
 
@@ -50,7 +52,11 @@ def note(cells: Sequence[CellSummary]) -> str:
     count = replication_count(cells)
     failed = sum(cell.failed for cell in cells)
     lost = f" {failed:,} failed, and values are over the rest." if failed else ""
-    return f"{count} replications a cell; Monte Carlo standard errors in parentheses.{lost}"
+    unrepeatable = sum(not cell.manifest.repeatable for cell in cells)
+    varies = f" {unrepeatable} of the cells {'is' if unrepeatable == 1 else 'are'} not repeatable." * bool(
+        unrepeatable
+    )
+    return f"{count} replications a cell; Monte Carlo standard errors in parentheses.{lost}{varies}"
 
 
 def pivot(
@@ -97,7 +103,9 @@ def standard_tables(cells: Sequence[CellSummary], layout: Layout) -> list[Table]
     of_curves = [metric for estimand, metric in found if estimand == "curve"]
     bands = [metric.removesuffix("_width") for metric in of_curves if metric.endswith("_width")]
     of_bands = {
-        f"{band}_{measure}": f"{band} {measure}" for band in bands for measure in ("coverage", "width")
+        f"{band}_{measure}": f"{band} {measure}"
+        for band in bands
+        for measure in ("coverage", "width", "missing")
     }
     of_derivatives = {
         m: name.removeprefix("derivative_") for m, name in of_bands.items() if m.startswith("derivative")

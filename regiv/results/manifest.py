@@ -12,6 +12,35 @@ from regiv.core.laws import LimitLaw, Theory
 from regiv.core.validation import InputError
 
 FORMAT = 2
+NOT_REPEATABLE = (
+    "not repeatable. One replication gave two results, so its estimator or design keeps state, or draws "
+    "random numbers from a generator of its own. Stored results are reused, but cannot be checked or "
+    "replayed."
+)
+_TYPES: dict[Any, tuple[str, ...]] = {
+    str: ("id", "key", "samples"),
+    dict: ("settings", "code", "versions"),
+    list: ("command",),
+    int | float: ("last_run", "position"),
+    str | None: ("analysis",),
+}
+
+
+def _check_types(content: dict[str, Any]) -> None:
+    settings, laws = content["settings"], content["theory"]["laws"].values()
+    texts = [*content["command"], *content["code"].values(), settings["dgp"], settings["estimator"]]
+    numbers = [settings["n"], *content["theory"]["bounds"].values()]
+    numbers += [
+        x for named in laws for law in named.values() for x in (law["sd"], law["shift"], *law["weights"])
+    ]
+    if not (
+        all(isinstance(content[name], kind) for kind, names in _TYPES.items() for name in names)
+        and all(isinstance(text, str) for text in texts)
+        and all(isinstance(number, int | float) for number in numbers)
+        and content["format"] in range(1, FORMAT + 1)
+        and 0 <= content["last_run"] < 1e11
+    ):
+        raise TypeError
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +61,8 @@ class Manifest:
     last_run: float
     position: int
     """The cell's place in the sweep that last ran it."""
+    repeatable: bool = True
+    """False once one replication has been seen to give two results."""
     format: int = FORMAT
     """That of the cell's chunks too, since a new format gives every cell a new identity."""
 
@@ -41,10 +72,11 @@ class Manifest:
     @classmethod
     def from_json(cls, text: bytes) -> "Manifest":
         content = json.loads(text)
-        if (version := content["format"]) not in range(1, FORMAT + 1):
+        if (version := content["format"]) > FORMAT:
             raise InputError(
                 f"it has format {version}, and this regiv reads formats up to {FORMAT}; upgrade regiv"
             )
+        _check_types(content)
         laws = {
             functional: {
                 name: LimitLaw(**law | {"weights": tuple(law["weights"])}) for name, law in named.items()

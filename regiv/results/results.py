@@ -167,6 +167,10 @@ def _paired(ours: Columns, theirs: Columns) -> Iterator[dict[str, Any]]:
         if column not in theirs:
             continue
         first, second, name = ours[column][here], theirs[column][there], _public_name(column)
+        both = ~(np.isnan(first) | np.isnan(second))
+        first, second = first[both], second[both]
+        if len(first) < 2:
+            continue
         if column.startswith("metric:") and np.isfinite([first, second]).all():
             estimand, found = "curve", {name: measures.mean(first - second)}
         elif column.endswith(":estimate"):
@@ -175,7 +179,7 @@ def _paired(ours: Columns, theirs: Columns) -> Iterator[dict[str, Any]]:
         else:
             continue
         for metric, measure in found.items():
-            yield {"pairs": len(shared), "estimand": estimand, "metric": metric, **measure._asdict()}
+            yield {"pairs": len(first), "estimand": estimand, "metric": metric, **measure._asdict()}
 
 
 def load(

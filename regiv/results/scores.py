@@ -1,5 +1,6 @@
 """From a cell's stored estimates to a few numbers for each replication, in one pass over the store."""
 
+import copy
 from collections import Counter
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
@@ -50,7 +51,7 @@ def _curve_scores(block: Columns, truth: Truth) -> Columns:
         if (target := {"curve": truth.phi, "derivative": truth.derivative}.get(of)) is not None:
             inside = (lower <= target) & (target <= upper)
             covered = inside.mean(axis=1) if kind == "pointwise" else inside.all(axis=1)
-            scores[f"metric:{name}_coverage"] = covered.astype(float)
+            scores[f"metric:{name}_coverage"] = np.where(np.isnan(lower[:, 0]), np.nan, covered)
         scores[f"metric:{name}_width"] = (upper - lower).mean(axis=1)
     return scores
 
@@ -58,8 +59,10 @@ def _curve_scores(block: Columns, truth: Truth) -> Columns:
 def _user_scores(curves: Array, truth: Truth, metrics: Mapping[str, Metric]) -> Columns:
     scores = {}
     for name, metric in metrics.items():
+        # A metric may work in place.
+        own = copy.deepcopy(truth)
         try:
-            scores[f"metric:{name}"] = np.array([float(metric(curve, truth)) for curve in curves])
+            scores[f"metric:{name}"] = np.array([float(metric(curve.copy(), own)) for curve in curves])
         except Exception as error:
             raise InputError(
                 f"metric={name} raised {error!r}; it must return one number. Stored replications are kept"

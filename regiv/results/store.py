@@ -5,11 +5,13 @@ overlap write the same numbers, and a reader takes each index once.
 """
 
 import contextlib
+import functools
+import hashlib
 import io
 import logging
 import re
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -99,6 +101,8 @@ class StoredCell:
 
     def __init__(self, manifest: Manifest, folders: Iterable[Path], limit: int | None = None) -> None:
         self.manifest, self.folders, self.limit = manifest, list(folders), limit
+        self.metrics: list[str] | None = None
+        """Which of the users' stored metrics to give; by default all."""
 
     def record(self) -> None:
         self.folders[0].mkdir(parents=True, exist_ok=True)
@@ -121,6 +125,34 @@ class StoredCell:
                 with contextlib.suppress(FileNotFoundError):
                     path.replace(path.with_suffix(".damaged"))
 
+    def set_aside_failures(self, is_outdated: Callable[[str], bool]) -> None:
+        """Those that are stored by themselves, as a timeout is, and whose error this picks."""
+        for start, stop, path in self._files():
+            chunk = self._read(path) if stop == start + 1 else None
+            if chunk and is_outdated(chunk["error"][0] or ""):
+                path.replace(path.with_suffix(".superseded"))
+
+    def _read(self, path: Path) -> Columns | None:
+        if (content := _sound_content(path)) is None:
+            return None
+        chunk = {migration.column_name(k, self.manifest.format): v for k, v in _from_parquet(content).items()}
+        if "curve" in chunk and chunk["curve"].shape[1:] != self.manifest.truth.grid.shape[:1]:
+            raise InputError(
+                f"{path.with_name('manifest.json')} is damaged: its grid is not that of the chunks"
+            )
+        return chunk
+
+    def spread_out(self, count: int) -> Iterator[Columns]:
+        """Up to so many replications, one at a time: the first, the last, and then some between them."""
+        if not (files := self._files()):
+            return
+        wanted = np.linspace(files[0][0], max(stop for _, stop, _ in files) - 1, count).round()
+        read = functools.lru_cache(maxsize=2)(self._read)
+        for replication in dict.fromkeys(map(int, [*wanted[:1], *wanted[::-1]])):
+            start, _, path = next((file for file in files if file[0] <= replication < file[1]), (0, 0, None))
+            if path and (chunk := read(path)):
+                yield select(chunk, slice(replication - start, replication - start + 1))
+
     def missing(self) -> list[range]:
         """The replications below `limit` that are not stored."""
         gaps, covered, limit = [], 0, self.limit or 0
@@ -135,15 +167,10 @@ class StoredCell:
             first, last = max(start, covered), min(stop, self.limit or stop)
             if first >= last:
                 continue
-            if (content := _sound_content(path)) is None:
+            if (chunk := self._read(path)) is None:
                 log.warning("%s is damaged and left out; run the study again to replace it", path)
                 continue
             covered = stop
-            version = self.manifest.format
-            chunk = {
-                migration.column_name(name, version): values
-                for name, values in _from_parquet(content).items()
-            }
             yield select(chunk, slice(first - start, last - start))
 
     def blocks(self) -> Iterator[Columns]:
@@ -163,21 +190,26 @@ class StoredCell:
 
     def save_metrics(self, replications: NDArray[Any], values: Mapping[str, Array]) -> None:
         """Keep the values of users' own metrics, so that a later report has them without their code."""
-        merged = self.saved_metrics(replications) | dict(values)
-        write_atomically(
-            self.folders[0] / "metrics.parquet", _to_parquet({"replication": replications, **merged})
-        )
+        saved = self.saved_metrics(replications)
+        for name, column in values.items():
+            # What is saved may cover more replications than this run asked for.
+            if name not in saved or not np.array_equal(saved[name], column, equal_nan=True):
+                path = self.folders[0] / f"metric-{hashlib.sha256(name.encode()).hexdigest()[:16]}.parquet"
+                write_atomically(path, _to_parquet({"replication": replications, name: column}))
 
     def saved_metrics(self, replications: NDArray[Any]) -> Columns:
-        """Those that cover all of these replications."""
-        try:
-            saved = _from_parquet((self.folders[0] / "metrics.parquet").read_bytes())
-        except (OSError, pa.ArrowException):
-            # They are only a copy of what the metric gives on the stored curves.
-            return {}
-        if not np.array_equal(saved.pop("replication")[: len(replications)], replications):
-            return {}
-        return select(saved, slice(len(replications)))
+        """Those that cover all of these replications. The first folder that has a metric gives it."""
+        found: Columns = {}
+        for path in (path for folder in self.folders for path in sorted(folder.glob("metric*.parquet"))):
+            try:
+                saved = _from_parquet(path.read_bytes())
+            except (OSError, pa.ArrowException):
+                # They are only a copy of what the metric gives on the stored curves.
+                continue
+            if np.array_equal(saved.pop("replication")[: len(replications)], replications):
+                found = select(saved, slice(len(replications))) | found
+        wanted = sorted(found) if self.metrics is None else [f"metric:{name}" for name in self.metrics]
+        return {name: found[name] for name in wanted if name in found}
 
 
 def read_manifest(path: Path) -> Manifest:
@@ -185,7 +217,7 @@ def read_manifest(path: Path) -> Manifest:
         return Manifest.from_json(path.read_bytes())
     except InputError as error:
         raise InputError(f"{path} cannot be read: {error}") from None
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise InputError(
             f"{path} is damaged; run its study again, which rewrites it and keeps the chunks"
         ) from None

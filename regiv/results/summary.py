@@ -60,12 +60,12 @@ def _curve_measures(manifest: Manifest, numbers: Columns) -> Iterator[tuple[str,
     for column, values in numbers.items():
         if column.startswith("metric:"):
             name = column.removeprefix("metric:")
-            yield name, measures.mean(values)
+            given = values[~np.isnan(values)]
+            yield name, measures.mean(given)
+            if len(given) < len(values) and f"{column.removesuffix('_coverage')}_width" not in numbers:
+                yield f"{name.removesuffix('_width')}_missing", measures.proportion(np.isnan(values))
             if name in manifest.theory.bounds:
-                yield (
-                    f"{name}_valid",
-                    measures.proportion(values >= manifest.theory.bounds[name] * (1 - 1e-7)),
-                )
+                yield f"{name}_valid", measures.proportion(given >= manifest.theory.bounds[name] * (1 - 1e-7))
 
 
 def targets(manifest: Manifest, functional: str) -> dict[str, float]:
@@ -89,18 +89,27 @@ def _functional_measures(
     estimates, lower, upper, se = (
         numbers.get(f"functional:{functional}:{part}") for part in ("estimate", "lower", "upper", "se")
     )
-    if estimates is None or len(estimates) < 2:
+    if estimates is None or np.count_nonzero(~np.isnan(estimates)) < 2:
         return
+    # Whatever an estimator left out in some samples is measured over the rest, and the gaps are counted.
+    has_estimate = ~np.isnan(estimates)
+    has_interval = has_estimate if lower is None else ~np.isnan(lower)
+    ends = None if lower is None or upper is None else (lower[has_interval], upper[has_interval])
+    all_estimates, estimates = estimates, estimates[has_estimate]
     yield "mean", measures.mean(estimates)
     yield "empirical_se", measures.empirical_se(estimates)
     for suffix, target in targets(manifest, functional).items():
         yield from ((name + suffix, m) for name, m in measures.against_target(estimates, target).items())
-        if lower is not None and upper is not None:
-            yield f"coverage{suffix}", measures.coverage(lower, upper, target)
-    if lower is not None and upper is not None:
-        yield "interval_length", measures.mean(upper - lower)
-        yield "rejection_rate", measures.rejection_rate(lower, upper)
-    if se is not None and not np.isnan(se).any():
-        yield from measures.model_se(estimates, se).items()
+        if ends:
+            yield f"coverage{suffix}", measures.coverage(*ends, target)
+    if ends:
+        yield "interval_length", measures.mean(ends[1] - ends[0])
+        yield "rejection_rate", measures.rejection_rate(*ends)
+    if not np.all(complete := has_estimate & has_interval):
+        yield "missing", measures.proportion(~complete)
+    if se is not None and np.count_nonzero(has_se := has_estimate & ~np.isnan(se)) > 1:
+        yield from measures.model_se(all_estimates[has_se], se[has_se]).items()
+        if np.any(complete & ~has_se):
+            yield "missing_se", measures.proportion(~has_se)
     for name, law in manifest.theory.laws.get(functional, {}).items():
         yield f"ks_{name}", measures.ks_distance(estimates - law_centre(manifest, functional), law)

@@ -1,25 +1,59 @@
-"""Where chunks run: on this machine's cores, or on a dask cluster. Both go through joblib."""
+"""Where tasks run: on this machine's cores, through joblib, or on a dask cluster."""
 
 import contextlib
+import itertools
+import logging
 import math
 import os
+import sys
 import threading
-from collections.abc import Iterator
+import time
+import warnings
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import CancelledError
+from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, NamedTuple, Protocol
 
 import joblib
 
-from regiv.core.validation import InputError, check_whole
-from regiv.simulate.worker import serve_parent
+from regiv.core.validation import InputError, RunStopped, check_whole
+from regiv.simulate.settings import digest
+from regiv.simulate.worker import Finished, Task, run_task, serve_parent
 
 # Starting a worker takes about this long, so shorter work stays in the calling process.
 _SECONDS_A_WORKER = 1.5
+_SECONDS_WITHOUT_WORKERS = 60
+
+
+class WorkerLost(Exception):
+    """A worker died. `task` is the one that it keeps dying on, where that is known."""
+
+    def __init__(self, task: Task | None = None) -> None:
+        self.task = task
+
+
+class Pool(NamedTuple):
+    """`run` takes tasks as it has room for them, and gives their results in any order."""
+
+    workers: int
+    run: Callable[[Iterator[Task]], Generator[Finished, None, None]]
 
 
 class Backend(Protocol):
-    def open(self, seconds: float) -> contextlib.AbstractContextManager[int]:
-        """Make joblib use this backend for about so much work, and give the number of workers."""
+    def open(self, seconds: float) -> contextlib.AbstractContextManager[Pool]:
+        """Workers for about so much work."""
+
+
+def _on_joblib(tasks: Iterator[Task]) -> Generator[Finished, None, None]:
+    parallel = joblib.Parallel(return_as="generator_unordered", batch_size=1, max_nbytes=None)
+    try:
+        with warnings.catch_warnings():
+            # When a run is stopped, joblib's advice on the tasks that it cancels is of no use.
+            warnings.filterwarnings("ignore", r"\d+ tasks ", UserWarning)
+            yield from parallel(map(joblib.delayed(run_task), tasks))
+    except BrokenProcessPool:
+        raise WorkerLost from None
 
 
 def _let_the_queues_close() -> None:
@@ -40,25 +74,62 @@ class Local:
             check_whole("jobs", self.jobs, 1, 1024)
 
     @contextlib.contextmanager
-    def open(self, seconds: float) -> Iterator[int]:
+    def open(self, seconds: float) -> Iterator[Pool]:
         cores = joblib.cpu_count()
-        jobs = (
-            cores
-            if self.jobs == -1
-            else int(self.jobs or min(cores, math.ceil(seconds / _SECONDS_A_WORKER)) or 1)
-        )
+        usable = min(cores, math.ceil(seconds / _SECONDS_A_WORKER)) or 1
+        jobs = cores if self.jobs == -1 else int(self.jobs or usable)
+        inherited = os.getpid(), os.getcwd(), digest([dict(os.environ), list(map(str, sys.path))])
         with joblib.parallel_config(
-            "loky",
-            n_jobs=jobs,
-            inner_max_num_threads=1,
-            initializer=serve_parent,
-            initargs=(os.getpid(), os.getcwd()),
+            "loky", n_jobs=jobs, inner_max_num_threads=1, initializer=serve_parent, initargs=inherited
         ):
             try:
-                yield jobs
+                yield Pool(jobs, _on_joblib)
             except BaseException:
                 _let_the_queues_close()
                 raise
+
+
+def _on_dask(client: Any, tasks: Iterator[Task]) -> Generator[Finished, None, None]:
+    from distributed import KilledWorker, wait
+
+    running: dict[Any, Task] = {}
+    last_had_workers = time.monotonic()
+    try:
+        while True:
+            threads = sum(client.nthreads().values())
+            if threads:
+                last_had_workers = time.monotonic()
+            elif time.monotonic() - last_had_workers > _SECONDS_WITHOUT_WORKERS:
+                raise RunStopped("the dask cluster has lost all of its workers")
+            for task in itertools.islice(tasks, max(2 * max(threads, 1) - len(running), 0)):
+                running[client.submit(run_task, task, pure=False)] = task
+            if not running:
+                return
+            with contextlib.suppress(TimeoutError):
+                wait(list(running), timeout=2, return_when="FIRST_COMPLETED")
+            for future in [future for future in running if future.done()]:
+                task = running.pop(future)
+                try:
+                    yield future.result()
+                except KilledWorker:
+                    raise WorkerLost(task) from None
+    finally:
+        for future in running:
+            future.release()
+
+
+@contextlib.contextmanager
+def _quiet(*names: str) -> Iterator[None]:
+    """dask logs a traceback for each trouble that it also raises."""
+    loggers = [logging.getLogger(name) for name in names]
+    levels = [logger.level for logger in loggers]
+    for logger in loggers:
+        logger.setLevel(logging.CRITICAL + 1)
+    try:
+        yield
+    finally:
+        for logger, level in zip(loggers, levels, strict=True):
+            logger.setLevel(level)
 
 
 @dataclass(frozen=True)
@@ -68,7 +139,7 @@ class Dask:
     address: str
 
     @contextlib.contextmanager
-    def open(self, seconds: float) -> Iterator[int]:
+    def open(self, seconds: float) -> Iterator[Pool]:
         try:
             from distributed import Client
         except ImportError:
@@ -77,10 +148,20 @@ class Dask:
             client = Client(self.address, timeout=10)
         except (OSError, ValueError) as error:
             raise InputError(f"backend.address={self.address}: no dask scheduler answers ({error})") from None
-        with client:
+        with _quiet("distributed", "distributed.client", "tornado", "asyncio"), client:
             try:
-                client.wait_for_workers(1, timeout=60)
+                client.wait_for_workers(1, timeout=_SECONDS_WITHOUT_WORKERS)
             except TimeoutError:
                 raise InputError(f"backend.address={self.address}: the scheduler has no workers") from None
-            with joblib.parallel_config("dask", n_jobs=-1):
-                yield sum(client.nthreads().values())
+            try:
+                yield Pool(sum(client.nthreads().values()), lambda tasks: _on_dask(client, tasks))
+            except (Exception, CancelledError) as error:
+                if (
+                    client.status != "running"
+                    or isinstance(error, CancelledError)
+                    or "comm" in type(error).__module__
+                ):
+                    raise RunStopped(
+                        f"the connection to the dask scheduler at {self.address} was lost"
+                    ) from None
+                raise

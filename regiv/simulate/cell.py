@@ -2,13 +2,15 @@
 
 import dataclasses
 import itertools
+import math
+import time
 import traceback
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any, NamedTuple
 
-from regiv.core.data import Design, Sample, Truth
+from regiv.core.data import Design, Truth
 from regiv.core.features import Offers, Operator
 from regiv.core.validation import InputError, check_whole, describe_error
 from regiv.estimators.assembly import Assembled, Recipe, operator_for
@@ -19,8 +21,12 @@ from regiv.inference.estimate import BandMethod, Estimator, IntervalMethod
 from regiv.inference.intervals import Bootstrap
 from regiv.inference.validity import BUILT_IN_NAMES
 from regiv.options.naming import PARTS, option
+from regiv.simulate import sandbox
+from regiv.simulate.code import Code
+from regiv.simulate.fingerprint import fingerprint
 from regiv.simulate.replicate import draw
 from regiv.simulate.settings import describe, digest, normal, option_name
+from regiv.simulate.shipment import Shipment
 from regiv.simulate.trial import first_success
 
 MAX_N = 10**7
@@ -30,9 +36,28 @@ class Resolved(NamedTuple):
     """What a cell comes to once its design has been asked. `key` is a digest of its settings."""
 
     truth: Truth
-    sample: Sample | None
+    operator: Operator
+    fingerprint: str
     assembled: Assembled
     key: str
+
+
+class _FirstLook(NamedTuple):
+    design: Design
+    n: int
+    key: str
+    truth: Truth
+    operator: Operator | None
+    needs_features: bool
+
+    def at(self, replication: int) -> tuple[Operator, Offers, str]:
+        """The operator that suits the sample, what the cell's offers, and a fingerprint of the data."""
+        sample = draw(self.design, self.n, self.key, replication)
+        data, default = fingerprint(sample, self.truth), operator_for(sample)
+        features = (
+            (self.operator or default).features(sample, self.truth.grid) if self.needs_features else None
+        )
+        return default, features.offers if features else Offers(), data
 
 
 @dataclass(frozen=True)
@@ -99,36 +124,33 @@ class Cell:
         """What `Results` knows this cell by."""
         return self.resolve().key
 
-    def resolve(self) -> Resolved:
-        design, stream_key = describe(self.dgp), self.stream_key()
-        truth, sample = self._truth(), self.first_sample()
-        operator, offers = self.operator or self.default_operator(sample), None
-        if sample and isinstance(self.estimator, Filter):
-
-            def offered(replication: int) -> Offers:
-                data = draw(self.dgp, self.n, stream_key, replication) if replication else sample
-                return operator.features(data, truth.grid).offers
-
-            offers = first_success(self._name, offered)
-        assembled = self.recipe().assemble(operator, offers or Offers(), bool(truth.integrals))
+    def resolve(self, run: float | None = None, timeout: float = math.inf) -> Resolved:
+        """`run` is that of the other shipments of a run, if this is part of one."""
+        design, truth = describe(self.dgp), self._truth()
+        preferred = getattr(self.dgp, "default_operator", None)
+        given = self.operator or (option("operator", preferred) if preferred else None)
+        code = Code([self.dgp, given])
+        look = _FirstLook(
+            self.dgp, self.n, self.stream_key(), truth, given, isinstance(self.estimator, Filter)
+        )
+        shipment = Shipment(look, code.sources, run or time.time(), sandbox.AVAILABLE and code.has_users_code)
+        seen = first_success(self._name, shipment, _FirstLook.at, timeout)
+        default, offers, data = (
+            seen.result if seen else (operator_for(None), Offers(), fingerprint(None, truth))
+        )
+        operator = given or default
+        assembled = self.recipe().assemble(operator, offers, bool(truth.integrals))
         described = {
             name: part if isinstance(part, Real | str) else describe(part)
             for name, part in assembled.settings.items()
         }
-        return Resolved(truth, sample, assembled, digest([design, self.n, self.seed, normal(described)]))
+        return Resolved(
+            truth, operator, data, assembled, digest([design, self.n, self.seed, normal(described)])
+        )
 
     @property
     def _name(self) -> str:
         return f"dgp={self.names.get('dgp') or option_name(self.dgp)}"
-
-    def first_sample(self) -> Sample | None:
-        key = self.stream_key()
-        return first_success(self._name, lambda replication: draw(self.dgp, self.n, key, replication))
-
-    def default_operator(self, sample: Sample | None) -> Operator:
-        preferred = getattr(self.dgp, "default_operator", None)
-        operator: Operator = option("operator", preferred) if preferred else operator_for(sample)
-        return operator
 
     def _truth(self) -> Truth:
         try:

@@ -1,5 +1,6 @@
 """Is a design well formed?"""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,8 +10,10 @@ from regiv.core.validation import InputError, describe_error
 from regiv.inference.errors import errors_of
 from regiv.simulate.cell import Cell
 from regiv.simulate.plan import prepare
-from regiv.simulate.replay import sample
+from regiv.simulate.replay import replay, sample
 from regiv.simulate.settings import describe
+from regiv.simulate.trial import try_out
+from regiv.simulate.worker import close_sandbox
 
 _EXOGENEITY_DRAWS = 20
 
@@ -24,22 +27,31 @@ def _same(first: Sample, second: Sample) -> bool:
 def check(cell: Cell) -> list[str]:
     """Raises an InputError for the `cell`'s first fault; otherwise returns what was checked, a line each."""
     before = describe(cell.dgp)
-    (plan,) = prepare([cell])
-    if describe(cell.dgp) != before:
-        raise InputError("sample() or truth() changes the design's attributes; keep no state between calls")
     try:
+        (plan,) = prepare([cell])
+        trial = try_out(plan.name, plan.shipment, math.inf)
+        replay(cell, 0)
         first, other, again = sample(cell, 0), sample(cell, 1), sample(cell, 0)
-        plan.shipment.job().replicate(0)
     except InputError:
         raise
     except Exception as error:
         raise InputError(
             f"a replication raised {describe_error(error)}; `regiv run ... replay=0` shows where"
         ) from error
+    finally:
+        close_sandbox()
+    if describe(cell.dgp) != before:
+        raise InputError("sample() or truth() changes the design's attributes; keep no state between calls")
     if not _same(first, again):
         raise InputError("sample() gives different data for the same rng; draw from its rng argument alone")
     if _same(first, other):
         raise InputError("sample() gives the same data for every rng; draw from its rng argument")
+    if trial and not trial.repeatable:
+        raise InputError(
+            f"estimator={plan.manifest.settings['estimator']} is not repeatable: one sample gave two "
+            "results; "
+            "take its random numbers, or its library's seed, from request.rng, and keep no state between fits"
+        )
     settings, truth = plan.manifest.settings, plan.manifest.truth
     return [
         f"sample() gives finite y {first.y.shape}, z {first.z.shape} and w {first.instruments.shape}",
@@ -48,6 +60,7 @@ def check(cell: Cell) -> list[str]:
         + "".join(f", and {name}" for name in truth.functionals),
         f"estimator={settings['estimator']} fits it"
         + (f" with operator={settings['operator']}" if "operator" in settings else ""),
+        "the estimate is repeatable",
         "it can be sent to workers",
         *_exogeneity(cell, first),
     ]

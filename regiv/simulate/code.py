@@ -1,26 +1,29 @@
 """The code behind a cell: regiv's own, the user's modules and what they import, and library versions."""
 
 import ast
-import dis
+import copy
 import functools
+import hashlib
 import importlib.metadata
 import importlib.util
 import os
 import site
 import sys
 import sysconfig
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
-from typing import Any, NamedTuple
+from types import ModuleType
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import scipy
 
-from regiv.simulate.settings import attributes, digest, normal
+from regiv.simulate.definitions import Definitions
+from regiv.simulate.settings import digest
 
 _PACKAGE = Path(__file__).parent.parent
+_LARGEST_CONSTANT = 10_000
 _INSTALLED = [
     Path(folder).resolve()
     for folder in (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())
@@ -31,27 +34,41 @@ class Source(NamedTuple):
     text: str
     path: str | None
     package_paths: list[str] | None
+    constants: dict[str, Any]
+    """Its plain values as they are now, since a script may have set `module.K = 3`."""
 
 
 @functools.cache
 def environment() -> dict[str, str]:
     """What every replication's numbers depend on. Tables, figures and the command line are not part of it."""
     folders = [(_PACKAGE / name).rglob("*.py") for name in ("core", "dgp", "estimators", "inference")]
-    files = [*(path for folder in folders for path in folder), _PACKAGE / "simulate" / "replicate.py"]
+    files = [
+        *(path for folder in folders for path in folder),
+        *(_PACKAGE / "simulate" / name for name in ("replicate.py", "streams.py")),
+    ]
     texts = {path.relative_to(_PACKAGE).as_posix(): path.read_text("utf-8") for path in files}
     return {"regiv": digest(texts), "numpy": np.__version__, "scipy": scipy.__version__}
 
 
-# A module's text is kept from when it was first seen loaded: an edit counts only once it is reloaded.
-_loaded: dict[str, tuple[ModuleSpec, Source]] = {}
+def _is_plain(value: object) -> bool:
+    if type(value) in (tuple, list, dict):
+        items = [*value, *value.values()] if isinstance(value, dict) else cast(list[object], value)
+        return len(items) <= _LARGEST_CONSTANT and all(
+            item is not value and _is_plain(item) for item in items
+        )
+    if type(value) is np.ndarray:
+        return value.size <= _LARGEST_CONSTANT and value.dtype.kind != "O"
+    return value is None or type(value) in (bool, int, float, str) or isinstance(value, np.number)
 
 
 def _source(spec: ModuleSpec) -> Source:
-    if spec.name not in _loaded or _loaded[spec.name][0] is not spec:
-        text = importlib.util.decode_source(Path(spec.origin).read_bytes()) if spec.origin else ""
-        paths = spec.submodule_search_locations
-        _loaded[spec.name] = spec, Source(text, spec.origin, None if paths is None else list(paths))
-    return _loaded[spec.name][1]
+    text = importlib.util.decode_source(Path(spec.origin).read_bytes()) if spec.origin else ""
+    loaded = getattr(sys.modules.get(spec.name), "__dict__", {})
+    constants = {
+        name: value for name, value in loaded.items() if not name.startswith("__") and _is_plain(value)
+    }
+    paths = spec.submodule_search_locations
+    return Source(text, spec.origin, None if paths is None else list(paths), copy.deepcopy(constants))
 
 
 def _find(name: str) -> ModuleSpec | None:
@@ -96,18 +113,29 @@ def _imports(source: str, package: str) -> Iterator[str]:
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.Call) and ast.unparse(node.func).endswith("import_module"):
+            names = (item.value for item in node.args[:1] if isinstance(item, ast.Constant))
+            yield from (name for name in names if isinstance(name, str) and name[:1].isidentifier())
         elif isinstance(node, ast.ImportFrom) and (package or not node.level):
             module = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
             yield module
             yield from (f"{module}.{alias.name}" for alias in node.names)
 
 
-def _names(code: CodeType, *operations: str) -> Iterator[str]:
-    """What these operations name in a function, nested functions included."""
-    yield from (step.argval for step in dis.get_instructions(code) if step.opname in operations)
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names(constant, *operations)
+@functools.lru_cache(maxsize=256)
+def _meaning(text: str) -> str:
+    """A digest of a module that is blind to its comments, its docstrings and its layout."""
+    try:
+        tree = ast.parse(text)
+    except SyntaxError:
+        return digest(text)
+    for node in ast.walk(tree):
+        if (
+            isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef)
+            and ast.get_docstring(node) is not None
+        ):
+            node.body = node.body[1:]
+    return digest(ast.unparse(tree))
 
 
 class Code:
@@ -117,12 +145,20 @@ class Code:
         self.digests = dict(environment())
         self.sources: dict[str, Source] = {}
         self._followed: set[str] = set()
-        self._visited: dict[int, object] = {}
-        self._script: list[Any] = []
+        definitions = Definitions(self._follow, self._note_path)
         for part in parts:
-            self._visit(part)
-        if self._script:
-            self.digests["__main__"] = digest(self._script)
+            definitions.visit(part)
+        if definitions.content:
+            self.digests["__main__"] = digest(definitions.content)
+
+    @property
+    def has_users_code(self) -> bool:
+        return self.digests.keys() != environment().keys()
+
+    def _note_path(self, text: str) -> None:
+        if os.path.isfile(path := os.path.expanduser(text)):
+            with open(path, "rb") as file:
+                self.digests[f"file {text}"] = hashlib.file_digest(file, "sha256").hexdigest()[:16]
 
     def _follow(self, name: str) -> None:
         top = name.partition(".")[0]
@@ -142,54 +178,10 @@ class Code:
             self.digests[spec.name] = digest(Path(spec.origin).read_bytes())
             return
         self.sources[spec.name] = source = _source(spec)
-        self.digests[spec.name] = digest(source.text)
+        self.digests[spec.name] = _meaning(source.text)
         for name in _imports(source.text, spec.parent or ""):
             self._follow(name)
         # What importlib loaded by a computed name shows only among the module's values.
         for value in list(getattr(sys.modules.get(spec.name), "__dict__", {}).values()):
             if isinstance(value, ModuleType) and not value.__name__.startswith(f"{spec.name}."):
                 self._follow(value.__name__)
-
-    def _visit(self, value: Any) -> None:
-        if id(value) in self._visited:
-            return
-        self._visited[id(value)] = value
-        if isinstance(value, ModuleType):
-            self._follow(value.__name__)
-        elif isinstance(value, str | os.PathLike):
-            if os.path.isfile(value):
-                self.digests[f"file {Path(value).name}"] = digest(Path(value).read_bytes())
-        elif isinstance(value, type | FunctionType):
-            self._follow(value.__module__ or "builtins")
-            if value.__module__ == "__main__" or "<locals>" in value.__qualname__:
-                self._take_definition(value)
-        elif isinstance(value, Mapping | list | tuple):
-            for item in value.values() if isinstance(value, Mapping) else value:
-                self._visit(item)
-        else:
-            wrapped = [getattr(value, name, None) for name in ("func", "fget", "__func__", "__wrapped__")]
-            self._visit([type(value), [item for item in wrapped if callable(item)], attributes(value)])
-
-    def _take_definition(self, value: type | FunctionType) -> None:
-        """A script also holds the study's settings, so only what the definition reaches counts."""
-        if isinstance(value, type):
-            reached = {
-                k: v for k, v in vars(value).items() if k == "__call__" or not k.startswith(("__", "_abc"))
-            }
-            self._visit([value.__bases__, [vars(value).get(name) for name in ("__init__", "__post_init__")]])
-        else:
-            names = sorted(set(_names(value.__code__, "LOAD_GLOBAL", "LOAD_NAME")) & value.__globals__.keys())
-            reached = {name: value.__globals__[name] for name in names}
-            self._script.append(normal(value.__code__))
-            for name in _names(value.__code__, "IMPORT_NAME"):
-                self._follow(name)
-            bound = [*(cell.cell_contents for cell in value.__closure__ or ()), *(value.__defaults__ or ())]
-            self._visit(bound)
-            reached["bound"] = [item for item in bound if isinstance(item, int | float | str | np.ndarray)]
-        self._visit(reached)
-        self._script.append(normal({name: item for name, item in reached.items() if not _is_code(item)}))
-
-
-def _is_code(value: object) -> bool:
-    kinds = (ModuleType, type, FunctionType, property, functools.cached_property)
-    return isinstance(value, kinds) or hasattr(value, "__wrapped__")

@@ -2,6 +2,7 @@
 
 import dataclasses
 import importlib.metadata
+import math
 import platform
 import time
 from collections.abc import Iterable, Sequence
@@ -11,13 +12,12 @@ from regiv.core.laws import Theory
 from regiv.estimators.assembly import refuse_unused
 from regiv.estimators.tuning import alpha_known_in_advance
 from regiv.results.manifest import Manifest
+from regiv.simulate import sandbox
 from regiv.simulate.cell import Cell
 from regiv.simulate.code import Code
-from regiv.simulate.fingerprint import fingerprint
 from regiv.simulate.replicate import Job
 from regiv.simulate.settings import digest, flatten
 from regiv.simulate.shipment import Shipment
-from regiv.simulate.trial import first_success
 
 _VERSIONS = {
     name: importlib.metadata.version(name) for name in ("regiv", "numpy", "scipy", "joblib", "pyarrow")
@@ -31,33 +31,23 @@ class Plan:
     unused: dict[str, str]
     """The settings that cannot bear on this cell, each with the reason."""
 
-    def trial(self) -> float | None:
-        """About how many seconds a replication takes; None if the first ones all fail."""
-        job = self.shipment.job()
-
-        def timed(replication: int) -> float:
-            start = time.perf_counter()
-            job.replicate(replication)
-            return time.perf_counter() - start
-
+    @property
+    def name(self) -> str:
         settings = self.manifest.settings
-        name = f"dgp={settings['dgp']}, estimator={settings['estimator']}, n={job.n}"
-        seconds = first_success(name, timed)
-        # The first call also pays for imports and tables.
-        return first_success(name, timed) if seconds is not None and seconds < 1 else seconds
+        return f"dgp={settings['dgp']}, estimator={settings['estimator']}, n={settings['n']}"
 
 
-def _prepare(cell: Cell, position: int, started: float) -> Plan:
+def _prepare(cell: Cell, position: int, started: float, timeout: float | None) -> Plan:
     # Before anything is drawn, since a design may change itself when it is used.
     stream_key, design_code = cell.stream_key(), Code([cell.dgp])
     design_settings = flatten({"dgp": cell.dgp}, cell.names)
-    truth, sample, assembled, key = cell.resolve()
+    truth, _, data, assembled, key = cell.resolve(started, timeout or math.inf)
     parts = assembled.settings
     case = {"case": cell.names["case"]} if "case" in cell.names else {}
     settings = case | design_settings | flatten({"n": cell.n, "seed": cell.seed, **parts}, cell.names)
 
     code = Code(parts.values())
-    drawn_by = design_code.digests | {"the design's data": fingerprint(sample, truth)}
+    drawn_by = design_code.digests | {"the design's data": data}
     estimated_by = {f"{name} (estimator)": d for name, d in code.digests.items() if drawn_by.get(name) != d}
     # Limit laws are for the filter's own estimate, which some intervals replace with one of theirs.
     is_the_filters = "tuning" in parts and not getattr(parts.get("interval"), "has_own_estimate", False)
@@ -78,17 +68,21 @@ def _prepare(cell: Cell, position: int, started: float) -> Plan:
         position=position,
     )
     request = assembled.request(truth.grid, truth.integrals, cell.level)
-    job = Job(cell.dgp, assembled.estimator, cell.n, stream_key, truth.quadrature, request)
-    return Plan(manifest, Shipment(job, design_code.sources | code.sources, started), assembled.unused)
+    has_users_code = design_code.has_users_code or code.has_users_code
+    job = Job(cell.dgp, assembled.estimator, cell.n, stream_key, truth.quadrature, request, has_users_code)
+    isolated = sandbox.AVAILABLE and (has_users_code or timeout is not None)
+    return Plan(
+        manifest, Shipment(job, design_code.sources | code.sources, started, isolated), assembled.unused
+    )
 
 
-def prepare(cells: Iterable[Cell], asked: Sequence[str] = ()) -> list[Plan]:
+def prepare(cells: Iterable[Cell], asked: Sequence[str] = (), timeout: float | None = None) -> list[Plan]:
     """Cells that come to the same thing, as where a setting does not apply, are planned once.
 
     `asked` names settings that must apply to at least one cell.
     """
     started = time.time()
-    plans = [_prepare(cell, position, started) for position, cell in enumerate(cells)]
+    plans = [_prepare(cell, position, started, timeout) for position, cell in enumerate(cells)]
     refuse_unused(asked, [plan.unused for plan in plans])
     distinct: dict[str, Plan] = {}
     for plan in plans:

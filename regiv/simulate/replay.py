@@ -1,11 +1,15 @@
 """One replication by itself: its data, or its estimate with a full traceback."""
 
+import faulthandler
+import math
+
 from regiv.core.data import Sample
 from regiv.core.validation import check_whole
 from regiv.simulate.cell import Cell
 from regiv.simulate.plan import prepare
-from regiv.simulate.replicate import Row, draw
-from regiv.simulate.worker import single_threaded
+from regiv.simulate.replicate import Job, Report, Row, draw
+from regiv.simulate.sandbox import Died
+from regiv.simulate.worker import call, close_sandbox, single_threaded
 
 
 def sample(cell: Cell, replication: int = 0) -> Sample:
@@ -15,12 +19,26 @@ def sample(cell: Cell, replication: int = 0) -> Sample:
         return draw(cell.dgp, cell.n, cell.stream_key(), int(replication))
 
 
-def replay(cell: Cell, replication: int) -> Row:
+def _dumping_tracebacks(job: Job, replication: int, report: Report) -> None:
+    faulthandler.enable(2)
+    job.run([replication], report)
+
+
+def replay(cell: Cell, replication: int, timeout: float | None = None) -> Row:
     """Run this `replication` of the `cell` here, so that its error arrives with a full traceback.
 
-    Returns what would be stored, by column.
+    Returns what would be stored, by column. One that crashes, or passes `timeout` seconds, is tried in
+    another process and raises a RuntimeError here.
     """
     check_whole("replay", replication, 0)
-    job = prepare([cell])[0].shipment.job()
+    try:
+        (plan,) = prepare([cell], timeout=timeout)
+        if plan.shipment.isolated:
+            call(_dumping_tracebacks, plan.shipment, int(replication), timeout or math.inf)
+    except Died as death:
+        raise RuntimeError(death.cause) from None
+    finally:
+        close_sandbox()
+    job: Job = plan.shipment.cargo()
     with single_threaded():
-        return job.replicate(int(replication))
+        return job.replicate_by_itself(int(replication))

@@ -1,15 +1,16 @@
-"""One replication: its random stream, its sample, and its estimate as a row of the store."""
+"""One replication: its sample, and its estimate as a row of the store."""
 
 import dataclasses
 import functools
-import hashlib
-import itertools
+import signal
+import traceback
 import warnings
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from types import CodeType
 from typing import Any
 
 import numpy as np
-from numpy.random.bit_generator import ISpawnableSeedSequence
 from numpy.typing import NDArray
 
 from regiv.core.data import Design, Sample
@@ -17,29 +18,20 @@ from regiv.core.validation import InputError, describe_error
 from regiv.estimators.spectral import Spectral
 from regiv.inference.estimate import Estimate, Estimator, Request
 from regiv.inference.validity import checked
+from regiv.simulate.streams import (
+    keeping_global_generators,
+    next_global_draws,
+    seed_global_generators,
+    stream,
+)
 
 Row = dict[str, Any]
+Chunk = dict[str, NDArray[Any]]
+Report = Callable[[int], None]
+"""Is told of each replication as it starts."""
 
 
-class _Seed(ISpawnableSeedSequence):
-    """A generator's state as a hash of a label. numpy's own SeedSequence takes four times as long."""
-
-    def __init__(self, label: str) -> None:
-        self._label, self._children = label, itertools.count()
-
-    def generate_state(self, n_words: int, dtype: Any = np.uint32) -> NDArray[Any]:
-        return np.frombuffer(hashlib.shake_128(self._label.encode()).digest(8 * n_words), dtype, n_words)
-
-    def spawn(self, n_children: int) -> list["_Seed"]:
-        return [_Seed(f"{self._label}/{next(self._children)}") for _ in range(n_children)]
-
-
-def stream(key: str, replication: int, user: str = "design") -> np.random.Generator:
-    """`key` stands for the seed, the design and n; nothing else may enter."""
-    return np.random.Generator(np.random.PCG64(_Seed(f"{key}/{replication}/{user}")))  # type: ignore[arg-type]
-
-
-def draw(design: Design, n: int, key: str, replication: int) -> Sample:
+def _drawn(design: Design, n: int, key: str, replication: int) -> Sample:
     sample = design.sample(n, stream(key, replication))
     if not isinstance(sample, Sample):
         raise InputError(f"sample() returned {type(sample).__name__}; expected regiv.Sample(y=, z=, w=)")
@@ -48,8 +40,21 @@ def draw(design: Design, n: int, key: str, replication: int) -> Sample:
     return sample
 
 
-def with_quadrature(sample: Sample, quadrature: str | None) -> Sample:
-    return dataclasses.replace(sample, quadrature=quadrature) if quadrature else sample
+def draw(design: Design, n: int, key: str, replication: int) -> Sample:
+    with keeping_global_generators():
+        seed_global_generators(key, replication, "design")
+        return _drawn(design, n, key, replication).copy()
+
+
+def python_signal_handlers() -> set[CodeType]:
+    handlers = map(signal.getsignal, signal.valid_signals())
+    return {handler.__code__ for handler in handlers if hasattr(handler, "__code__")}  # type: ignore[union-attr]
+
+
+def reraise_a_signal(error: BaseException, handlers: set[CodeType]) -> None:
+    """A handler raises inside whatever is running, as submitit's does at a time limit. That is no failure."""
+    if any(frame.f_code in handlers for frame, _ in traceback.walk_tb(error.__traceback__)):
+        raise error
 
 
 def _row(estimate: Estimate) -> Row:
@@ -68,6 +73,16 @@ def _row(estimate: Estimate) -> Row:
     return row
 
 
+def as_chunk(replications: Sequence[int], rows: list[Row]) -> Chunk:
+    columns: Chunk = {"replication": np.array(replications)}
+    for name in ("error", "warning"):
+        columns[name] = np.array([row.pop(name, None) for row in rows], dtype=object)
+    for name, example in {name: value for row in rows for name, value in row.items()}.items():
+        absent = np.full(np.shape(example), np.nan)
+        columns[name] = np.array([row.get(name, absent) for row in rows])
+    return columns
+
+
 @dataclass(frozen=True, eq=False)
 class Job:
     """All that a worker needs for a cell. Of the truth it has only the grid and the functionals' weights."""
@@ -79,77 +94,103 @@ class Job:
     quadrature: str | None
     request: Request
     """Each replication's, but for its random stream."""
+    has_users_code: bool
+    """Such code may keep an array, change one in place, or use the global generators."""
 
-    def replicate(self, replication: int) -> Row:
-        request = self._request(replication)
-        return _row(checked(self.estimator.fit(self._sample(replication), request), request))
+    def replicate_by_itself(self, replication: int) -> Row:
+        with keeping_global_generators():
+            return self._replicate(replication, seeding=True)
+
+    def _replicate(self, replication: int, seeding: bool) -> Row:
+        if seeding:
+            seed_global_generators(self.key, replication, "design")
+        sample = self._sample(replication)
+        if seeding:
+            seed_global_generators(self.key, replication, "estimator")
+        return _row(checked(self.estimator.fit(sample, self._request(replication)), self.request))
 
     def _sample(self, replication: int) -> Sample:
-        return with_quadrature(draw(self.design, self.n, self.key, replication), self.quadrature)
+        sample = _drawn(self.design, self.n, self.key, replication)
+        if self.quadrature:
+            sample = dataclasses.replace(sample, quadrature=self.quadrature)
+        return sample.copy() if self.has_users_code else sample
 
     def _request(self, replication: int) -> Request:
-        own_stream = functools.partial(stream, self.key, replication, "estimator")
         asked = self.request
+        grid, integrals = asked.grid, asked.integrals
+        if self.has_users_code:
+            grid, integrals = grid.copy(), {name: weights.copy() for name, weights in integrals.items()}
+        own_stream = functools.partial(stream, self.key, replication, "estimator")
         # Not dataclasses.replace, which takes twice as long.
         return Request(
-            asked.grid,
-            asked.integrals,
-            own_stream,
-            asked.level,
-            asked.methods,
-            asked.roughness,
-            asked.lipschitz,
+            grid, integrals, own_stream, asked.level, asked.methods, asked.roughness, asked.lipschitz
         )
 
-    def _together(self, estimator: Spectral, replications: range) -> list[Row] | None:
+    def _together(
+        self, estimator: Spectral, replications: Sequence[int], report: Report, handlers: set[CodeType]
+    ) -> list[Row] | None:
         """None if anything fails or warns: only one at a time can tell which replication did."""
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             try:
-                samples, requests = (
-                    list(map(self._sample, replications)),
-                    list(map(self._request, replications)),
-                )
-                rows = list(map(_row, map(checked, estimator.fit_together(samples, requests), requests)))
-            except (Exception, SystemExit):
+                samples = []
+                for replication in replications:
+                    report(replication)
+                    samples.append(self._sample(replication))
+                estimates = estimator.fit_together(samples, list(map(self._request, replications)))
+                rows = [_row(checked(estimate, self.request)) for estimate in estimates]
+            except (Exception, SystemExit) as error:
+                reraise_a_signal(error, handlers)
                 return None
-        # A design that refills one buffer has overwritten all but the last of these samples.
-        reused = any(
-            map(np.may_share_memory, *((s.y, s.z, s.instruments) for s in (samples[0], samples[-1])))
-        )
-        return None if caught or reused else rows
+        return None if caught else rows
 
-    def _one_at_a_time(self, replications: range) -> list[Row]:
+    def _one_at_a_time(
+        self, replications: Sequence[int], report: Report, handlers: set[CodeType], seeding: bool
+    ) -> list[Row]:
         rows = []
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             for replication in replications:
+                report(replication)
                 try:
-                    rows.append(self.replicate(replication))
+                    rows.append(self._replicate(replication, seeding))
                 except MemoryError:
-                    # That is the machine's failure, not the replication's: it must not be stored for good.
-                    raise
+                    # That may be the machine's failure, which is for the caller to find out.
+                    raise MemoryError from None
                 except (Exception, SystemExit) as error:
+                    reraise_a_signal(error, handlers)
                     rows.append({"error": describe_error(error)})
                 if caught:
                     rows[-1]["warning"] = f"{caught[0].category.__name__}: {caught[0].message}"[:300]
                     caught.clear()
         return rows
 
-    def run(self, replications: range) -> dict[str, NDArray[Any]]:
-        """One chunk. A replication that fails is recorded with its error, and never replaced by another."""
+    def _rows(self, replications: Sequence[int], report: Report, handlers: set[CodeType]) -> list[Row]:
+        if not isinstance(self.estimator, Spectral) or (size := self.estimator.batch_size(self.n)) == 1:
+            return self._one_at_a_time(replications, report, handlers, seeding=False)
         rows: list[Row] = []
-        if isinstance(self.estimator, Spectral) and (size := self.estimator.batch_size(self.n)) > 1:
-            for start in range(0, len(replications), size):
-                batch = replications[start : start + size]
-                together = self._together(self.estimator, batch) if len(batch) > 1 else None
-                rows += together or self._one_at_a_time(batch)
-        else:
-            rows = self._one_at_a_time(replications)
-        columns: dict[str, NDArray[Any]] = {"replication": np.array(replications)}
-        for name in ("error", "warning"):
-            columns[name] = np.array([row.pop(name, None) for row in rows], dtype=object)
-        for name, example in {name: value for row in rows for name, value in row.items()}.items():
-            absent = np.full(np.shape(example), np.nan)
-            columns[name] = np.array([row.get(name, absent) for row in rows])
-        return columns
+        for start in range(0, len(replications), size):
+            batch = replications[start : start + size]
+            together = self._together(self.estimator, batch, report, handlers) if len(batch) > 1 else None
+            rows += together or self._one_at_a_time(batch, report, handlers, seeding=False)
+        return rows
+
+    def run(self, replications: Sequence[int], report: Report = lambda replication: None) -> Chunk:
+        """A replication that fails is recorded with its error, and never replaced by another."""
+        handlers = python_signal_handlers()
+        if not self.has_users_code:
+            return as_chunk(replications, self._rows(replications, report, handlers))
+        # Seeding the global generators costs more than a quick replication, and few use them. So the
+        # first replication, and then the rest, are tried without it.
+        rows: list[Row] = []
+        seeding = False
+        with keeping_global_generators():
+            for part in filter(None, [replications[:1], replications[1:]]):
+                if not seeding:
+                    seed_global_generators(self.key, -1, "nobody")
+                    untouched = next_global_draws()
+                    seed_global_generators(self.key, -1, "nobody")
+                    found = self._rows(part, report, handlers)
+                    seeding = next_global_draws() != untouched
+                rows += self._one_at_a_time(part, report, handlers, seeding) if seeding else found
+        return as_chunk(replications, rows)

@@ -1,18 +1,17 @@
 """Computes whatever a study's folder is missing. Resuming and extending a study are this same thing."""
 
 import contextlib
+import dataclasses
+import functools
 import logging
 import math
 import os
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import joblib
 from tqdm import tqdm
 
 from regiv.core.data import Metric
@@ -20,15 +19,17 @@ from regiv.core.validation import InputError, RunStopped, check_number, check_wh
 from regiv.results import measures
 from regiv.results.files import check_writable
 from regiv.results.labels import labels
-from regiv.results.manifest import Manifest
+from regiv.results.manifest import NOT_REPEATABLE, Manifest
 from regiv.results.results import Results
 from regiv.results.scores import check_metrics, score
 from regiv.results.store import StoredCell, cell_folder, manifest_paths, read_manifest
-from regiv.simulate.backends import Backend, Local
+from regiv.simulate import sandbox
+from regiv.simulate.backends import Backend, Local, Pool, WorkerLost
 from regiv.simulate.cell import Cell
 from regiv.simulate.plan import Plan, prepare
-from regiv.simulate.trial import PATIENCE
-from regiv.simulate.worker import run_chunk
+from regiv.simulate.reuse import current_generation
+from regiv.simulate.trial import PATIENCE, Trial, patience_for, try_out
+from regiv.simulate.worker import Task, close_sandbox
 
 log = logging.getLogger("regiv")
 
@@ -41,12 +42,17 @@ _WORKER_DEATHS = 3
 
 @dataclass(frozen=True)
 class Goal:
-    """`replications` is the count; or, with `precision`, the cap on the count."""
+    """`replications` is the count; or, with `precision`, the cap on the count. `timeout` is for one."""
 
     replications: int | None = None
     precision: float | None = None
+    timeout: float | None = None
 
     def __post_init__(self) -> None:
+        if self.timeout is not None and self.timeout != math.inf:
+            check_number("timeout", self.timeout, 0)
+            if not sandbox.AVAILABLE:
+                raise InputError("timeout= needs Linux, where a replication can be stopped by itself")
         if self.replications is not None:
             check_whole("replications", self.replications, 1, MAX_REPLICATIONS)
         if self.precision is not None:
@@ -84,23 +90,37 @@ class Work:
     plan: Plan
     stored: StoredCell
     name: str
-    seconds: float | None = None
-    """For one replication; None until a trial has shown that the cell can succeed."""
+    timeout: float | None
+    trial: Trial | None = None
+    """None until a trial has shown that the cell can succeed."""
 
     def missing(self) -> int:
         return sum(map(len, self.stored.missing()))
 
     def try_out(self) -> None:
-        if self.seconds is None and self.missing():
-            self.seconds = self.plan.trial()
-            if self.seconds is None and (self.stored.limit or 0) > PATIENCE:
-                log.warning("%s: its first %d replications all fail, so it stops there", self.name, PATIENCE)
-                self.stored.limit = PATIENCE
+        if self.trial is not None or not self.missing():
+            return
+        self.trial = try_out(self.plan.name, self.plan.shipment, self.timeout or math.inf)
+        if self.trial is None and (self.stored.limit or 0) > PATIENCE:
+            log.warning("%s: its first %d replications all fail, so it stops there", self.name, PATIENCE)
+            self.stored.limit = PATIENCE
+        if self.trial and not self.trial.repeatable:
+            self.stored.manifest = dataclasses.replace(self.stored.manifest, repeatable=False)
+
+    @property
+    def seconds(self) -> float:
+        return self.trial.seconds if self.trial else 0.0
+
+    def task(self, index: int, replications: range) -> Task:
+        timeout = self.timeout or (patience_for(self.seconds) if self.trial else math.inf)
+        return Task(
+            index, self.plan.shipment, replications, timeout, self.trial.sound if self.trial else None
+        )
 
 
-def _explain_changes(out: Path, plans: Sequence[Plan]) -> None:
+def _explain_changes(out: Path, manifests: Sequence[Manifest]) -> None:
     earlier: dict[str, Manifest] = {}
-    new = [plan.manifest for plan in plans if not cell_folder(out, plan.manifest).exists()]
+    new = [manifest for manifest in manifests if not cell_folder(out, manifest).exists()]
     for path in manifest_paths(out) if new else ():
         with contextlib.suppress(InputError):
             old = read_manifest(path)
@@ -121,61 +141,67 @@ def open_work(plans: Sequence[Plan], out: Path, goal: Goal) -> list[Work]:
     check_writable(out)
     work = []
     for plan, name in zip(plans, labels([plan.manifest for plan in plans]), strict=True):
-        stored = StoredCell(plan.manifest, [cell_folder(out, plan.manifest)], goal.cap)
+        manifest = current_generation(plan, out, goal.timeout or math.inf)
+        stored = StoredCell(manifest, [cell_folder(out, manifest).resolve()], goal.cap)
         stored.set_aside_damaged()
+        if goal.timeout:
+            stored.set_aside_failures(functools.partial(sandbox.timed_out_before, goal.timeout))
         stored.limit = goal.first_count
-        work.append(Work(plan, stored, name))
+        work.append(Work(plan, stored, name, goal.timeout))
         work[-1].try_out()
-    _explain_changes(out, plans)
+    _explain_changes(out, [item.stored.manifest for item in work])
     for item in work:
         item.stored.record()
     return work
 
 
-def _tasks(work: Sequence[Work], workers: int) -> Iterator[Any]:
+def _tasks(work: Sequence[Work], workers: int) -> Iterator[Task]:
     """Made as workers ask for them, so that the size of a chunk follows the speed measured so far."""
     remaining = sum(item.missing() for item in work)
     for index, item in enumerate(work):
         largest = max(_CHUNK_VALUES // len(item.plan.manifest.truth.grid), 1)
         for gap in item.stored.missing():
             while gap:
-                in_time = _CHUNK_SECONDS / max(item.seconds or 0, 1e-6)
+                in_time = _CHUNK_SECONDS / max(item.seconds, 1e-6)
                 size = max(int(min(in_time, largest, max(remaining / workers / 2, in_time / 10))), 1)
-                yield joblib.delayed(run_chunk)(index, item.plan.shipment, gap[:size])
+                yield item.task(index, gap[:size])
                 remaining, gap = remaining - len(gap[:size]), gap[size:]
 
 
-def _fill(work: Sequence[Work], workers: int, bar: "tqdm[Any]") -> None:
+def _fill(work: Sequence[Work], pool: Pool, bar: "tqdm[Any]") -> None:
     deaths = 0
     while any(item.missing() for item in work):
-        parallel = joblib.Parallel(return_as="generator_unordered", batch_size=1, max_nbytes=None)
         try:
-            with warnings.catch_warnings(), contextlib.closing(parallel(_tasks(work, workers))) as chunks:
-                # When a run is stopped, joblib's advice on the tasks that it cancels is of no use.
-                warnings.filterwarnings("ignore", r"\d+ tasks ", UserWarning)
-                for index, columns, seconds in chunks:
-                    work[index].stored.append(columns)
-                    count, deaths = len(columns["replication"]), 0
-                    work[index].seconds = seconds / count
-                    bar.update(count)
-        except BrokenProcessPool:
+            with contextlib.closing(pool.run(_tasks(work, pool.workers))) as finished:
+                for index, chunks, seconds in finished:
+                    item, deaths = work[index], 0
+                    for chunk in chunks:
+                        item.stored.append(chunk)
+                        bar.update(len(chunk["replication"]))
+                    if item.trial and seconds:
+                        item.trial = item.trial._replace(seconds=seconds)
+        except WorkerLost as lost:
+            if lost.task:
+                first, last = lost.task.replications[0], lost.task.replications[-1]
+                where = f"replications {first} to {last} of {work[lost.task.cell].name}"
+                raise RunStopped(f"workers keep dying on {where}") from None
             if (deaths := deaths + 1) == _WORKER_DEATHS:
-                raise RunStopped(
-                    "workers keep dying, from a crash in compiled code or a lack of memory"
-                ) from None
+                raise RunStopped("workers keep dying, perhaps from a lack of memory") from None
             log.warning("A worker died; starting new ones for what is missing.")
 
 
 def complete(work: Sequence[Work], goal: Goal, backend: Backend) -> int:
     """Returns how many replications it computed."""
     computed, unsettled = 0, list(work)
-    with tqdm(total=0, unit=" replications", disable=None, leave=False) as bar:
+    with contextlib.ExitStack() as stack:
+        stack.callback(close_sandbox)
+        bar = stack.enter_context(tqdm(total=0, unit=" replications", disable=None, leave=False))
         while unsettled:
             if missing := sum(item.missing() for item in unsettled):
                 computed += missing
                 bar.total = computed
-                with backend.open(sum(item.missing() * (item.seconds or 0) for item in unsettled)) as workers:
-                    _fill(unsettled, workers, bar)
+                with backend.open(sum(item.missing() * item.seconds for item in unsettled)) as pool:
+                    _fill(unsettled, pool, bar)
             counts = [item.stored.limit or 0 for item in unsettled]
             for item, count in zip(unsettled, counts, strict=True):
                 item.stored.limit = goal.next_count(item.stored, count)
@@ -186,12 +212,22 @@ def complete(work: Sequence[Work], goal: Goal, backend: Backend) -> int:
     return computed
 
 
+def results_of(work: Sequence[Work], metrics: Mapping[str, Metric]) -> Results:
+    """With these metrics alone: the code of any that were stored may since have changed."""
+    for item in work:
+        item.stored.metrics = list(metrics)
+        if not item.stored.manifest.repeatable:
+            log.warning("%s: %s", item.name, NOT_REPEATABLE)
+    return Results([item.stored for item in work], metrics)
+
+
 def run(
     cells: Cell | Iterable[Cell],
     out: str | os.PathLike[str],
     *,
     replications: int | None = None,
     precision: float | None = None,
+    timeout: float | None = None,
     jobs: int | None = None,
     backend: Backend | None = None,
     metrics: Mapping[str, Metric] | None = None,
@@ -201,13 +237,16 @@ def run(
     cells: one `Cell` or several. out: their folder. metrics: functions of (curve, truth), by name.
     replications: 1,000 by default. precision: run until the Monte Carlo error of l2 is this share of it,
     with `replications` (by default 100,000) as the cap.
+    timeout: the seconds after which one replication counts as failed.
     backend: a `Local` or a `Dask`. jobs: short for `backend=Local(jobs)`.
     """
-    goal, backend = Goal(replications, precision), backend or Local(jobs)
+    goal, backend = Goal(replications, precision, timeout), backend or Local(jobs)
     listed = [cells] if isinstance(cells, Cell) else list(cells)
-    plans = prepare(listed, asked=[name for cell in listed for name in cell.recipe().changed()])
+    plans = prepare(
+        listed, asked=[name for cell in listed for name in cell.recipe().changed()], timeout=timeout
+    )
     for plan in plans:
         check_metrics(plan.manifest.truth, metrics or {})
     work = open_work(plans, Path(out), goal)
     complete(work, goal, backend)
-    return Results([item.stored for item in work], metrics)
+    return results_of(work, metrics or {})

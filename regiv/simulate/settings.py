@@ -1,6 +1,7 @@
 """Objects as plain settings, in one normal form, so that a cell has one identity however it was typed."""
 
 import dataclasses
+import dis
 import functools
 import hashlib
 import json
@@ -17,6 +18,8 @@ import numpy as np
 from joblib.hashing import NumpyHasher
 
 from regiv.core.validation import InputError
+
+_JUMPS = {*dis.hasjrel, *dis.hasjabs}
 
 
 def digest(value: object) -> str:
@@ -50,6 +53,12 @@ def describe(part: object) -> dict[str, Any]:
     }
 
 
+def instructions(code: CodeType) -> list[Any]:
+    """What a function does, without its docstring, its comments or its place in the file."""
+    steps = (step for step in dis.get_instructions(code) if step.opname != "NOP")
+    return [[step.opname, None if step.opcode in _JUMPS else normal(step.argval)] for step in steps]
+
+
 def normal(value: Any) -> Any:
     """2.0 is 2, infinity is "inf", and what JSON cannot hold is a digest."""
     if value is None or isinstance(value, bool | str):
@@ -70,11 +79,14 @@ def normal(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic) and value.size <= 20:
         return normal(value.tolist())
     if isinstance(value, CodeType):
-        return digest([value.co_code.hex(), value.co_names, normal(value.co_consts)])
+        return digest(instructions(value))
     if isinstance(value, FunctionType) and "<" in value.__qualname__:
         # A lambda's name does not say which one it is.
         enclosed = [cell.cell_contents for cell in value.__closure__ or () if cell.cell_contents is not value]
-        return f"{value.__name__} {digest(normal([value.__code__, value.__defaults__, enclosed]))}"
+        return (
+            f"{value.__name__} "
+            f"{digest(normal([value.__code__, value.__defaults__, value.__kwdefaults__, enclosed]))}"
+        )
     if isinstance(value, type | FunctionType):
         return f"{value.__module__}.{value.__qualname__}"
     if dataclasses.is_dataclass(value):

@@ -1,6 +1,7 @@
-"""Sends a job to a worker together with the user's source, so that the worker needs no access to it.
+"""Sends objects to another process together with the user's source, so that it needs no access to that.
 
-Every worker then runs the text that the cell's identity was taken from, even if the file is edited meanwhile.
+Every replication then runs the text that the cell's identity was taken from, even if the file is edited
+meanwhile, and with the constants that the user's session holds.
 """
 
 import importlib.abc
@@ -13,7 +14,6 @@ from typing import Any
 
 from regiv.core.validation import InputError
 from regiv.simulate.code import Source, environment
-from regiv.simulate.replicate import Job
 from regiv.simulate.settings import pickled
 
 
@@ -25,12 +25,11 @@ class _ShippedModules(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     def install(self, sources: dict[str, Source], run: float) -> None:
         if self not in sys.meta_path:
             sys.meta_path.insert(0, self)
-        if run != self._run:
-            # A worker outlives a run. Since then a module may have been edited, or a file that it loaded.
-            for name in self.sources:
-                sys.modules.pop(name, None)
-            self.sources, self._run = {}, run
-        self.sources |= sources
+        # A worker outlives a run. Since then a module may have been edited, or a file that it loaded.
+        known = self.sources if run == self._run else {}
+        for name in (self.sources | sources).keys() - known.keys():
+            sys.modules.pop(name, None)
+        self.sources, self._run = known | sources, run
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
@@ -45,29 +44,30 @@ class _ShippedModules(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     def exec_module(self, module: ModuleType) -> None:
         source = self.sources[module.__name__]
         exec(compile(source.text, source.path or module.__name__, "exec", dont_inherit=True), vars(module))
+        vars(module).update(source.constants)
 
 
 _shipped = _ShippedModules()
 
 
 class Shipment:
-    def __init__(self, job: Job, sources: dict[str, Source], run: float) -> None:
-        """`run` is the same for all the shipments of one run."""
-        self._run = run
-        self._job: Job | None = job
-        self._content, self._sources, self._environment = pickled(job), sources, environment()
+    def __init__(self, cargo: Any, sources: dict[str, Source], run: float, isolated: bool) -> None:
+        """`run` is the same for all the shipments of one run. `isolated` cargo runs in a sandbox."""
+        self.run, self.isolated = run, isolated
+        self._cargo = cargo
+        self._content, self._sources, self._environment = pickled(cargo), sources, environment()
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_job": None}
+        return vars(self) | {"_cargo": None}
 
-    def job(self) -> Job:
-        if self._job is None:
+    def cargo(self) -> Any:
+        if self._cargo is None:
             if differing := [
                 name for name, version in environment().items() if version != self._environment[name]
             ]:
                 raise InputError(
                     f"a worker has another version of {' and '.join(differing)}; install the same there"
                 )
-            _shipped.install(self._sources, self._run)
-            self._job = pickle.loads(self._content)
-        return self._job
+            _shipped.install(self._sources, self.run)
+            self._cargo = pickle.loads(self._content)
+        return self._cargo

@@ -1,58 +1,144 @@
 """What runs inside a worker. It imports neither pandas nor pyarrow, so that workers start quickly."""
 
 import contextlib
+import functools
+import math
 import os
 import signal
 import threading
 import time
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
+from regiv.core.validation import RunStopped
+from regiv.simulate.replicate import Chunk, Job, Report, as_chunk
+from regiv.simulate.sandbox import Died, Sandbox, exit_with
 from regiv.simulate.shipment import Shipment
 
-# Thread limits, warning filters and shipped modules belong to the whole process, and dask may run threads.
-_one_at_a_time = threading.Lock()
+Result = TypeVar("Result")
+
+# After so long with replications that die, a worker hands back what it has, so that it is stored.
+_SECONDS_OF_TROUBLE = 5
+_ATTEMPTS = 3
+
+# Thread limits, warning filters and the sandbox belong to the whole process, and dask may run threads.
+_one_at_a_time = threading.RLock()
+_sandboxes: dict[float, Sandbox] = {}
+
+
+class Task(NamedTuple):
+    """`sound` is a replication that is known to succeed, if there is one."""
+
+    cell: int
+    shipment: Shipment
+    replications: range
+    timeout: float
+    sound: int | None
 
 
 class Finished(NamedTuple):
+    """Some or all of a task, with the seconds that a replication takes; None where one died."""
+
     cell: int
-    columns: dict[str, NDArray[Any]]
-    seconds: float
+    chunks: list[Chunk]
+    seconds: float | None
 
 
-@contextlib.contextmanager
-def single_threaded() -> Iterator[None]:
+def single_threaded() -> contextlib.AbstractContextManager[Any]:
     """The number of BLAS threads changes the last bits of a result, so it is always one."""
-    with _one_at_a_time, threadpool_limits(limits=1):
-        yield
+    limit: contextlib.AbstractContextManager[Any] = threadpool_limits(limits=1)
+    return limit
 
 
-def run_chunk(cell: int, shipment: Shipment, replications: range) -> Finished:
-    with _one_at_a_time:
-        job = shipment.job()
+def close_sandbox() -> None:
+    while _sandboxes:
+        _sandboxes.popitem()[1].close()
+
+
+def _on_the_cargo(
+    function: Callable[..., Result], shipment: Shipment, argument: Any, report: Report
+) -> Result:
+    cargo = shipment.cargo()
     # Once glibc has freed a block this large, it stops handing each replication's arrays back to the
     # system, whose page faults can double the cost of a replication.
     np.empty(2**21)
     with single_threaded():
-        start = time.perf_counter()
-        return Finished(cell, job.run(replications), time.perf_counter() - start)
+        return function(cargo, argument, report)
 
 
-def serve_parent(parent: int, folder: str) -> None:
-    """Leave Ctrl-C to the parent, and exit when it dies: a loky worker would linger for five minutes."""
+def call(
+    function: Callable[[Any, Any, Report], Result],
+    shipment: Shipment,
+    argument: Any,
+    timeout: float = math.inf,
+) -> Result:
+    """`function(cargo, argument, report)`, in this run's sandbox if the shipment needs one."""
+    with _one_at_a_time:
+        if not shipment.isolated:
+            return _on_the_cargo(function, shipment, argument, lambda replication: None)
+        if shipment.run not in _sandboxes or not _sandboxes[shipment.run].alive:
+            close_sandbox()
+            _sandboxes[shipment.run] = Sandbox()
+        result: Result = _sandboxes[shipment.run].call(_on_the_cargo, (function, shipment, argument), timeout)
+        return result
+
+
+def _alone(task: Task, replication: int) -> Chunk:
+    """A replication under which the sandbox died is to blame only if it dies again, by itself.
+
+    Where the machine may be the cause, another replication must succeed in between.
+    """
+    run = functools.partial(call, Job.run, task.shipment, timeout=task.timeout)
+    control_passed = False
+    for _ in range(_ATTEMPTS):
+        try:
+            return run([replication])
+        except Died as death:
+            cause = death.cause
+            if death.replication is not None and (control_passed or not death.from_outside):
+                return as_chunk([replication], [{"error": cause}])
+        with contextlib.suppress(Died):
+            control_passed = task.sound not in (None, replication) and bool(run([task.sound]))
+    raise RunStopped(f"workers keep dying, whatever replication they run ({cause.partition(': ')[2]})")
+
+
+def _surviving(task: Task, replications: Sequence[int]) -> Iterator[Chunk]:
+    """In order. A death takes the replications before the fatal one with it, so those run again."""
+    while replications:
+        try:
+            chunk = call(Job.run, task.shipment, replications, task.timeout)
+        except Died as death:
+            fatal = replications.index(death.replication) if death.replication in replications else 0
+        else:
+            yield chunk
+            return
+        yield from _surviving(task, replications[:fatal])
+        yield _alone(task, replications[fatal])
+        replications = replications[fatal + 1 :]
+
+
+def run_task(task: Task) -> Finished:
+    start, chunks = time.perf_counter(), []
+    for chunk in _surviving(task, task.replications):
+        chunks.append(chunk)
+        if time.perf_counter() - start > _SECONDS_OF_TROUBLE:
+            break
+    untroubled = len(chunks[0]["replication"]) == len(task.replications) > 1
+    return Finished(
+        task.cell, chunks, (time.perf_counter() - start) / len(task.replications) if untroubled else None
+    )
+
+
+def serve_parent(parent: int, folder: str, environment: str) -> None:
+    """Leave Ctrl-C to the parent, and exit when it dies: a loky worker would linger for five minutes.
+
+    joblib keeps workers between runs unless these arguments change, so they stand for what a worker inherits.
+    """
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # joblib keeps workers between runs unless these arguments change, and the parent may have moved.
     os.chdir(folder)
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
-
     # Windows does not change a process's parent, and its launchers stand between the two.
     if os.name == "posix":
-        threading.Thread(target=watch, daemon=True).start()
+        exit_with(parent)

@@ -1,3 +1,4 @@
+# In a folder of its own, so that Hydra looks for options in the user's conf/ before the built-in ones.
 defaults:
   - _self_
   - dgp: sine
@@ -19,6 +20,7 @@ lipschitz: null
 
 replications: null
 precision: null
+timeout: null
 jobs: null
 out: null
 rows: []
