@@ -53,7 +53,7 @@ class Noise:
     """
 
     def __init__(self, pilot: Fitted, linear: Fitted, linear_map: LinearMap, inflation: float) -> None:
-        self._linear, self._map = linear, linear_map
+        self._pilot, self._linear, self._map = pilot, linear, linear_map
         self._joint = joint_covariance(pilot)
         self._loadings = linear.loadings(linear_map)
         self._with_moments = self._loadings @ self._joint[0, :, 0]
@@ -81,6 +81,14 @@ class Noise:
     def _student(self) -> Student:
         return self._linear.student(self._map)
 
+    def _student_of_slopes(self) -> Student:
+        problem, slopes = self._pilot.problem, len(self._joint) - 1
+        if not slopes:
+            return Student()
+        free = np.eye(self._loadings.shape[1] - len(problem.s))[-slopes:]
+        linear_map = LinearMap(np.zeros((slopes, len(problem.V))), free=free)
+        return self._pilot.once(Student, lambda: self._linear.student(linear_map))
+
     def leaves_a_slope_open(self, critical: float) -> bool:
         """A curve is then unbounded everywhere, though near the mean of z it hardly depends on the slope."""
         return bool(np.any(critical**2 * self._b_and_c[1] >= 1))
@@ -89,9 +97,10 @@ class Noise:
         """How far below and how far above the estimate the true value may lie."""
         stretch = self._student.stretch(critical) * np.ones_like(self.sd)
         known = np.isfinite(stretch)
+        stretch = np.where(known, stretch, 1)
         # A value that rests on few rows has an uncertain variance, but that does not weaken the slopes.
-        least = stretch[known].min() if known.any() else 1.0
-        squared, further = (critical * least) ** 2, np.where(known, stretch / least, 1)
+        least = np.minimum(stretch, np.min(self._student_of_slopes().stretch(critical)))
+        squared, further = (critical * least) ** 2, stretch / least
         b, c = self._b_and_c
         bounded = known & (squared * c < 1)
         curvature = np.where(bounded, 1 - squared * c, 1)
