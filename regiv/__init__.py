@@ -28,6 +28,7 @@ from regiv.estimators.linear_iv import LinearIV
 from regiv.estimators.operators.conditional import Conditional
 from regiv.estimators.operators.covariance import Covariance
 from regiv.estimators.operators.density import Density
+from regiv.estimators.series import Series
 from regiv.estimators.spectral import Spectral
 from regiv.estimators.tuning import Choice, Fixed, Rate, Residual, Tuning
 from regiv.inference.errors import Errors
@@ -54,12 +55,14 @@ if TYPE_CHECKING:
     from regiv.applied.fit import fit
     from regiv.applied.reading import read
     from regiv.applied.result import Fit
-    from regiv.experiments.publish import figures, report, tables
+    from regiv.experiments.exhibits.exhibit import Exhibit, ExhibitMaker
+    from regiv.experiments.publish import figures, plot, report, tables
     from regiv.experiments.rebuild import verify
     from regiv.experiments.study import Study, experiment
     from regiv.options.naming import option
     from regiv.results.results import Results, load
     from regiv.results.table import Table
+    from regiv.results.text import Label
     from regiv.simulate.backends import Dask, Local
     from regiv.simulate.cell import Cell, sweep
     from regiv.simulate.check import check
@@ -72,7 +75,9 @@ _ON_DEMAND = {
     "applied.fit": ["fit"],
     "applied.reading": ["read"],
     "applied.result": ["Fit"],
-    "experiments.publish": ["figures", "report", "tables"],
+    "experiments.publish": ["figures", "plot", "report", "tables"],
+    "experiments.exhibits.exhibit": ["Exhibit", "ExhibitMaker"],
+    "results.text": ["Label"],
     "experiments.rebuild": ["verify"],
     "simulate.verification": ["Verdict"],
     "experiments.study": ["Study", "experiment"],
@@ -90,13 +95,14 @@ __all__ = [
     "Auto", "Band", "BandMethod", "Bands", "Bennett", "BiasAware", "Bootstrap", "BrownianBridge", "Cell",
     "Centorrino", "ChenChristensen", "Choice", "Conditional", "Covariance", "Cutoff", "Darolles", "Dask",
     "DeepGMM", "Density", "Design", "DesignOptions", "DiscreteInstrument", "Errors", "Estimate", "Estimator",
-    "EstimatorOptions", "Features", "Filter", "Fit", "Fitted", "Fixed", "Guided", "HallHorowitz", "Honest",
-    "IdentifiedSet", "Independent", "InputError", "Interval", "IntervalMethod", "Intervals",
-    "IteratedTikhonov", "Landweber", "LeaveOneOut", "LimitLaw", "LinearIV", "LinearMap", "Local", "Methods",
-    "Metric", "NeweyPowell", "Offers", "Operator", "PlugIn", "Problem", "RankBootstrap", "RankCutoff", "Rate",
-    "Request", "Residual", "Results", "Rows", "Sample", "Sine", "Spectral", "Stress", "Study", "Table",
-    "Theory", "Tikhonov", "Truth", "Tuning", "Verdict", "check", "experiment", "figures", "fit", "load",
-    "option", "read", "replay", "report", "run", "sample", "sweep", "tables", "verify",
+    "EstimatorOptions", "Exhibit", "ExhibitMaker", "Features", "Filter", "Fit", "Fitted", "Fixed", "Guided",
+    "HallHorowitz", "Honest", "IdentifiedSet", "Independent", "InputError", "Interval", "IntervalMethod",
+    "Intervals", "IteratedTikhonov", "Label", "Landweber", "LeaveOneOut", "LimitLaw", "LinearIV", "LinearMap",
+    "Local", "Methods", "Metric", "NeweyPowell", "Offers", "Operator", "PlugIn", "Problem", "RankBootstrap",
+    "RankCutoff", "Rate", "Request", "Residual", "Results", "Rows", "Sample", "Series", "Sine", "Spectral",
+    "Stress", "Study", "Table", "Theory", "Tikhonov", "Truth", "Tuning", "Verdict", "check", "experiment",
+    "figures", "fit", "load", "option", "plot", "read", "replay", "report", "run", "sample", "sweep",
+    "tables", "verify",
 ]  # fmt: skip
 
 

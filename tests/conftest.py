@@ -1,4 +1,7 @@
+import re
+import shutil
 import signal
+import subprocess
 import sys
 import textwrap
 from pathlib import Path
@@ -104,3 +107,22 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("the real data sets are not distributed with regiv")
     return folder
+
+
+@pytest.fixture
+def pdflatex():
+    """Compiles a document, and gives what LaTeX could not fit or find."""
+    if not shutil.which("pdflatex"):
+        pytest.skip("pdflatex is not installed")
+
+    def complaints(path, passes=1):
+        for _ in range(passes):
+            command = ["pdflatex", "-no-shell-escape", "-interaction=nonstopmode", path.name]
+            done = subprocess.run(command, cwd=path.parent, capture_output=True, check=False)
+        log = path.with_suffix(".log").read_text("latin-1")
+        assert done.returncode == 0, log[-3000:]
+        return re.findall(r"^(?:Overfull|.*Float too large|.*multiply defined).*", log, re.MULTILINE) + (
+            re.findall(r".*undefined references.*", log) if passes > 1 else []
+        )
+
+    return complaints

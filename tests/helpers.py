@@ -2,12 +2,14 @@
 
 import math
 import re
+import signal
 import subprocess
 import sys
 import time
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 import regiv
 
@@ -58,6 +60,8 @@ def start(*arguments, cwd):
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
+        # A shell starts a background job with Ctrl-C ignored.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
 
 
@@ -93,3 +97,35 @@ class Mean:
 
     def fit(self, sample, request):
         return np.full(len(request.grid), self.shrink * sample.y.mean())
+
+
+@dataclass(frozen=True)
+class Location:
+    """No curve: Y is normal, or Cauchy, about `centre`."""
+
+    centre: float = 0.0
+    heavy: bool = False
+
+    def sample(self, n, rng):
+        y = self.centre + (rng.standard_cauchy(n) if self.heavy else rng.standard_normal(n))
+        return regiv.Sample(y=y, z=y)
+
+    def truth(self):
+        return regiv.Truth(functionals={"centre": self.centre})
+
+
+@dataclass(frozen=True)
+class Average:
+    """With the exact normal interval and test, unless it believes in a `variance` other than 1."""
+
+    shift: float = 0.0
+    variance: float = 1.0
+
+    def fit(self, sample, request):
+        mean, se = sample.y.mean() + self.shift, math.sqrt(self.variance / len(sample.y))
+        reach = special.ndtri(0.5 + request.level / 2) * se
+        return regiv.Estimate(
+            functionals={"centre": mean},
+            intervals={"centre": regiv.Interval(mean - reach, mean + reach, se)},
+            p_values={"zero": 2 * special.ndtr(-abs(mean) / se)},
+        )

@@ -13,7 +13,7 @@ import regiv
 from regiv.core.features import Guess
 from regiv.estimators import posterior
 from regiv.estimators.operators import guess
-from regiv.experiments.analyses.stress import _former
+from regiv.experiments.exhibits.stress import _former
 
 NO_BANDS = regiv.Methods()
 

@@ -1,6 +1,7 @@
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -79,3 +80,22 @@ def test_tikhonov_saturates_and_its_iterate_does_not(cli, no_drawing):
     }
     assert slopes == pytest.approx({"beta4_tikhonov": -0.41, "beta4_iterated": -0.84}, abs=0.06)
     assert f"{slopes['beta4_tikhonov']:.3f}"[:5] in (cli.path / "results/rates/rates.md").read_text()
+
+
+def test_the_kernel_estimators_risk_falls_at_least_as_fast_as_its_bounds(cli, no_drawing):
+    assert (
+        cli("run -m experiment=kernel_rates n=250,1000,4000 dgp.J=2,inf replications=40 jobs=1").status == 0
+    )
+    table = pd.read_csv("results/kernel_rates/kernel_rates.csv")
+    # By hand from the paper's exponents, with kappa = 2/15 and 2/5.
+    assert list(table["L2 slope bound"]) == pytest.approx([-4 / 15, -11 / 45, 0, 0], abs=1e-3)
+    assert set(table["L2 slope falls"]) | set(table["Linf slope falls"]) == {"faster"}
+
+
+def test_a_severely_ill_posed_risk_falls_as_a_power_of_log_n_for_every_filter(cli, no_drawing):
+    assert cli("run experiment=severe replications=20 jobs=1").status == 0
+    table = pd.read_csv("results/severe/severe.csv", index_col="filter").drop(columns="on log log n falls")
+    slopes = table.map(lambda entry: float(str(entry).lstrip("'").split()[0]))
+    assert len(slopes) == 4
+    assert slopes["on log log n measured"].between(-2.5, -2).all()
+    assert (slopes["on log n larger n"] > 0.75 * slopes["on log n smaller n"]).all()

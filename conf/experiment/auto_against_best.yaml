@@ -1,8 +1,9 @@
 # @package _global_
 # tuning=auto against every fixed alpha and against linear IV, on the designs of the literature
+defaults:
+  - override /exhibit: best_alpha
 replications: 1000
 bands: false
-analysis: best_alpha
 cases:
   newey_powell: dgp=newey_powell
   chen_christensen: dgp=chen_christensen

@@ -2,8 +2,8 @@
 # The study of experiment=stress on 40 designs that were drawn at random after the method was fixed
 defaults:
   - override /dgp: held_out
+  - override /exhibit: stress
 replications: 200
-analysis: stress
 hydra:
   sweeper:
     params:

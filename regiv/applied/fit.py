@@ -109,4 +109,6 @@ def fit(
         estimate = checked(assembled.estimator.fit(sample, request), request)
     except FloatingPointError as error:
         raise InputError(f"estimator: {error}") from None
+    if not len(estimate.curve):
+        raise InputError("estimator: it gives no curve, so it serves only in a study")
     return Fit(variables, recipe, chosen, points, request, estimate, is_functional)

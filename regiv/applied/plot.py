@@ -7,7 +7,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from regiv.applied.findings import Findings
-from regiv.results.drawing import COLOURS, SHADE, legend_below, panels, plain, style
+from regiv.results.drawing import COLOURS, SHADE, legend_below, panels, style
+from regiv.results.text import for_figure
 
 
 def _curve(axes: Axes, table: pd.DataFrame, column: str, prefix: str, level: str) -> None:
@@ -31,7 +32,7 @@ def _coefficients(axes: Axes, fit: Findings, level: str) -> None:
     lower, upper = (sd * table[f"pointwise_{end}"] for end in ("lower", "upper"))
     axes.hlines(places, lower, upper, COLOURS[5], lw=2.5, label=f"{level} interval")
     axes.plot(sd * table["estimate"], places, "o", color="black", label="Estimate")
-    axes.set_yticks(places, [plain(name, 20) for name in table["column"]])
+    axes.set_yticks(places, [for_figure(name, 20) for name in table["column"]])
     axes.set(ylim=(len(table) - 0.5, -0.5), title="The intervals are unbounded" * bool(np.isinf(lower).all()))
 
 
@@ -63,7 +64,7 @@ def _spectrum(axes: Axes, fit: Findings) -> None:
 
 def fit_figure(fit: Findings) -> Figure:
     table, level = fit.whole_curve, f"{100 * fit.recipe.level:g}%"
-    y, *z = (plain(name) for name in fit.variables.names["y"] + fit.variables.names["z"][:2])
+    y, *z = (for_figure(name) for name in fit.variables.names["y"] + fit.variables.names["z"][:2])
     with style():
         figure, all_axes = panels(3 if ("lower" if "z2" in table else "derivative") in table else 2)
         if "z2" in table:

@@ -7,6 +7,9 @@ from typing import NamedTuple, NoReturn
 
 from regiv.core.validation import InputError, suggest
 
+# The settings of a study that are read as text: the first two whole, and the others as lists of names.
+OF_A_STUDY = ("out", "caption", "rows", "columns", "show", "metric", "exhibit")
+
 
 class Arguments(NamedTuple):
     words: list[str]
@@ -23,6 +26,9 @@ class Arguments(NamedTuple):
         return [
             name.strip().strip("'") for name in next(csv.reader([inside], skipinitialspace=True), []) if name
         ]
+
+    def of_the_study(self) -> dict[str, str | list[str]]:
+        return {key: text if key in OF_A_STUDY[:2] else self.names(key) for key, text in self.text.items()}
 
 
 class _Parser(argparse.ArgumentParser):

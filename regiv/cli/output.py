@@ -9,11 +9,15 @@ from regiv.results.labels import labels
 from regiv.results.results import Results
 from regiv.results.table import Table
 
+_MOST_ROWS = 80
+
 
 def show(results: Results, tables: Sequence[Table]) -> int:
     """Returns the exit status."""
     for table in tables:
-        print(table.text(), flush=True)
+        print(table._replace(rows=table.rows[:_MOST_ROWS]).text(), flush=True)
+        if len(table.rows) > _MOST_ROWS:
+            print(f"The files have all {len(table.rows):,} rows.\n")
     warned: Counter[str] = Counter()
     for cell, name in zip(results.cells, labels([cell.manifest for cell in results.cells]), strict=True):
         warned.update(cell.warnings)

@@ -13,8 +13,8 @@ Writes table1.csv, table1.md, table1.tex, figure1.pdf and figure1.png."""
 from collections.abc import Sequence
 
 from regiv.cli import arguments
-from regiv.cli.run import TEXT, run
+from regiv.cli.run import run
 
 
 def main(items: Sequence[str]) -> int:
-    return run(arguments.parse("paper", ["experiment=paper", *items], __doc__, text=TEXT))
+    return run(arguments.parse("paper", ["experiment=paper", *items], __doc__, text=arguments.OF_A_STUDY))

@@ -2,19 +2,29 @@
 
 examples:
   regiv report results/run
-  regiv report results/run rows=[estimator] columns=[dgp.J]
+  regiv report results/run rows=[estimator] columns=[dgp.J] show=[l2] digits=3 best=true
+  regiv report results/run 'plot={x:n,y:l2,by:estimator}'
   regiv report from_laptop from_cluster out=together
 
-settings:
+what to read:
   out=DIR                        by default the first folder
-  rows=[...] columns=[...]       any settings that vary
   replications=N                 use only the first so many
-  baseline={estimator:cutoff}    what the paired differences are taken from
-  metric=[NAME]                  metrics of your own, computed from the stored curves
-  superseded=true                include cells that were computed before their code changed"""
+  superseded=true                include cells that were computed before their code changed
+  metric=[NAME] exhibit=[NAME]   metrics, tables and figures of your own
 
-from collections.abc import Sequence
+what to show (by default as the experiment that was run said; experiment=NAME reads its file afresh):
+  where={dgp:sine,n:[100,500]}   the cells
+  show=[l2,coverage]             the metrics, as summary.csv names them; also seconds
+  rows=[...] columns=[...]       the settings that lay out tables and panels
+  digits=3  best=true  mcse=beside|below|none  caption=TEXT
+  labels={l2:MISE}               words or $maths$ for settings, their values, metrics and estimands
+  baseline={estimator:cutoff}    what the paired differences are taken from
+  size_at={dgp.beta:0}           where the null holds, for size-adjusted power
+  plot={x:n,y:l2,by:estimator}   with kind: line, box, density, power or curves; log: x, y, xy or none"""
+
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from regiv.cli import arguments
 from regiv.cli.output import show
@@ -22,30 +32,41 @@ from regiv.core.validation import InputError, check_choice
 from regiv.experiments import points
 from regiv.experiments.publish import report
 from regiv.options import composing
+from regiv.results.presentation import SETTINGS
 from regiv.results.results import load
+
+_KEYS = ("replications", "superseded", "metric", "exhibit", "experiment", *SETTINGS)
+
+
+def _nested(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """plot.x=n is plot={x:n}."""
+    nested = {key: value for key, value in settings.items() if "." not in key}
+    for key in settings.keys() - nested.keys():
+        outer, _, inner = key.partition(".")
+        nested[outer] = {**(nested.get(outer) or {}), inner: settings[key]}
+    return nested
 
 
 def main(items: Sequence[str]) -> int:
-    keys = ("replications", "baseline", "superseded", "metric")
     given = arguments.parse(
-        "report", items, __doc__, word="DIR [DIR ...]", text=("out", "rows", "columns", "metric"), keys=keys
+        "report", items, __doc__, word="DIR [DIR ...]", text=arguments.OF_A_STUDY, keys=_KEYS
     )
     if not given.words:
         raise InputError("which results? Give their folder, as in `regiv report results/run`")
-    for_metrics, overrides = points.split(given.overrides, "metric.", "metric/")
     with composing.session() as composer:
-        settings = composer.single_values(overrides)
-        metrics = points.metrics(composer, given.names("metric"), for_metrics)
-    superseded = settings.get("superseded", False)
+        settings = _nested(composer.single_values(points.of_cells(given.overrides)))
+        settings |= given.of_the_study()
+        exhibits = settings.pop("exhibit", [])
+        if experiment := settings.pop("experiment", None):
+            settings = dict.fromkeys(SETTINGS) | composer.of_experiment(experiment, SETTINGS) | settings
+            chosen = composer.compose([f"experiment={experiment}"]).hydra.runtime.choices.get("exhibit")
+            exhibits += [chosen] * bool(chosen)
+        metrics = points.several(composer, "metric", settings.pop("metric", []), given.overrides)
+        makers = points.several(composer, "exhibit", exhibits, given.overrides)
+    superseded, replications = settings.pop("superseded", False), settings.pop("replications", None)
     check_choice("superseded", superseded, [False, True])
-    results = load(
-        *given.words, replications=settings.get("replications"), superseded=superseded, metrics=metrics
-    )
-    out = Path(given.text.get("out", given.words[0])).expanduser()
-    columns = given.names("columns") if "columns" in given.text else None
-    status = show(
-        results,
-        report(results, out, rows=given.names("rows"), columns=columns, baseline=settings.get("baseline")),
-    )
+    out = Path(settings.pop("out", given.words[0])).expanduser()
+    results = load(*given.words, replications=replications, superseded=superseded, metrics=metrics)
+    status = show(results, report(results, out, exhibit=makers, **settings))
     print(f"The report is {out / 'report.html'}")
     return status

@@ -12,20 +12,20 @@ what to simulate (each can be swept; `regiv list` names the options, `regiv list
   level=0.95           of bands and intervals
   roughness=M          the bound on the root mean square of phi'' that they rest on; or design
   lipschitz=C          add the set estimate
+  common_draws=true    the same random numbers across the design's settings
   experiment=NAME      a named study; case=NAME picks one of its cases
 
 how much, and where:
   replications=1000
-  precision=0.01       until the Monte Carlo error of L2 is 1% of it; replications (100000) is then the cap
+  precision=0.01       until the error's Monte Carlo error is 1% of it; replications (100000) is then the cap
   timeout=SECONDS      after which one replication counts as failed; inf for never
   jobs=N               processes; by default as many cores as the work can use
   backend=dask backend.address=tcp://HOST:8786    or    hydra/launcher=submitit_slurm
   out=DIR              by default results/run, or results/NAME for an experiment
 
 what to show:
-  rows=[dgp.J] columns=[n]       the layout of the tables
-  metric=[NAME]                  metrics of your own
-  baseline={estimator:cutoff}    what the paired differences are taken from
+  rows=[dgp.J] columns=[n]       and the other settings of `regiv report`, for tables and plots
+  metric=[NAME] exhibit=[NAME]   metrics, tables and figures of your own
   replay=17                      run only that replication, with a full traceback
 
 Exit status: 0, or 1 if replications failed, 2 for bad input, 3 if the machine stopped the run."""
@@ -48,17 +48,15 @@ from regiv.simulate.plan import prepare
 from regiv.simulate.replay import replay
 from regiv.simulate.runner import complete, results_of
 
-TEXT = ("out", "rows", "columns", "metric")
-
 
 def main(items: Sequence[str]) -> int:
-    return run(arguments.parse("run", items, __doc__, text=TEXT, sweeps=True))
+    return run(arguments.parse("run", items, __doc__, text=arguments.OF_A_STUDY, sweeps=True))
 
 
 def run(given: arguments.Arguments) -> int:
     started = time.perf_counter()
     for_hydra, overrides = points.split(given.overrides, "hydra.", "hydra/")
-    literal = {key: text if key == "out" else given.names(key) for key, text in given.text.items()}
+    literal = given.of_the_study()
     with composing.session() as composer:
         study, first = compose_study(composer, overrides, given.multirun, literal)
         if first.config["replay"] is not None:
@@ -73,7 +71,7 @@ def run(given: arguments.Arguments) -> int:
         computed = launcher(work, study.goal, first.config["jobs"]) if launcher else 0
     computed += complete(work, study.goal, study.backend)
     results = results_of(work, study.metrics)
-    status = show(results, publish(results, study.out, study.layout, study.baseline))
+    status = show(results, publish(results, study.out, study.presentation, study.exhibits))
     stored = sum(cell.replications for cell in results.cells)
     print(
         f"{computed:,} replications computed and {stored - computed:,} reused, "

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regiv.core.blocks import Part, blocks
-from regiv.core.grids import MAX_GRID_POINTS, QUADRATURES, Array, quadrature_weights
+from regiv.core.grids import MAX_GRID_POINTS, QUADRATURES, Array, no_curve, quadrature_weights
 from regiv.core.laws import Theory
 from regiv.core.validation import InputError, check_choice, check_whole
 
@@ -205,7 +205,7 @@ class Sample:
 
 @dataclass(frozen=True, eq=False)
 class Truth:
-    """phi on the grid where errors are measured.
+    """phi on the grid where errors are measured. A study with no curve gives `functionals` alone.
 
     grid: increasing points, or shape (points, 2) for two regressors.
     phi: its values there. phi_1: the part of phi that the instrument identifies. derivative: phi'.
@@ -215,8 +215,8 @@ class Truth:
     Left out, consecutive whole numbers are summed and any other grid is integrated.
     """
 
-    grid: Array
-    phi: Array
+    grid: Array = field(default_factory=no_curve)
+    phi: Array = field(default_factory=no_curve)
     phi_1: Array | None = None
     derivative: Array | None = None
     functionals: Mapping[str, Array | float] = field(default_factory=dict)
@@ -225,7 +225,8 @@ class Truth:
     def __post_init__(self) -> None:
         check_choice("Truth.quadrature", self.quadrature, QUADRATURES)
         checked = vars(self)
-        checked["grid"] = _grid("Truth.grid", self.grid)
+        is_scalar = not (np.size(self.grid) or np.size(self.phi))
+        checked["grid"] = no_curve() if is_scalar else _grid("Truth.grid", self.grid)
         if len(self.grid) > MAX_GRID_POINTS:
             raise InputError(f"Truth.grid has {len(self.grid):,} points; the limit is {MAX_GRID_POINTS:,}")
         checked["phi"] = self._on_grid("phi", self.phi)
@@ -244,9 +245,13 @@ class Truth:
         return array
 
     @property
+    def has_curve(self) -> bool:
+        return len(self.grid) > 0
+
+    @property
     def weights(self) -> Array:
         """The quadrature's weight for each point of the grid."""
-        return quadrature_weights(self.grid, self.quadrature)
+        return quadrature_weights(self.grid, self.quadrature) if self.has_curve else no_curve()
 
     @property
     def integrals(self) -> dict[str, Array]:

@@ -15,6 +15,11 @@ MAX_GRID_POINTS = 50_000
 QUADRATURES = (None, "sum", "trapezoid")
 
 
+def no_curve() -> Array:
+    """The grid and the values of a study that has only numbers to estimate."""
+    return np.empty(0)
+
+
 def _is_index(grid: Array) -> bool:
     return float(grid[0]).is_integer() and bool(np.all(np.diff(grid) == 1))
 

@@ -43,6 +43,7 @@ class BrownianBridge:
     cluster_size, within: neighbouring rows form clusters, in which every shock has this correlation.
     autocorrelation: every shock is an AR(1) with this coefficient.
     declared: whether the sample says so, with `cluster` or `lags`.
+    decay: the j-th correlation is rho exp(-decay (j - 1)), which makes the problem severely ill-posed.
     """
 
     J: float = 2
@@ -68,6 +69,7 @@ class BrownianBridge:
     within: float = when_set(0.0)
     autocorrelation: float = when_set(0.0)
     declared: bool = when_set(True)
+    decay: float = when_set(0.0)
 
     def __post_init__(self) -> None:
         check_whole("dgp.J", self.J, 0, infinite=True)
@@ -77,6 +79,7 @@ class BrownianBridge:
         check_whole("dgp.points", self.points, self.terms + 2, MAX_GRID_POINTS)
         for name in ("m0", "m1", "m2", "a", "b", "level", "s0", "sigma_u"):
             check_number(f"dgp.{name}", getattr(self, name))
+        check_number("dgp.decay", self.decay, 0, closed=True)
         check_number("dgp.phi2", self.phi2 or 0)
         for name in ("rho", "rho2", "t0", "t1"):
             check_number(f"dgp.{name}", getattr(self, name) or 0, -1, 1, closed=True)
@@ -103,7 +106,7 @@ class BrownianBridge:
         p = int(self.terms)
         j = np.arange(1.0, p + 1)
         scales = 1 / (j * np.pi)
-        rho = np.where(j <= self.J, float(self.rho), 0.0)
+        rho = np.where(j <= self.J, self.rho * np.exp(-self.decay * (j - 1)), 0.0)
         phi = np.append(self.level, j**-self.a)
         mu = np.append(self.m0, self.m1 * j**-self.b * (j <= self.mu_terms) + self.m2 * (j == 2))
         if self.rho2 is not None:

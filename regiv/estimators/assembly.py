@@ -13,6 +13,7 @@ from regiv.estimators.auto import Auto
 from regiv.estimators.filters import Filter, Tikhonov
 from regiv.estimators.operators.conditional import Conditional
 from regiv.estimators.operators.covariance import Covariance
+from regiv.estimators.slopes import SlopesOnly
 from regiv.estimators.spectral import Spectral
 from regiv.estimators.tuning import Tuning
 from regiv.inference.estimate import BandMethod, Estimator, IntervalMethod, Methods, Request
@@ -37,6 +38,11 @@ class Assembled(NamedTuple):
     unused: dict[str, str]
     """Those that cannot, each with the reason."""
     estimates_phi_1: bool
+
+    def without_a_curve(self) -> "Assembled":
+        unused = dict.fromkeys(("band", "bands", "lipschitz"), "the design has no curve")
+        estimator = SlopesOnly(self.estimator) if self.methods else self.estimator
+        return self._replace(estimator=estimator, unused=self.unused | unused)
 
     def request(self, grid: Array, integrals: Mapping[str, Array], level: float) -> Request:
         roughness, lipschitz = self.settings.get("roughness"), self.settings.get("lipschitz")

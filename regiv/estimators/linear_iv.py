@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from regiv.core.data import Sample
 from regiv.core.features import Features
 from regiv.core.grids import Array
-from regiv.core.validation import check_choice, when_set
+from regiv.core.validation import check_choice, check_number, when_set
 from regiv.estimators.operators.scalar import ScalarFeatures
 from regiv.estimators.operators.vector import CoefficientFeatures
 from regiv.estimators.pilot import LinearFit
+from regiv.estimators.slopes import with_wald_test
 from regiv.inference.answer import answer
 from regiv.inference.estimate import Estimate, Methods, Request
 from regiv.inference.fitted import Fitted
@@ -23,12 +24,15 @@ class LinearIV:
 
     robust: take out the bias of many instruments where it matters, and give intervals that hold however
     weak they are. Without it, this is the textbook estimator with the textbook interval.
+    tested: a value of the first slope, for the test `wald`. A study with no curve tests 0 unless told.
     """
 
     robust: bool = when_set(False)
+    tested: float | None = when_set(None)
 
     def __post_init__(self) -> None:
         check_choice("estimator.robust", self.robust, [False, True])
+        check_number("estimator.tested", self.tested or 0)
 
     @property
     def methods(self) -> Methods:
@@ -47,4 +51,5 @@ class LinearIV:
         return LinearFit(Problem(features))
 
     def fit(self, sample: Sample, request: Request) -> Estimate:
-        return answer(self.solve(sample, request.grid), request, self.methods)
+        estimate = answer(self.solve(sample, request.grid), request, self.methods)
+        return estimate if self.tested is None else with_wald_test(estimate, self.tested, request.level)

@@ -3,16 +3,12 @@
 import base64
 import datetime
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from matplotlib.figure import Figure
-
-from regiv.experiments.analyses.exhibit import Exhibit
-from regiv.results.drawing import render
-from regiv.results.figures import alpha_figure, error_figure, zipper_figures
-from regiv.results.labels import labels, shared, show
+from regiv.results.labels import label, labels, shared, show
 from regiv.results.manifest import NOT_REPEATABLE, Manifest
 from regiv.results.results import Results
+from regiv.results.table import Table
 
 
 def replay_command(manifest: Manifest, replication: int) -> str:
@@ -21,12 +17,7 @@ def replay_command(manifest: Manifest, replication: int) -> str:
     return shlex.join(["regiv", "run", *manifest.command, f"replay={replication}"])
 
 
-def all_figures(results: Results, exhibits: Sequence[Exhibit]) -> dict[str, Figure]:
-    own = {name: figure for exhibit in exhibits for name, figure in exhibit.figures.items()}
-    return own | error_figure(results.cells) | alpha_figure(results.cells) | zipper_figures(results)
-
-
-def report_page(results: Results, exhibits: Sequence[Exhibit]) -> str:
+def report_page(results: Results, tables: Sequence[Table], images: Mapping[str, bytes]) -> str:
     import jinja2
 
     cells = results.cells
@@ -37,13 +28,13 @@ def report_page(results: Results, exhibits: Sequence[Exhibit]) -> str:
         undefined=jinja2.StrictUndefined,
     )
     return environment.get_template("page.html.jinja").render(
-        title=shared(manifests),
+        title=label(manifests[0], shared(manifests)),
         failed=results.failed,
         cells=list(zip(labels(manifests), cells, strict=True)),
-        tables=[table for exhibit in exhibits for table in exhibit.tables],
+        tables=tables,
         figures={
-            name.replace("_", " ").capitalize(): base64.b64encode(render(figure, "png", 150)).decode()
-            for name, figure in all_figures(results, exhibits).items()
+            name.replace("_", " ").capitalize(): base64.b64encode(image).decode()
+            for name, image in images.items()
         },
         show=show,
         not_repeatable=NOT_REPEATABLE,

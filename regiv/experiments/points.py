@@ -1,13 +1,14 @@
 """From the points of a sweep to cells."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from regiv.core.data import Metric
 from regiv.core.validation import InputError
+from regiv.options import catalogue
 from regiv.options.building import build
 from regiv.options.composing import Composer, Point
+from regiv.results.presentation import SETTINGS
 from regiv.simulate.cell import Cell
 from regiv.simulate.settings import option_name
 
@@ -24,6 +25,7 @@ CELL_KEYS = (
     "level",
     "roughness",
     "lipschitz",
+    "common_draws",
 )
 
 
@@ -39,17 +41,22 @@ def operator(composer: Composer, point: Point, default_name: Callable[[], str]) 
     return build("operator", default.names["operator"], default.config["operator"] | point.config["operator"])
 
 
-def cell(composer: Composer, point: Point) -> Cell:
-    config = point.config
+def cell(composer: Composer, point: Point, presentation: Mapping[str, Any] | None = None) -> Cell:
+    config, exhibit = point.config, point.names.get("exhibit", "")
+    is_built_in = exhibit in catalogue.built_in("exhibit")
     built = Cell(
         **{group: part(point, group) for group in ("dgp", "estimator", "tuning", "interval", "band")},
-        **{key: config[key] for key in ("n", "seed", "bands", "level", "roughness", "lipschitz")},
+        **{
+            key: config[key]
+            for key in ("n", "seed", "bands", "level", "roughness", "lipschitz", "common_draws")
+        },
         names=point.names,
-        analysis=config["analysis"],
+        analysis=exhibit if is_built_in and not catalogue.hides_built_in("exhibit", exhibit) else None,
+        presentation=presentation or {},
         command=tuple(
             item
             for item in point.command
-            if item.partition("=")[0].partition(".")[0] not in ("backend", "jobs", "out")
+            if item.partition("=")[0].partition(".")[0] not in ("backend", "jobs", "out", *SETTINGS)
         ),
     )
     chosen = operator(composer, point, lambda: option_name(built.resolve().operator))
@@ -65,16 +72,22 @@ def single_cell(composer: Composer, overrides: Sequence[str]) -> Cell:
     return cell(composer, points[0])
 
 
-def metrics(composer: Composer, names: Sequence[str], overrides: Sequence[str]) -> dict[str, Metric]:
-    """Each takes those of the metric.* overrides that it knows."""
+def several(composer: Composer, group: str, names: Sequence[str], overrides: Sequence[str]) -> dict[str, Any]:
+    """Metrics or exhibits, by name. Each takes those of the group's overrides that it knows."""
+    own = split(overrides, f"{group}.", f"{group}/")[0]
     if not names:
-        if overrides:
-            raise InputError(f"{overrides[0]} needs metric=NAME")
+        if own:
+            raise InputError(f"{own[0]} needs {group}=NAME")
         return {}
-    points = composer.expand([f"metric={','.join(names)}", *overrides], multirun=True)
+    points = composer.expand([f"{group}={','.join(names)}", *own], multirun=True)
     if len(points) > len(set(names)):
-        raise InputError("a metric's settings cannot be swept; give each variant a file under conf/metric/")
-    return {point.names["metric"]: part(point, "metric") for point in points}
+        raise InputError(f"{group}.* settings cannot be swept; give each variant a file under conf/{group}/")
+    return {point.names[group]: part(point, group) for point in points}
+
+
+def of_cells(overrides: Sequence[str]) -> list[str]:
+    """Those that are not for metrics or exhibits."""
+    return split(overrides, "metric.", "metric/", "exhibit.", "exhibit/")[1]
 
 
 def split(overrides: Sequence[str], *starts: str) -> tuple[list[str], list[str]]:

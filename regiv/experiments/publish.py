@@ -1,108 +1,164 @@
-"""Writes a study's tables and figures into a folder."""
+"""A study's tables and figures: as files in a folder, or as objects."""
 
+import dataclasses
+import functools
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
+import matplotlib
 from matplotlib.figure import Figure
 
-from regiv.experiments.analyses import ANALYSES
-from regiv.experiments.analyses.exhibit import Exhibit
-from regiv.experiments.page import all_figures, report_page
+from regiv.core.validation import InputError
+from regiv.experiments.exhibits.exhibit import ExhibitMaker
+from regiv.experiments.gathering import Section, gather
+from regiv.experiments.page import report_page
+from regiv.options.naming import option
 from regiv.results import drawing
-from regiv.results.figures import band_figures
+from regiv.results.figures import diagnostic_figures
 from regiv.results.files import as_csv, check_writable
-from regiv.results.layout import Layout, differences_table, standard_tables
 from regiv.results.outputs import Outputs
+from regiv.results.plots import plotted
+from regiv.results.presentation import Plot, Presentation
 from regiv.results.results import Results
 from regiv.results.table import Table
+from regiv.simulate.settings import digest, option_name
+
+Exhibits = Sequence[ExhibitMaker | str] | Mapping[str, ExhibitMaker] | ExhibitMaker | str
 
 
-def _exhibits(results: Results, layout: Layout, differences: pd.DataFrame, standard: bool) -> list[Exhibit]:
-    """An experiment's own, and the standard one where it is asked for or nothing else shows some cell."""
-    cells, exhibits = results.cells, []
-    for name, analyse in ANALYSES.items():
-        if own := [cell for cell in cells if cell.manifest.analysis == name and cell.spread]:
-            exhibits.append(analyse(results, own))
-    laid_out = layout.rows or layout.columns is not None
-    # An experiment's own exhibit leaves out cells in which everything failed; the standard tables do not.
-    if standard or laid_out or not all(cell.manifest.analysis in ANALYSES and cell.spread for cell in cells):
-        shown = standard_tables(cells, layout) + differences_table(cells, differences)
-        exhibits.append(Exhibit("table", shown, band_figures(cells)))
-    return exhibits
+@functools.cache
+def _drawing_code() -> str:
+    package = Path(__file__).parent.parent
+    paths = sorted(path for name in ("results", "experiments") for path in (package / name).rglob("*.py"))
+    return digest([matplotlib.__version__, *(path.read_text("utf-8") for path in paths)])
+
+
+def _checked(results: Results, presentation: Presentation) -> Results:
+    presentation.check(results.manifests)
+    return results.size_at(presentation.size_at) if presentation.size_at else results
+
+
+def _add(section: Section, outputs: Outputs) -> None:
+    files = {}
+    if tables := list(section.tables.values()):
+        latex = {name: table.latex() for name, table in section.tables.items()}
+        files[f"{section.name}.csv"] = as_csv(tables[0].frame() if section.frame is None else section.frame)
+        files[f"{section.name}.md"] = "\n".join(table.markdown() for table in tables)
+        files[f"{section.name}.tex"] = "\n".join(latex.values())
+        files |= {f"{section.name}-{name}.tex": text for name, text in latex.items() if name}
+    for name in [*files, *(f"{name}.png" for name in section.drawings)]:
+        if name in outputs:
+            raise InputError(f"two tables or figures would be written as {name}; rename yours")
+    for name, text in files.items():
+        outputs.add(name, text)
+    for name, (shows, make) in section.drawings.items():
+        if shows is None or not outputs.reuse([f"{name}.png", f"{name}.pdf"], repr([_drawing_code(), shows])):
+            drawing.save(make(), outputs.under(name))
+
+
+def _drawings(
+    results: Results, presentation: Presentation, sections: Sequence[Section]
+) -> dict[str, drawing.Drawing]:
+    own = {name: item for section in sections for name, item in section.drawings.items()}
+    return own | diagnostic_figures(results.where(presentation.where))
 
 
 def publish(
     results: Results,
     out: Path,
-    layout: Layout,
-    baseline: Mapping[str, Any] | None,
+    presentation: Presentation,
+    exhibits: Mapping[str, ExhibitMaker],
     page: bool = False,
 ) -> list[Table]:
     """Returns the tables worth showing first: an experiment's own, or else the standard ones."""
-    cells = results.cells
-    layout.check([cell.manifest for cell in cells])
-    differences, outputs = results.differences(baseline), Outputs(out)
+    results, outputs = _checked(results, presentation), Outputs(out)
+    differences = results.differences(presentation.baseline)
     for name, frame in [
         ("summary", results.summary()),
         ("differences", differences),
         ("failures", results.failures()),
+        ("timing", results.timing()),
     ]:
         outputs.add(f"{name}.csv", as_csv(frame))
     with drawing.style():
-        exhibits = _exhibits(results, layout, differences, standard=page)
-        for exhibit in exhibits:
-            _add(exhibit, outputs)
+        sections = gather(results, presentation, exhibits, differences, standard=page)
+        shown = [table for section in sections for table in section.tables.values()]
+        for section in sections:
+            _add(section, outputs)
         if page:
-            outputs.add("report.html", report_page(results, exhibits))
+            images = {
+                name: outputs[f"{name}.png"]
+                if f"{name}.png" in outputs
+                else drawing.render(make(), "png", 150)
+                for name, (_, make) in _drawings(results, presentation, sections).items()
+            }
+            outputs.add("report.html", report_page(results, shown, images))
     outputs.commit()
-    return [table for exhibit in exhibits for table in exhibit.tables]
+    return shown
 
 
-def _add(exhibit: Exhibit, outputs: Outputs) -> None:
-    outputs.add(
-        f"{exhibit.name}.csv", as_csv(exhibit.tables[0].frame() if exhibit.frame is None else exhibit.frame)
-    )
-    outputs.add(f"{exhibit.name}.md", "\n".join(table.markdown() for table in exhibit.tables))
-    outputs.add(f"{exhibit.name}.tex", "\n".join(table.latex() for table in exhibit.tables))
-    for name, figure in exhibit.figures.items():
-        drawing.save(figure, outputs.under(name))
+def _presentation(results: Results, settings: Mapping[str, Any]) -> Presentation:
+    """Over the settings of the experiment that was run last."""
+    latest = max(results.manifests, key=lambda manifest: manifest.last_run)
+    return Presentation.of(settings, latest.presentation)
+
+
+def _makers(exhibits: Exhibits) -> dict[str, ExhibitMaker]:
+    if isinstance(exhibits, Mapping):
+        return dict(exhibits)
+    makers: dict[str, ExhibitMaker] = {}
+    for own in exhibits if isinstance(exhibits, Sequence) and not isinstance(exhibits, str) else [exhibits]:
+        makers |= {own: option("exhibit", own)} if isinstance(own, str) else {option_name(own): own}
+    return makers
+
+
+def _sections(results: Results, presentation: Presentation, exhibit: Exhibits) -> list[Section]:
+    results = _checked(results, presentation)
+    return gather(results, presentation, _makers(exhibit), results.differences(presentation.baseline), True)
 
 
 def report(
-    results: Results,
-    out: str | os.PathLike[str],
-    *,
-    rows: Sequence[str] = (),
-    columns: Sequence[str] | None = None,
-    baseline: Mapping[str, Any] | None = None,
+    results: Results, out: str | os.PathLike[str], *, exhibit: Exhibits = (), **settings: Any
 ) -> list[Table]:
     """Write every table and figure of these `results` into `out`, with report.html, and return the tables.
 
-    rows, columns: the settings that lay the tables out, such as "dgp.J".
-    baseline: the settings of the cell that paired differences are taken from.
+    exhibit: further ones, as objects or by name.
+    settings: those of `regiv report`, such as `where={"n": 500}`, `show=["l2"]`, `rows`, `columns`,
+    `digits`, `best`, `mcse`, `labels`, `baseline`, `size_at` and `plot`; see docs/exhibits.md.
     """
     check_writable(Path(out))
-    return publish(results, Path(out), Layout(rows, columns), baseline, page=True)
+    return publish(results, Path(out), _presentation(results, settings), _makers(exhibit), page=True)
 
 
-def tables(
-    results: Results,
-    *,
-    rows: Sequence[str] = (),
-    columns: Sequence[str] | None = None,
-    baseline: Mapping[str, Any] | None = None,
-) -> list[Table]:
-    """The tables that `report` would write for these `results`, `rows`, `columns` and `baseline`."""
-    layout = Layout(rows, columns)
-    layout.check([cell.manifest for cell in results.cells])
-    exhibits = _exhibits(results, layout, results.differences(baseline), standard=True)
-    return [table for exhibit in exhibits for table in exhibit.tables]
-
-
-def figures(results: Results) -> dict[str, Figure]:
-    """The matplotlib figures that `report` would draw for these `results`, by name."""
+def tables(results: Results, *, exhibit: Exhibits = (), **settings: Any) -> list[Table]:
+    """The tables that `report` would write for these `results`, `exhibit` and `settings`."""
     with drawing.style():
-        return all_figures(results, _exhibits(results, Layout(), results.differences(), standard=True))
+        sections = _sections(results, _presentation(results, settings), exhibit)
+    return [table for section in sections for table in section.tables.values()]
+
+
+def figures(results: Results, *, exhibit: Exhibits = (), **settings: Any) -> dict[str, Figure]:
+    """The figures that `report` would draw for these `results`, `exhibit` and `settings`, by name."""
+    presentation = _presentation(results, settings)
+    with drawing.style():
+        drawings = _drawings(results, presentation, _sections(results, presentation, exhibit))
+        return {name: make() for name, (_, make) in drawings.items()}
+
+
+def plot(results: Results, **settings: Any) -> Figure:
+    """One figure of these `results`, as in `plot(results, x="dgp.strength", y="l2", by="estimator")`.
+
+    settings: `kind` (line, box, density, power or curves), `x`, `y`, `by` and `log`; and of those of
+    `report`, `where`, `rows`, `columns`, `labels` and `size_at`.
+    """
+    own = Plot(**{f.name: settings.pop(f.name) for f in dataclasses.fields(Plot) if f.name in settings})
+    presentation = _presentation(results, settings | {"plot": dataclasses.asdict(own)})
+    pages = plotted("plot", _checked(results, presentation).where(presentation.where), own, presentation)
+    if len(pages) != 1:
+        raise InputError(
+            "that takes more than a page; choose cells with where=" if pages else "nothing succeeded"
+        )
+    with drawing.style():
+        return pages["plot"].make()

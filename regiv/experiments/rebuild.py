@@ -34,7 +34,7 @@ def _overrides(manifest: Manifest) -> list[str]:
 
 
 def _rebuild(composer: composing.Composer, manifest: Manifest) -> Cell:
-    overrides = points.split(_overrides(manifest), "hydra.", "hydra/", "metric.", "metric/")[1]
+    overrides = points.of_cells(points.split(_overrides(manifest), "hydra.", "hydra/")[1])
     if any("_target_" in item or "${" in item for item in overrides):
         raise InputError(
             "its stored command names code to run, and verify runs only the options that are here"

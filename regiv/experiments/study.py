@@ -8,31 +8,20 @@ from pathlib import Path
 from typing import Any
 
 from regiv.core.data import Metric
-from regiv.core.validation import InputError, check_choice
+from regiv.core.validation import InputError
 from regiv.experiments import points
-from regiv.experiments.analyses import ANALYSES
+from regiv.experiments.exhibits.exhibit import ExhibitMaker
 from regiv.experiments.publish import publish
 from regiv.options import composing
-from regiv.results.layout import Layout
-from regiv.results.results import Results, check_baseline
+from regiv.results.presentation import SETTINGS, Presentation
+from regiv.results.results import Results
 from regiv.results.scores import check_metrics
 from regiv.simulate.backends import Backend, Local
 from regiv.simulate.cell import Cell
 from regiv.simulate.plan import prepare
 from regiv.simulate.runner import Goal, Work, complete, open_work, results_of
 
-_SHARED = (
-    "replications",
-    "precision",
-    "timeout",
-    "jobs",
-    "backend",
-    "out",
-    "rows",
-    "columns",
-    "baseline",
-    "replay",
-)
+_SHARED = ("replications", "precision", "timeout", "jobs", "backend", "out", "replay", *SETTINGS)
 
 
 @dataclass(frozen=True)
@@ -40,7 +29,7 @@ class Study:
     """What `regiv.experiment` gives; `run()` does what `regiv run` does.
 
     cells: the sweep. goal: its replications or precision. out: its folder. backend: where it runs.
-    metrics: further ones, by name. layout: the tables' rows and columns. baseline: of the differences.
+    metrics, exhibits: further ones, by name. presentation: what the tables and figures show.
     asked: the settings that the user gave, each of which must apply to some cell.
     """
 
@@ -49,16 +38,15 @@ class Study:
     out: Path
     backend: Backend
     metrics: Mapping[str, Metric]
-    layout: Layout
-    baseline: Mapping[str, Any] | None
+    exhibits: Mapping[str, ExhibitMaker]
+    presentation: Presentation
     asked: Sequence[str]
 
     def open(self) -> list[Work]:
         """Finds every mistake that can be found before the long work, and then records the cells."""
         plans = prepare(self.cells, self.asked, self.goal.timeout)
         manifests = [plan.manifest for plan in plans]
-        self.layout.check(manifests)
-        check_baseline(manifests, self.baseline)
+        self.presentation.check(manifests)
         for manifest in manifests:
             check_metrics(manifest.truth, self.metrics)
         return open_work(plans, self.out, self.goal)
@@ -68,7 +56,7 @@ class Study:
         work = self.open()
         complete(work, self.goal, self.backend)
         results = results_of(work, self.metrics)
-        publish(results, self.out, self.layout, self.baseline)
+        publish(results, self.out, self.presentation, self.exhibits)
         return results
 
 
@@ -79,8 +67,8 @@ def _listed(value: Any) -> Any:
 def compose_study(
     composer: composing.Composer, overrides: Sequence[str], multirun: bool, literal: Mapping[str, Any]
 ) -> tuple[Study, composing.Point]:
-    """Also returns the sweep's first point. `literal` may give `out`, `rows`, `columns` and `metric`."""
-    for_metrics, overrides = points.split(overrides, "metric.", "metric/")
+    """Also returns the sweep's first point. `literal` has settings that Hydra's grammar has not read."""
+    everything, overrides = overrides, points.of_cells(overrides)
     if "${" in str(literal.get("out")):
         overrides = [*overrides, f"out={composing.quoted(str(literal['out']))}"]
         literal = {key: value for key, value in literal.items() if key != "out"}
@@ -90,21 +78,25 @@ def compose_study(
         if any(point.config[key] != first.config[key] for point in swept):
             raise InputError(f"{key} cannot be swept; it applies to the whole study")
     config = first.config | dict(literal)
-    check_choice("analysis", config["analysis"], [None, *ANALYSES])
-    cells = [points.cell(composer, point) for point in swept]
+    stored = composer.of_experiment(first.names.get("experiment"), SETTINGS)
+    presentation = Presentation.of({key: config[key] for key in SETTINGS}, stored)
+    cells = [points.cell(composer, point, stored) for point in swept]
     timeout = math.inf if config["timeout"] == "inf" else config["timeout"]
     goal, local = Goal(config["replications"], config["precision"], timeout), Local(config["jobs"])
-    metrics = points.metrics(composer, literal.get("metric", ()), for_metrics)
+    metrics = points.several(composer, "metric", literal.get("metric", ()), everything)
     if "metric" in first.names and not metrics:
         metrics = {first.names["metric"]: points.part(first, "metric")}
+    exhibits = points.several(composer, "exhibit", literal.get("exhibit", ()), everything)
+    if "exhibit" in first.names and not cells[0].analysis:
+        exhibits = {first.names["exhibit"]: points.part(first, "exhibit")} | exhibits
     study = Study(
         cells,
         goal,
         Path(config["out"] or f"results/{first.names.get('experiment', 'run')}").expanduser(),
         local if first.names["backend"] == "local" and config["jobs"] else points.part(first, "backend"),
         metrics,
-        Layout(_listed(config["rows"]), _listed(config["columns"])),
-        config["baseline"],
+        exhibits,
+        presentation,
         asked=[item.partition("=")[0].partition(".")[0] for item in overrides],
     )
     return study, first
@@ -120,7 +112,10 @@ def experiment(
     out: its folder; by default results/NAME.
     settings: further overrides, such as `replications=200`. A list is swept: `n=[100, 500]`.
     """
-    literal = {key: _listed(settings.pop(key)) for key in ("rows", "columns", "metric") if key in settings}
+    literal: dict[str, Any] = {
+        key: _listed(settings.pop(key)) for key in ("metric", "exhibit") if key in settings
+    }
+    literal |= {key: settings.pop(key) for key in SETTINGS if key in settings}
     given = [f"experiment={name}"] * (name is not None) + list(overrides)
     given += [f"{key}={composing.as_override(value)}" for key, value in settings.items()]
     with composing.session() as composer:

@@ -10,7 +10,7 @@ import numpy as np
 
 from regiv.core.data import Sample
 from regiv.core.features import LinearMap
-from regiv.core.grids import Array
+from regiv.core.grids import Array, no_curve
 from regiv.inference.fitted import Fitted
 
 
@@ -84,13 +84,14 @@ class Methods(NamedTuple):
 class Request:
     """What an estimator is asked for.
 
-    grid: the points at which phi is wanted.
+    grid: the points at which phi is wanted; empty in a study with no curve.
     integrals: the functionals; <phi, mu> is `integrals[name] @ curve`.
     stream: makes `rng`, the estimator's own random numbers.
     level: of any intervals and bands.
     methods: replaces a built-in estimator's usual band and interval methods.
     roughness: the user's bound on the root mean square of phi'', for bands that rest on one.
     lipschitz: the C of the set estimate, if that is wanted.
+    estimands: the names of the design's functionals.
     """
 
     grid: Array
@@ -100,6 +101,7 @@ class Request:
     methods: Methods | None = None
     roughness: float | None = None
     lipschitz: float | None = None
+    estimands: tuple[str, ...] = ()
 
     @cached_property
     def rng(self) -> np.random.Generator:
@@ -111,16 +113,17 @@ class Request:
 class Estimate:
     """One sample's answer, as both a study and `regiv.fit` read it. An estimator may return the bare curve.
 
-    curve: phi on the request's grid. alpha: the amount of regularisation, if there is one.
+    curve: phi on the request's grid, if it is estimated. alpha: the amount of regularisation, if any.
     bands: a `Band` by name. The built-in names are `uniform`, `pointwise`, and those after `derivative_`.
     functionals: estimates by name; those left out are integrated from the curve.
     intervals: an `Interval` for any of the functionals.
     statistics: any other numbers, whose means the summary reports.
     derivatives: phi' on the grid, for each regressor. A study does not store them.
     fitted: the `Fitted` behind a built-in estimator's answer. A study does not store it.
+    p_values: of any tests, by name.
     """
 
-    curve: Array
+    curve: Array = field(default_factory=no_curve)
     alpha: float = math.nan
     bands: Mapping[str, Band] = field(default_factory=dict)
     functionals: Mapping[str, float] = field(default_factory=dict)
@@ -128,6 +131,7 @@ class Estimate:
     statistics: Mapping[str, float] = field(default_factory=dict)
     derivatives: tuple[Array, ...] = ()
     fitted: Fitted | None = None
+    p_values: Mapping[str, float] = field(default_factory=dict)
 
 
 class Estimator(Protocol):

@@ -1,12 +1,24 @@
 """The options that exist: the built-in ones, and those under ./conf."""
 
+import functools
 import itertools
 from pathlib import Path
 
 from regiv.core.validation import InputError, suggest
 
 BUILT_IN = Path(__file__).parent.parent / "conf"
-GROUPS = ("dgp", "estimator", "tuning", "operator", "interval", "band", "metric", "backend", "experiment")
+GROUPS = (
+    "dgp",
+    "estimator",
+    "tuning",
+    "operator",
+    "interval",
+    "band",
+    "metric",
+    "exhibit",
+    "backend",
+    "experiment",
+)
 
 
 def user_folder() -> Path:
@@ -18,8 +30,13 @@ def _files(folder: Path, group: str) -> dict[str, Path]:
     return {path.relative_to(folder / group).with_suffix("").as_posix(): path for path in paths}
 
 
+@functools.cache
+def built_in(group: str) -> dict[str, Path]:
+    return _files(BUILT_IN, group)
+
+
 def options(group: str) -> dict[str, Path]:
-    return _files(BUILT_IN, group) | _files(user_folder(), group)
+    return built_in(group) | _files(user_folder(), group)
 
 
 def hides_built_in(group: str, name: str) -> bool:

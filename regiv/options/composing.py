@@ -141,6 +141,15 @@ class Composer:
         with _resolving(composed):
             return _plain(composed.hydra.launcher, resolve=True)
 
+    def of_experiment(self, name: str | None, keys: Iterable[str]) -> dict[str, Any]:
+        """Those of these settings that an experiment's own file changes."""
+        composed, usual = self.compose([f"experiment={name}"] if name else []), self.compose([])
+        with _resolving(composed):
+            own = _plain(OmegaConf.masked_copy(composed, [key for key in keys if key in composed]))
+            changed = [key for key, value in own.items() if value != usual.get(key)]
+            values = {key: composed[key] for key in changed}
+            return {k: OmegaConf.to_object(v) if OmegaConf.is_config(v) else v for k, v in values.items()}
+
     def _listed_range(self, found: re.Match[str]) -> str:
         """Hydra sorts a range by turning it round, which gives other values unless the step divides it."""
         texts = self._parser.parse_override(f"key={found[1]}").sweep_string_iterator()

@@ -16,16 +16,22 @@ def option(group: str, name: str, /, **settings: Any) -> Any:
     group: such as "dgp" or "tuning". name: of an option that is built in, or under ./conf.
     settings: replace those of its file, as in `option("tuning", "fixed", alpha=0.1)`.
     """
-    check_choice("group", group, [*PARTS, "metric", "backend"])
+    check_choice("group", group, [*PARTS, "metric", "exhibit", "backend"])
     catalogue.check_option(group, name)
+    if catalogue.options(group)[name].is_relative_to(catalogue.BUILT_IN):
+        return built_in_option(group, name, **settings)
     # Here, since Hydra is slow to import.
     from regiv.options import building, composing
 
-    path = catalogue.options(group)[name]
-    if path.is_relative_to(catalogue.BUILT_IN):
-        # These refer to no other file, and reading one is a hundred times as fast as composing it.
-        node = yaml.safe_load(path.read_text("utf-8"))
-    else:
-        with composing.session() as composer:
-            node = composer.expand([f"{group}={name}"])[0].config.get(group)
+    with composing.session() as composer:
+        node = composer.expand([f"{group}={name}"])[0].config.get(group)
+    return building.build(group, name, (node or {}) | settings)
+
+
+def built_in_option(group: str, name: str, /, **settings: Any) -> Any:
+    """Even where ./conf has a file of that name."""
+    from regiv.options import building
+
+    # These refer to no other file, and reading one is a hundred times as fast as composing it.
+    node = yaml.safe_load(catalogue.built_in(group)[name].read_text("utf-8"))
     return building.build(group, name, (node or {}) | settings)

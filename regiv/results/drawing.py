@@ -3,8 +3,9 @@
 import contextlib
 import io
 import math
-import textwrap
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import matplotlib
 from matplotlib.artist import Artist
@@ -17,38 +18,81 @@ COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 MARKERS = "os^Dv<>"
 SHADE = "#BFDCEE"
 
+Item = TypeVar("Item")
+
 
 @contextlib.contextmanager
 def style() -> Iterator[None]:
-    with matplotlib.rc_context(
-        {
-            "font.family": "STIXGeneral",
-            "mathtext.fontset": "stix",
-            "font.size": 10,
-            "axes.titlesize": 10,
-            "axes.spines.top": False,
-            "axes.spines.right": False,
-            "axes.linewidth": 0.6,
-            "lines.linewidth": 1.2,
-            "lines.markersize": 4,
-            "legend.frameon": False,
-            # Journals refuse the Type 3 fonts that are the default.
-            "pdf.fonttype": 42,
-        }
-    ):
+    """Whatever a matplotlibrc says, which might for one pass users' text through LaTeX."""
+    with matplotlib.rc_context():
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(
+            {
+                "font.family": "STIXGeneral",
+                "mathtext.fontset": "stix",
+                "font.size": 10,
+                "axes.titlesize": 10,
+                "axes.spines.top": False,
+                "axes.spines.right": False,
+                "axes.linewidth": 0.6,
+                "lines.linewidth": 1.2,
+                "lines.markersize": 4,
+                "legend.frameon": False,
+                # Journals refuse the Type 3 fonts that are the default.
+                "pdf.fonttype": 42,
+                "ps.fonttype": 42,
+            }
+        )
         yield
 
 
-def plain(text: str, width: int = 40) -> str:
-    """Users' text for a label: wrapped, and never read as mathematics."""
-    return textwrap.fill(text, width).replace("$", r"\$")
+class StyledFigure(Figure):
+    """Keeps the house style when a user saves it, and shows in a notebook without pyplot."""
+
+    def savefig(self, *arguments: Any, **settings: Any) -> None:
+        with style():
+            super().savefig(*arguments, **settings)
+
+    def _repr_png_(self) -> bytes:
+        return render(self, "png", 120)
+
+
+class Drawing(NamedTuple):
+    """A figure that is not drawn yet. `shows` is all that it depends on; None where that is not known."""
+
+    shows: object
+    make: Callable[[], Figure]
+
+
+def look(index: int, **changes: Any) -> dict[str, Any]:
+    """A series' colour, marker and dashes, which tell it apart in black and white too."""
+    return {
+        "color": COLOURS[index % len(COLOURS)],
+        "marker": MARKERS[(index + index // len(COLOURS)) % len(MARKERS)],
+        "linestyle": ("-", "--", "-.", ":")[index % 4],
+        **changes,
+    }
+
+
+def spread_over(items: Sequence[Item], most: int) -> list[Item]:
+    """So many of them, from the first to the last."""
+    if len(items) <= most:
+        return list(items)
+    return [items[round(k * (len(items) - 1) / (most - 1))] for k in range(most)]
+
+
+def say_what_is_left_out(figure: Figure, shown: int, total: int, what: str) -> None:
+    if shown < total:
+        figure.suptitle(f"{shown} of {total:,} {what}; choose others with where=", fontsize=9)
 
 
 def panels(count: int, across: int = 3, height: float = 2.3) -> tuple[Figure, list[Axes]]:
     """A figure as wide as a journal's text."""
     across = 2 if count == 4 and across == 3 else min(count, across)
     down = math.ceil(count / across)
-    figure = Figure(figsize=(6.5 if across > 1 else 5, 0.5 + down * height * (1.3 if count == 1 else 1)))
+    figure = StyledFigure(
+        figsize=(6.5 if across > 1 else 5, 0.5 + down * height * (1.3 if count == 1 else 1))
+    )
     figure.set_layout_engine("constrained")
     return figure, [figure.add_subplot(down, across, index + 1) for index in range(count)]
 
@@ -68,7 +112,10 @@ def legend_below(figure: Figure, across: int = 4) -> None:
     for axes in figure.axes:
         handles, names = axes.get_legend_handles_labels()
         entries |= dict(zip(names, handles, strict=True))
-    figure.legend(entries.values(), list(entries), loc="outside lower center", ncols=across)
+    if entries:
+        longest = max(len(line) for name in entries for line in re.sub(r"\$.*?\$", "xx", name).split("\n"))
+        fitting = max(int(16 * figure.get_figwidth() / (longest + 9)), 1)
+        figure.legend(entries.values(), list(entries), loc="outside lower center", ncols=min(across, fitting))
 
 
 def render(figure: Figure, kind: str, dpi: int = 200) -> bytes:

@@ -1,5 +1,6 @@
 """Short names for cells: only the settings that tell them apart."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -26,14 +27,24 @@ def _varies_freely(manifests: Sequence[Manifest], name: str) -> bool:
     return any(len(values) > 1 for values in seen.values())
 
 
+def _distinct(manifests: Sequence[Manifest], names: Sequence[str]) -> int:
+    return len({tuple(setting(manifest, name) for name in names) for manifest in manifests})
+
+
+def telling_apart(manifests: Sequence[Manifest], given: Sequence[str]) -> list[str]:
+    """The further settings that it takes to tell apart cells that are alike in those `given`."""
+    chosen = list(given)
+    for name in varying(manifests, given)[len(given) :]:
+        if _distinct(manifests, [*chosen, name]) > _distinct(manifests, chosen):
+            chosen.append(name)
+    return chosen[len(given) :]
+
+
 def varying(manifests: Sequence[Manifest], given: Sequence[str] = ()) -> list[str]:
     """`given`, then the settings that vary, less those that merely follow from another."""
     names = dict.fromkeys(name for manifest in manifests for name in manifest.settings)
     chosen = [*given, *(name for name in names if _varies_freely(manifests, name))]
-
-    def distinct(settings: Sequence[str]) -> int:
-        return len({tuple(setting(manifest, name) for name in settings) for manifest in manifests})
-
+    distinct = functools.partial(_distinct, manifests)
     if distinct(["case"]) > 1:
         chosen.append("case")
     # Cells with equal settings and different code are told apart by their identity.
@@ -57,8 +68,8 @@ def labels(manifests: Sequence[Manifest]) -> list[str]:
     return [label(manifest, names) for manifest in manifests]
 
 
-def shared(manifests: Sequence[Manifest]) -> str:
-    """The main choices that all the cells have in common. A design's first setting counts as its main one."""
+def shared(manifests: Sequence[Manifest]) -> list[str]:
+    """The main settings that all the cells have in common. A design's first counts as its main one."""
     main_setting = [name for name in manifests[0].settings if name.startswith("dgp.")][:1]
     names = ("dgp", *main_setting, "estimator", "tuning", "tuning.alpha", "operator", "n")
-    return label(manifests[0], [name for name in names if len({setting(m, name) for m in manifests}) == 1])
+    return [name for name in names if _distinct(manifests, [name]) == 1]

@@ -1,146 +1,98 @@
-"""The standard tables of a study, with any settings as rows and columns."""
+"""Which tables a study gets."""
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
 
 import pandas as pd
 
-from regiv.core.validation import InputError, suggest
-from regiv.results.labels import label, labels, setting, shared, varying
-from regiv.results.manifest import Manifest
+from regiv.results.entries import with_mcse
+from regiv.results.labels import varying
 from regiv.results.measures import Measure
+from regiv.results.pivot import note, pivot
+from regiv.results.presentation import Presentation
+from regiv.results.quantities import Quantity, quantities
 from regiv.results.summary import CellSummary
-from regiv.results.table import Table, with_mcse
+from regiv.results.table import Table
+from regiv.results.text import joined
 
-ERRORS = {"l2": "L2", "linf": "Linf"}
-_FUNCTIONAL = {
-    "bias": "bias",
-    "empirical_se": "empirical SE",
-    "rmse": "RMSE",
-    "model_se": "model SE",
-    "coverage": "coverage",
-    "interval_length": "length",
-    "rejection_rate": "rejects 0",
-    "missing": "missing",
-    "missing_se": "missing SE",
-}
-_SUMMARY_ONLY = ("_identified", "at_edge", "directions", "roughness", "bend", "borrowed")
+_OF_ESTIMATES = ("median_bias", "median_absolute_error", "interdecile_range", "bias", "empirical_se", "rmse")
+_OF_INTERVALS = ("coverage", "median_length", "unbounded", "model_se", "rejection_rate", "missing_se")
+_OF_BANDS = ("coverage", "width", "unbounded", "missing")
+_SUMMARY_ONLY = ("_identified", "at_edge", "directions", "roughness", "bend", "borrowed", "median_linf")
+_IF_NOT_ZERO = ("unbounded", "missing")
 
 
-class Layout(NamedTuple):
-    """Settings that vary and are not named here become further rows."""
+def _of(estimand: str | None, metrics: Iterable[str], cells: Sequence[CellSummary]) -> list[Quantity]:
+    def is_worth_showing(quantity: Quantity) -> bool:
+        return quantity.metric not in _IF_NOT_ZERO or any((m := quantity.of(c)) and m.value for c in cells)
 
-    rows: Sequence[str] = ()
-    columns: Sequence[str] | None = None
-
-    def check(self, manifests: Sequence[Manifest]) -> None:
-        known = {name for manifest in manifests for name in manifest.settings}
-        for side, names in self._asdict().items():
-            for name in names or ():
-                if name not in known:
-                    raise InputError(
-                        f"{side}={name}: no cell has that setting; {suggest(name, sorted(known))}"
-                    )
+    return list(filter(is_worth_showing, (Quantity(metric, estimand) for metric in metrics)))
 
 
-def replication_count(cells: Sequence[CellSummary]) -> str:
-    fewest, most = min(cell.replications for cell in cells), max(cell.replications for cell in cells)
-    return f"{fewest:,}" if fewest == most else f"{fewest:,} to {most:,}"
-
-
-def note(cells: Sequence[CellSummary]) -> str:
-    count = replication_count(cells)
-    failed = sum(cell.failed for cell in cells)
-    lost = f" {failed:,} failed, and values are over the rest." if failed else ""
-    unrepeatable = sum(not cell.manifest.repeatable for cell in cells)
-    varies = f" {unrepeatable} of the cells {'is' if unrepeatable == 1 else 'are'} not repeatable." * bool(
-        unrepeatable
-    )
-    return f"{count} replications a cell; Monte Carlo standard errors in parentheses.{lost}{varies}"
-
-
-def pivot(
-    title: str, cells: Sequence[CellSummary], estimand: str, metrics: Mapping[str, str], layout: Layout
-) -> Table | None:
-    """None where no cell has any of the metrics."""
-    metrics = {
-        m: name for m, name in metrics.items() if any((estimand, m) in cell.measures for cell in cells)
-    }
-    cells = [cell for cell in cells if any((estimand, metric) in cell.measures for metric in metrics)]
-    if not cells:
-        return None
-    manifests = [cell.manifest for cell in cells]
-    sizes = len({manifest.settings["n"] for manifest in manifests})
-    fits_across = sizes > 1 and sizes * len(metrics) <= 6 and "n" not in layout.rows
-    across = ["n"] * fits_across if layout.columns is None else list(layout.columns)
-    down = [name for name in varying(manifests, [*layout.rows, *across]) if name not in across] or ["dgp"]
-    counted = any(cell.failed for cell in cells)
-    entries: dict[tuple[str, ...], dict[str, list[str]]] = {}
-    for cell in cells:
-        values = [with_mcse(m) if (m := cell.measures.get((estimand, metric))) else "" for metric in metrics]
-        row = entries.setdefault(tuple(setting(cell.manifest, name) for name in down), {})
-        row[label(cell.manifest, across)] = values + [f"{cell.failed} of {cell.replications}"] * counted
-    groups = list(dict.fromkeys(label(manifest, across) for manifest in manifests))
-    names = [*metrics.values(), *["failed"] * counted]
-    header = [(group, name) for group in groups for name in names]
-    if len(names) == len(across) == 1:
-        title += f", by {across[0]}"
-        header = [("", group.removeprefix(f"{across[0]}=")) for group in groups]
-    common = shared(manifests)
-    return Table(
-        f"{title}{f' ({common})' if common else ''}. {note(cells)}",
-        [("", name) for name in down] + header,
-        [
-            [*stub, *(value for group in groups for value in row.get(group, [""] * len(names)))]
-            for stub, row in entries.items()
-        ],
-        len(down),
-    )
-
-
-def standard_tables(cells: Sequence[CellSummary], layout: Layout) -> list[Table]:
+def _standard(
+    cells: Sequence[CellSummary], presentation: Presentation
+) -> Iterator[tuple[str, str, Sequence[CellSummary], list[Quantity]]]:
+    """Each table's name, title, cells and columns."""
     found = dict.fromkeys(key for cell in cells for key in cell.measures)
     of_curves = [metric for estimand, metric in found if estimand == "curve"]
     bands = [metric.removesuffix("_width") for metric in of_curves if metric.endswith("_width")]
-    of_bands = {
-        f"{band}_{measure}": f"{band} {measure}"
-        for band in bands
-        for measure in ("coverage", "width", "missing")
-    }
-    of_derivatives = {
-        m: name.removeprefix("derivative_") for m, name in of_bands.items() if m.startswith("derivative")
-    }
-    others = {m: m for m in of_curves if m not in ERRORS | of_bands and not m.endswith(_SUMMARY_ONLY)}
+    of_bands = [f"{band}_{measure}" for band in bands for measure in _OF_BANDS]
+    errors = [m for m in of_curves if m not in (*of_bands, "median_l2") and not m.endswith(_SUMMARY_ONLY)]
     title = "Mean integrated squared error (L2) and mean largest error (Linf)"
-    tables = [
-        pivot(title, cells, "curve", ERRORS | others, layout),
-        pivot(
-            "Confidence bands",
-            cells,
-            "curve",
-            {m: of_bands[m] for m in of_bands if m not in of_derivatives},
-            layout,
-        ),
-        pivot("Confidence bands for the derivative", cells, "curve", of_derivatives, layout),
-    ]
-    for functional in dict.fromkeys(estimand for estimand, _ in found if estimand != "curve"):
-        distances = {m: m.removeprefix("ks_") for e, m in found if e == functional and m.startswith("ks_")}
-        tables += [
-            pivot(f"Estimates of {functional}", cells, functional, _FUNCTIONAL, layout),
-            pivot(f"KS distances of {functional} from its limit laws", cells, functional, distances, layout),
-        ]
-    return [table for table in tables if table]
+    yield "errors", title if "l2" in errors else "Statistics", cells, _of("curve", errors, cells)
+    for name, words, is_derivative in [("bands", "", False), ("derivative", " for the derivative", True)]:
+        own = [metric for metric in of_bands if metric.startswith("derivative") == is_derivative]
+        yield name, f"Confidence bands{words}", cells, _of("curve", own, cells)
+    for functional in dict.fromkeys(name for cell in cells for name in cell.manifest.truth.functionals):
+        called = presentation.name(functional)
+        laws = [metric for estimand, metric in found if estimand == functional and metric.startswith("ks_")]
+        with_intervals = [cell for cell in cells if (functional, "coverage") in cell.measures]
+        estimates = _of(functional, [*_OF_ESTIMATES, "missing"], cells)
+        intervals = _of(functional, _OF_INTERVALS, cells)
+        yield functional, joined("Estimates of ", called), cells, estimates
+        yield f"{functional}-intervals", joined("Intervals for ", called), with_intervals, intervals
+        distances = joined("KS distances of ", called, " from its limit laws")
+        yield f"{functional}-laws", distances, cells, _of(functional, laws, cells)
+    if tested := [cell for cell in cells if cell.tests]:
+        tests = list(dict.fromkeys(test for cell in tested for test in cell.tests))
+        metrics = ("rejection_rate", "size", "size_adjusted_power", "missing")
+        one_each = max(len(cell.tests) for cell in tested) == 1
+        columns = [q for test in ([None] if one_each else tests) for q in _of(test, metrics, tested)]
+        yield "tests", joined("Tests: ", joined(*map(presentation.name, tests), by=", ")), tested, columns
 
 
-def differences_table(cells: Sequence[CellSummary], differences: pd.DataFrame) -> list[Table]:
+def standard_tables(cells: Sequence[CellSummary], presentation: Presentation) -> list[Table]:
+    if presentation.show:
+        shown = [quantity for name in presentation.show for quantity in quantities("show", name, cells)]
+        return pivot("results", "Simulation results", cells, shown, presentation)
+    return [table for parts in _standard(cells, presentation) for table in pivot(*parts, presentation)]
+
+
+def differences_table(
+    cells: Sequence[CellSummary], differences: pd.DataFrame, presentation: Presentation
+) -> list[Table]:
+    """The errors of the curve; or with none, of each estimand."""
     manifests = {cell.manifest.id: cell.manifest for cell in cells}
-    names = dict(zip(manifests, labels(list(manifests.values())), strict=True))
-    errors = differences[(differences["estimand"] == "curve") & differences["metric"].isin(ERRORS)]
-    rows: dict[str, list[str]] = {}
-    for row in errors.to_dict("records"):
-        cell, base = manifests[row["cell"]], manifests[row["baseline"]]
-        stub = [names[cell.id], label(base, varying([cell, base]))]
-        rows.setdefault(cell.id, stub).append(with_mcse(Measure(row["value"], row["mcse"])))
-    caption = "Each cell less its baseline, paired on the same samples; negative is better."
-    header = [("", name) for name in ("cell", "baseline", *ERRORS.values())]
-    return [Table(caption, header, list(rows.values()), 2)] if rows else []
+    metrics = ["l2", "linf"] if any(cell.spread for cell in cells) else ["median_absolute_error"]
+    shown = differences[differences["metric"].isin(metrics) & differences["cell"].isin(manifests)]
+    entries: dict[tuple[str, str], dict[Quantity, str]] = {}
+    for row in shown[shown["baseline"].isin(manifests)].to_dict("records"):
+        text = with_mcse(Measure(row["value"], row["mcse"]), presentation.digits)
+        entries.setdefault((row["cell"], row["baseline"]), {})[Quantity(row["metric"], row["estimand"])] = (
+            text
+        )
+    if not entries:
+        return []
+    names, columns = varying(list(manifests.values())), list({q: 0 for own in entries.values() for q in own})
+    rows = [
+        [
+            *(presentation.value(manifests[cell], name) for name in names),
+            presentation.label(manifests[base], varying([manifests[cell], manifests[base]])),
+            *(own.get(quantity, "") for quantity in columns),
+        ]
+        for (cell, base), own in entries.items()
+    ]
+    headings = [quantity.heading(presentation, quantity.estimand != "curve") for quantity in columns]
+    header = [("", heading) for heading in (*map(presentation.name, names), "baseline", *headings)]
+    caption = "Each cell less its baseline, paired on the same draws; negative is better."
+    words = note(cells, presentation.mcse)
+    return [Table(caption, header, rows, len(names) + 1, words, "differences", presentation.mcse)]

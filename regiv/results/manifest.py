@@ -2,7 +2,7 @@
 
 import dataclasses
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from regiv.core.data import Truth
 from regiv.core.laws import LimitLaw, Theory
 from regiv.core.validation import InputError
 
-FORMAT = 2
+FORMAT = 3
 NOT_REPEATABLE = (
     "not repeatable. One replication gave two results, so its estimator or design keeps state, or draws "
     "random numbers from a generator of its own. Stored results are reused, but cannot be checked or "
@@ -37,6 +37,8 @@ def _check_types(content: dict[str, Any]) -> None:
         all(isinstance(content[name], kind) for kind, names in _TYPES.items() for name in names)
         and all(isinstance(text, str) for text in texts)
         and all(isinstance(number, int | float) for number in numbers)
+        and isinstance(content.get("presentation", {}), dict)
+        and isinstance(settings.get("level", 1), int | float)
         and content["format"] in range(1, FORMAT + 1)
         and 0 <= content["last_run"] < 1e11
     ):
@@ -63,8 +65,18 @@ class Manifest:
     """The cell's place in the sweep that last ran it."""
     repeatable: bool = True
     """False once one replication has been seen to give two results."""
+    presentation: dict[str, Any] = field(default_factory=dict)
+    """The settings that the cell's experiment gave for its tables and figures."""
     format: int = FORMAT
     """That of the cell's chunks too, since a new format gives every cell a new identity."""
+
+    @property
+    def level(self) -> float:
+        return float(self.settings.get("level", 0.95))
+
+    @property
+    def test_size(self) -> float:
+        return round(1 - self.level, 12)
 
     def to_json(self) -> str:
         return json.dumps(dataclasses.asdict(self), default=np.ndarray.tolist, allow_nan=False, indent=1)

@@ -40,8 +40,10 @@ def _keep(path: Path) -> None:
 
 
 def write_keeping(path: Path, content: bytes, ours: Collection[str] = ()) -> None:
-    """A file that is there is renamed, unless it has this content or one of the digests `ours`."""
-    if _digest_of(path) not in (None, _digest(content), *ours):
+    """A file that is there is renamed, unless it has one of the digests `ours` or this very content."""
+    if (present := _digest_of(path)) == _digest(content):
+        return
+    if present not in (None, *ours):
         _keep(path)
     write_atomically(path, content)
 
@@ -50,10 +52,31 @@ class Outputs:
     """Collects files, and writes them on `commit`. A ledger knows regiv's own by their content."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder, self._files = folder, dict[str, bytes]()
+        self._folder, self._files, self._sources = folder, dict[str, bytes](), dict[str, str]()
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._files
+
+    def __getitem__(self, name: str) -> bytes:
+        return self._files[name]
 
     def add(self, name: str, content: bytes | str) -> None:
         self._files[name] = content.encode() if isinstance(content, str) else content
+
+    def reuse(self, names: Collection[str], source: str) -> bool:
+        """Adds these files as they are, if regiv made them all from this source and nobody has edited them.
+
+        Otherwise the caller makes them from it.
+        """
+        source = _digest(source.encode())
+        self._sources |= dict.fromkeys(names, source)
+        ledger = self._ledger() or {}
+        with contextlib.suppress(OSError):
+            found = {name: (self._folder / name).read_bytes() for name in names}
+            if all(f"{_digest(found[name])} from {source}" in ledger.get(name, ()) for name in names):
+                self._files |= found
+                return True
+        return False
 
     def under(self, stem: str) -> Callable[[str, bytes], None]:
         """Adds files by their suffixes."""
@@ -92,6 +115,8 @@ class Outputs:
             if (folder / name).resolve() not in protected
         }
         now = {name: [_digest(content)] for name, content in self._files.items()}
+        for name in now.keys() & self._sources.keys():
+            now[name].append(f"{now[name][0]} from {self._sources[name]}")
         # Both at first, so that after a kill every file is still known for regiv's own.
         self._record({name: earlier.get(name, []) + now.get(name, []) for name in earlier | now})
         for name, content in self._files.items():

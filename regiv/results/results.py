@@ -1,10 +1,8 @@
 """Stored results as data frames."""
 
-import json
-import math
+import functools
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -14,30 +12,14 @@ import pandas as pd
 from regiv.core.data import Metric
 from regiv.core.grids import Array
 from regiv.core.validation import InputError, check_whole
-from regiv.results import measures
+from regiv.results import comparisons
 from regiv.results.manifest import Manifest
 from regiv.results.scores import Scores, score
+from regiv.results.selection import check_some_cell, counterparts, flat_settings, has_settings
 from regiv.results.store import Columns, StoredCell, manifest_paths, read_manifest
 from regiv.results.summary import CellSummary, summarise
 
 GROUPS = ("dgp", "estimator", "tuning", "operator", "interval", "band")
-
-
-def _flat_settings(manifest: Manifest) -> dict[str, Any]:
-    """As table cells: JSON has no infinity, and a cell holds no list."""
-    return {
-        name: json.dumps(value) if isinstance(value, list | dict) else math.inf if value == "inf" else value
-        for name, value in manifest.settings.items()
-    } | {"cell": manifest.id}
-
-
-def _has_settings(manifest: Manifest, wanted: Mapping[str, Any] | None) -> bool:
-    return all(_flat_settings(manifest).get(name) == value for name, value in (wanted or {}).items())
-
-
-def check_baseline(manifests: Sequence[Manifest], baseline: Mapping[str, Any] | None) -> None:
-    if not isinstance(baseline, Mapping | None) or not any(_has_settings(m, baseline) for m in manifests):
-        raise InputError(f"baseline={baseline}: expected some cell's settings, such as {{estimator:cutoff}}")
 
 
 def _frame(rows: list[dict[str, Any]], last: Sequence[str]) -> pd.DataFrame:
@@ -79,9 +61,39 @@ class Results:
     def scores(self, cell: str) -> Scores:
         return score(self.stored[cell])
 
-    @cached_property
+    @functools.cached_property
     def cells(self) -> list[CellSummary]:
         return [summarise(cell.manifest, self.scores(name)) for name, cell in self.stored.items()]
+
+    @property
+    def manifests(self) -> list[Manifest]:
+        return [cell.manifest for cell in self.stored.values()]
+
+    def of(self, cells: Sequence[CellSummary]) -> "Results":
+        """With these of its `cells` alone."""
+        chosen = Results([self.stored[cell.manifest.id] for cell in cells])
+        chosen.cells = list(cells)
+        return chosen
+
+    def where(self, settings: Mapping[str, Any]) -> "Results":
+        """The cells that have these `settings`, such as {"dgp": "sine", "n": [100, 500]}."""
+        check_some_cell("where", settings, self.manifests)
+        return self.of([cell for cell in self.cells if has_settings(cell.manifest, settings)])
+
+    def size_at(self, settings: Mapping[str, Any]) -> "Results":
+        """With each test's `size` and `size_adjusted_power`, given the `settings` at which its null holds."""
+        check_some_cell("size_at", settings, self.manifests)
+        nulls, numbers, cells = counterparts(self.manifests, settings), self._recent_numbers(), []
+        for cell in self.cells:
+            own, added = cell.manifest, {}
+            if cell.tests and (null := nulls.get(own.id)):
+                added = comparisons.at_the_nulls_size(own, numbers(own.id), null, numbers(null.id))
+            cells.append(cell._replace(measures=cell.measures | added))
+        return self.of(cells)
+
+    def _recent_numbers(self) -> Callable[[str], Columns]:
+        """Neighbouring cells are mostly compared with the same one."""
+        return functools.lru_cache(maxsize=4)(lambda cell: self.scores(cell).numbers)
 
     @property
     def failed(self) -> int:
@@ -90,7 +102,7 @@ class Results:
     def summary(self) -> pd.DataFrame:
         """One row a cell and metric. Values are over the replications that succeeded."""
         rows = [
-            _flat_settings(cell.manifest)
+            flat_settings(cell.manifest)
             | {
                 "replications": cell.replications,
                 "failed": cell.failed,
@@ -102,13 +114,21 @@ class Results:
         ]
         return _frame(rows, ["replications", "failed", "warned", "estimand", "metric", "value", "mcse"])
 
+    def timing(self) -> pd.DataFrame:
+        """The estimator's mean `seconds` a replication, on whichever machines computed them."""
+        rows = [
+            flat_settings(cell.manifest) | {"seconds": cell.seconds.value, "mcse": cell.seconds.mcse}
+            for cell in self.cells
+        ]
+        return _frame(rows, ["seconds", "mcse"])
+
     def replications(self) -> pd.DataFrame:
         """One row a replication. A failed one has its `error`, and NaN for its numbers."""
-        settings = _frame([_flat_settings(cell.manifest) for cell in self.stored.values()], [])
+        settings = _frame([flat_settings(cell.manifest) for cell in self.stored.values()], [])
         frames = []
         for name in self.stored:
             scores = self.scores(name)
-            frame = pd.DataFrame({_public_name(column): values for column, values in scores.numbers.items()})
+            frame = pd.DataFrame({public_name(k): v for k, v in scores.numbers.items() if k != "seconds"})
             errors = pd.Series(
                 scores.errors, name="error", index=np.array(list(scores.errors), int), dtype=object
             )
@@ -129,7 +149,7 @@ class Results:
     def failures(self) -> pd.DataFrame:
         """One row a cell and distinct error."""
         rows = [
-            _flat_settings(cell.manifest) | {"error": error, "count": times, "first_replication": first}
+            flat_settings(cell.manifest) | {"error": error, "count": times, "first_replication": first}
             for cell in self.cells
             for error, times, first in cell.failures
         ]
@@ -139,47 +159,19 @@ class Results:
         """Each cell less its baseline, paired over the samples that they share.
 
         The baseline is the first cell on the same samples that has these settings; by default, the first.
+        Under `common_draws` they may be settings of the design.
         """
-        check_baseline([cell.manifest for cell in self.cells], baseline)
-        groups: dict[str, list[Manifest]] = {}
-        for cell in self.cells:
-            groups.setdefault(cell.manifest.samples, []).append(cell.manifest)
-        rows = []
-        for group in groups.values():
-            base = next((m for m in group if _has_settings(m, baseline)), None)
-            if base is None or len(group) == 1:
-                continue
-            theirs = self.scores(base.id).numbers
-            for manifest in group:
-                if manifest is not base:
-                    known = _flat_settings(manifest) | {"baseline": base.id}
-                    rows += [known | row for row in _paired(self.scores(manifest.id).numbers, theirs)]
+        check_some_cell("baseline", baseline, self.manifests)
+        numbers, rows = self._recent_numbers(), []
+        for name, base in comparisons.baselines(self.manifests, baseline).items():
+            own = self.stored[name].manifest
+            known = flat_settings(own) | {"baseline": base.id}
+            rows += [known | row for row in comparisons.paired(own, numbers(name), base, numbers(base.id))]
         return _frame(rows, ["baseline", "pairs", "estimand", "metric", "value", "mcse"])
 
 
-def _public_name(column: str) -> str:
+def public_name(column: str) -> str:
     return column.split(":", 1)[-1].removesuffix(":estimate").replace(":", ".")
-
-
-def _paired(ours: Columns, theirs: Columns) -> Iterator[dict[str, Any]]:
-    shared, here, there = np.intersect1d(ours["replication"], theirs["replication"], True, True)
-    for column in ours if len(shared) > 1 else ():
-        if column not in theirs:
-            continue
-        first, second, name = ours[column][here], theirs[column][there], _public_name(column)
-        both = ~(np.isnan(first) | np.isnan(second))
-        first, second = first[both], second[both]
-        if len(first) < 2:
-            continue
-        if column.startswith("metric:") and np.isfinite([first, second]).all():
-            estimand, found = "curve", {name: measures.mean(first - second)}
-        elif column.endswith(":estimate"):
-            precision = measures.relative_precision(first, second)
-            estimand, found = name, {"bias": measures.mean(first - second), "relative_precision": precision}
-        else:
-            continue
-        for metric, measure in found.items():
-            yield {"pairs": len(first), "estimand": estimand, "metric": metric, **measure._asdict()}
 
 
 def load(

@@ -23,7 +23,7 @@ class Spread(NamedTuple):
 
 
 class Scores(NamedTuple):
-    """`numbers` has `replication`, `alpha`, `metric:NAME` and `functional:NAME:PART`, for successes only."""
+    """`numbers` has the stored columns of one number, and `metric:NAME` for each score; successes only."""
 
     numbers: Columns
     errors: dict[int, str]
@@ -62,7 +62,9 @@ def _user_scores(curves: Array, truth: Truth, metrics: Mapping[str, Metric]) -> 
         # A metric may work in place.
         own = copy.deepcopy(truth)
         try:
-            scores[f"metric:{name}"] = np.array([float(metric(curve.copy(), own)) for curve in curves])
+            scores[f"metric:{name}"] = np.array(
+                [np.nan if np.isnan(curve[0]) else float(metric(curve.copy(), own)) for curve in curves]
+            )
         except Exception as error:
             raise InputError(
                 f"metric={name} raised {error!r}; it must return one number. Stored replications are kept"
@@ -79,6 +81,11 @@ def _check_names(metrics: Mapping[str, Metric], taken: Collection[str]) -> None:
 def check_metrics(truth: Truth, metrics: Mapping[str, Metric]) -> None:
     """Try them on a curve near the truth, so that a mistake shows before the long work."""
     _check_names(metrics, BUILT_IN_NAMES | truth.functionals.keys())
+    if metrics and not truth.has_curve:
+        raise InputError(
+            f"metric={next(iter(metrics))} scores a curve, and the design has none; "
+            "let the estimator give the number among its statistics"
+        )
     _user_scores(truth.phi + np.linspace(-0.1, 0.2, len(truth.phi))[None], truth, metrics)
 
 
@@ -97,7 +104,7 @@ def score(cell: StoredCell, metrics: Mapping[str, Metric] | None = None) -> Scor
     pieces: list[Columns] = []
     errors: dict[int, str] = {}
     warnings: Counter[str] = Counter()
-    spread = np.zeros((3, len(truth.grid)))
+    spread, curve_count = np.zeros((3, len(truth.grid))), 0
     for block in cell.blocks():
         warnings.update(filter(None, block.pop("warning")))
         messages = block.pop("error")
@@ -107,19 +114,22 @@ def score(cell: StoredCell, metrics: Mapping[str, Metric] | None = None) -> Scor
             block = select(block, ~failed)
         if failed.all():
             continue
-        curves = block["curve"]
-        spread += np.vstack([curves.sum(axis=0), len(curves) * _quantiles(curves)])
-        scalars = {name: values.copy() for name, values in block.items() if values.ndim == 1}
-        built_in = _curve_scores(block, truth) | scalars
-        _check_names(metrics or {}, built_in)
-        pieces.append(built_in | _user_scores(curves, truth, metrics or {}))
+        pieces.append({name: values.copy() for name, values in block.items() if values.ndim == 1})
+        if (curves := block.get("curve")) is not None and (given := ~np.isnan(curves[:, 0])).any():
+            drawn = curves if given.all() else curves[given]
+            spread += np.vstack([drawn.sum(axis=0), len(drawn) * _quantiles(drawn)])
+            curve_count += len(drawn)
+            built_in = _curve_scores(block, truth) | pieces[-1]
+            _check_names(metrics or {}, built_in)
+            pieces[-1] = built_in | _user_scores(curves, truth, metrics or {})
     if not pieces:
-        nothing = {name: np.empty(0) for name in ("alpha", "metric:l2", "metric:linf")}
+        names = ["alpha", *["metric:l2", "metric:linf"] * truth.has_curve]
+        nothing = {name: np.empty(0) for name in names}
         return Scores({"replication": np.empty(0, dtype=np.int64), **nothing}, errors, warnings, None)
     numbers = concatenate(pieces)
-    if metrics:
+    if metrics and curve_count:
         cell.save_metrics(
             numbers["replication"], {f"metric:{name}": numbers[f"metric:{name}"] for name in metrics}
         )
     numbers |= cell.saved_metrics(numbers["replication"])
-    return Scores(numbers, errors, warnings, Spread(*spread / len(numbers["replication"])))
+    return Scores(numbers, errors, warnings, Spread(*spread / curve_count) if curve_count else None)

@@ -175,7 +175,7 @@ class StoredCell:
 
     def blocks(self) -> Iterator[Columns]:
         """The replications in order, in blocks of one size, so that no result depends on the chunking."""
-        size = max(min(5000, 2**20 // len(self.manifest.truth.grid)), 100)
+        size = max(min(5000, 2**20 // max(len(self.manifest.truth.grid), 1)), 100)
         held: list[Columns] = []
         count = 0
         for chunk in self._chunks():

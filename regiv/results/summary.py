@@ -1,5 +1,6 @@
-"""A cell's measures, for the curve and for each functional."""
+"""A cell's measures: for the curve, for each functional and for each test."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -12,6 +13,9 @@ from regiv.results.manifest import Manifest
 from regiv.results.measures import Measure
 from regiv.results.scores import Scores, Spread
 from regiv.results.store import Columns
+
+# With fewer replications the tails cannot be judged.
+_FEWEST_FOR_TAILS = 100
 
 
 class Failure(NamedTuple):
@@ -32,6 +36,39 @@ class CellSummary(NamedTuple):
     spread: Spread | None
     alpha_quantiles: Array | None
     """At 5, 25, 50, 75 and 95 percent."""
+    tests: list[str]
+    seconds: Measure
+    """The estimator's time for a replication. It is no measure, since those are repeatable."""
+
+    @property
+    def succeeded(self) -> int:
+        return self.replications - self.failed
+
+    def has_heavy_tails(self, estimand: str) -> bool:
+        """Whether the estimates seem to have no variance, so that means over them say little."""
+        return self.measures.get((estimand, "tail_index"), Measure(math.inf)).value < 2
+
+
+def precision_reached(cell: CellSummary) -> float:
+    """The relative Monte Carlo error of l2.
+
+    With no curve, the largest of those of each estimand's squared and median absolute error, and of the
+    absolute ones of rejection rates and coverages.
+    """
+    errors = []
+    for (estimand, metric), (value, mcse) in cell.measures.items():
+        if cell.spread:
+            errors += [mcse / value] if metric == "l2" and value else []
+        elif metric in ("rejection_rate", "coverage"):
+            errors.append(mcse)
+        elif metric == "median_absolute_error" or (metric == "mse" and not cell.has_heavy_tails(estimand)):
+            errors += [mcse / value] if value else []
+    return max(filter(math.isfinite, errors), default=0.0)
+
+
+def given(values: Array) -> Array:
+    """Whatever an estimator left out in some samples is measured over the rest."""
+    return values[~np.isnan(values)]
 
 
 def summarise(manifest: Manifest, scores: Scores) -> CellSummary:
@@ -39,6 +76,12 @@ def summarise(manifest: Manifest, scores: Scores) -> CellSummary:
     found = {("curve", name): measure for name, measure in _curve_measures(manifest, numbers)}
     for functional in manifest.truth.functionals:
         found |= {(functional, name): m for name, m in _functional_measures(manifest, numbers, functional)}
+    tests = [column[len("test:") : -len(":p_value")] for column in numbers if column.startswith("test:")]
+    for test in tests:
+        p_values = numbers[f"test:{test}:p_value"]
+        if len(given(p_values)):
+            found[test, "rejection_rate"] = measures.proportion(given(p_values) <= manifest.test_size)
+        found.setdefault((test, "missing"), measures.proportion(np.isnan(p_values)))
     alphas = numbers["alpha"][np.isfinite(numbers["alpha"])]
     first = {error: index for index, error in reversed(scores.errors.items())}
     return CellSummary(
@@ -53,6 +96,8 @@ def summarise(manifest: Manifest, scores: Scores) -> CellSummary:
         found,
         scores.spread,
         np.quantile(alphas, [0.05, 0.25, 0.5, 0.75, 0.95]) if len(alphas) else None,
+        tests,
+        measures.mean(given(numbers.get("seconds", np.empty(0)))),
     )
 
 
@@ -60,12 +105,19 @@ def _curve_measures(manifest: Manifest, numbers: Columns) -> Iterator[tuple[str,
     for column, values in numbers.items():
         if column.startswith("metric:"):
             name = column.removeprefix("metric:")
-            given = values[~np.isnan(values)]
-            yield name, measures.mean(given)
-            if len(given) < len(values) and f"{column.removesuffix('_coverage')}_width" not in numbers:
+            present = given(values)
+            yield name, measures.mean(present)
+            if name in ("l2", "linf"):
+                yield f"median_{name}", measures.quantile(present, 0.5)
+            if name.endswith("_width") and np.isinf(present).any():
+                yield f"{name.removesuffix('_width')}_unbounded", measures.proportion(np.isinf(present))
+            if len(present) < len(values) and f"{column.removesuffix('_coverage')}_width" not in numbers:
                 yield f"{name.removesuffix('_width')}_missing", measures.proportion(np.isnan(values))
             if name in manifest.theory.bounds:
-                yield f"{name}_valid", measures.proportion(given >= manifest.theory.bounds[name] * (1 - 1e-7))
+                yield (
+                    f"{name}_valid",
+                    measures.proportion(present >= manifest.theory.bounds[name] * (1 - 1e-7)),
+                )
 
 
 def targets(manifest: Manifest, functional: str) -> dict[str, float]:
@@ -89,27 +141,43 @@ def _functional_measures(
     estimates, lower, upper, se = (
         numbers.get(f"functional:{functional}:{part}") for part in ("estimate", "lower", "upper", "se")
     )
-    if estimates is None or np.count_nonzero(~np.isnan(estimates)) < 2:
-        return
-    # Whatever an estimator left out in some samples is measured over the rest, and the gaps are counted.
-    has_estimate = ~np.isnan(estimates)
-    has_interval = has_estimate if lower is None else ~np.isnan(lower)
-    ends = None if lower is None or upper is None else (lower[has_interval], upper[has_interval])
-    all_estimates, estimates = estimates, estimates[has_estimate]
-    yield "mean", measures.mean(estimates)
-    yield "empirical_se", measures.empirical_se(estimates)
-    for suffix, target in targets(manifest, functional).items():
-        yield from ((name + suffix, m) for name, m in measures.against_target(estimates, target).items())
-        if ends:
-            yield f"coverage{suffix}", measures.coverage(*ends, target)
-    if ends:
-        yield "interval_length", measures.mean(ends[1] - ends[0])
-        yield "rejection_rate", measures.rejection_rate(*ends)
-    if not np.all(complete := has_estimate & has_interval):
+    has_estimate = estimates is not None and len(given(estimates)) > 1
+    has_intervals = lower is not None and len(given(lower)) > 1
+    complete = np.ones(len(numbers["replication"]), dtype=bool)
+    if estimates is not None and has_estimate:
+        yield from _estimate_measures(manifest, given(estimates), functional)
+        complete &= ~np.isnan(estimates)
+    if lower is not None and upper is not None and has_intervals:
+        yield from _interval_measures(given(lower), given(upper), targets(manifest, functional))
+        complete &= ~np.isnan(lower)
+    if has_estimate or has_intervals:
         yield "missing", measures.proportion(~complete)
-    if se is not None and np.count_nonzero(has_se := has_estimate & ~np.isnan(se)) > 1:
-        yield from measures.model_se(all_estimates[has_se], se[has_se]).items()
+    if estimates is not None and se is not None and np.count_nonzero(has_se := ~np.isnan(estimates + se)) > 1:
+        yield from measures.model_se(estimates[has_se], se[has_se]).items()
         if np.any(complete & ~has_se):
             yield "missing_se", measures.proportion(~has_se)
+
+
+def _estimate_measures(
+    manifest: Manifest, estimates: Array, functional: str
+) -> Iterator[tuple[str, Measure]]:
+    yield "mean", measures.mean(estimates)
+    yield "empirical_se", measures.empirical_se(estimates)
+    for name, share in [("quantile_10", 0.1), ("median", 0.5), ("quantile_90", 0.9)]:
+        yield name, measures.quantile(estimates, share)
+    yield "interdecile_range", measures.quantile_gap(estimates, 0.9, estimates, 0.1)
+    if len(estimates) >= _FEWEST_FOR_TAILS:
+        yield "tail_index", measures.tail_index(estimates)
+    for suffix, target in targets(manifest, functional).items():
+        yield from ((name + suffix, m) for name, m in measures.against_target(estimates, target).items())
     for name, law in manifest.theory.laws.get(functional, {}).items():
         yield f"ks_{name}", measures.ks_distance(estimates - law_centre(manifest, functional), law)
+
+
+def _interval_measures(lower: Array, upper: Array, true: dict[str, float]) -> Iterator[tuple[str, Measure]]:
+    for suffix, target in true.items():
+        yield f"coverage{suffix}", measures.coverage(lower, upper, target)
+    yield "interval_length", measures.mean(upper - lower)
+    yield "median_length", measures.quantile(upper - lower, 0.5)
+    yield "unbounded", measures.proportion(np.isinf(upper - lower))
+    yield "rejection_rate", measures.rejection_rate(lower, upper)

@@ -1,59 +1,71 @@
-"""A table of text, and its forms: terminal, Markdown, booktabs LaTeX and a data frame."""
+"""A table of text, and its forms: terminal, Markdown, HTML, LaTeX and a data frame."""
 
 import itertools
-import math
-import re
 import textwrap
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import pandas as pd
 from tabulate import tabulate
 
+from regiv.results.entries import Best, Padded, aligned, lines_of, with_mcse
+from regiv.results.latex import typeset
 from regiv.results.measures import Measure
+from regiv.results.text import Label, for_html, for_markdown, joined
 
-_LATEX_WORDS = {"L2": "$L_2$", "Linf": r"$L_\infty$", "inf": r"$\infty$"}
-_LATEX_CHARACTERS = str.maketrans(
-    {character: rf"\{character}" for character in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "\n": " "}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}"}
-)
+# tabulate strips spaces, so this stands for them until it is done.
+_BLANK = "\ue000"
 
 
-def with_mcse(measure: Measure) -> str:
-    """The value, to the digits that two figures of its Monte Carlo error warrant, and that error."""
-    value, mcse = measure
-    if math.isnan(value):
-        return "n/a"
-    if not mcse > 1e-12 * abs(value):
-        return f"{value:.4g}" + " (0)" * (not math.isnan(mcse))
-    decimals = max(1 - math.floor(math.log10(mcse)), 0)
-    if decimals > 6 or abs(value) >= 1e6:
-        return f"{value:.3e} ({mcse:.1e})"
-    return f"{value:.{decimals}f} ({mcse:.{decimals}f})"
-
-
-def _latex(text: str) -> str:
-    words = re.split(r"((?<![^\s=(])(?:L2|Linf|inf)(?![^\s,.)]))", text)
-    escaped = "".join(_LATEX_WORDS.get(word) or word.translate(_LATEX_CHARACTERS) for word in words)
-    return re.sub(r"(?<![^\s(])-(?=\d)", "$-$", escaped)
-
-
-def _markdown(text: str) -> str:
-    # An underscore inside a word is not markup.
-    return re.sub(r"[\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text.replace("\n", " "))
+def _in_html(entry: Padded) -> str:
+    before, between, after = (
+        f'<span style="visibility:hidden">{text}</span>' if text else ""
+        for text in (entry.before, entry.between, entry.after)
+    )
+    value = f"<b>{entry.value}</b>" if isinstance(entry.value, Best) else for_html(entry.value)
+    return f"{before}{value}{between}{entry.error}{after}"
 
 
 class Table(NamedTuple):
-    """A table of text, which `text()`, `markdown()`, `latex()` and `frame()` give in each form.
+    """A table of text, which `text()`, `markdown()`, `html()`, `latex()` and `frame()` give in each form.
 
-    caption: its title and note. rows: its entries. stubs: how many of the first columns are labels.
+    caption: its title. note: what stands under it. Any text may be a `Label`.
     header: for each column, the heading that it shares with its neighbours (or ""), and its own.
+    rows: its entries; one such as "0.031 (0.002)" is a value and its Monte Carlo error.
+    stubs: how many of the first columns are labels. name: of its file, and in its LaTeX label.
+    mcse: "beside", "below" or "none"; by default beside, where the page has room.
     """
 
     caption: str
     header: list[tuple[str, str]]
     rows: list[list[str]]
     stubs: int = 1
+    note: str = ""
+    name: str = ""
+    mcse: str | None = None
+
+    @classmethod
+    def from_frame(
+        cls,
+        frame: pd.DataFrame,
+        caption: str,
+        stubs: int = 1,
+        digits: int = 3,
+        labels: Mapping[str, str] | None = None,
+    ) -> "Table":
+        """From the columns of `frame`, with numbers after the `stubs` to so many `digits`.
+
+        labels: words or mathematics that stand for a column's name or for an entry.
+        """
+        own = {text: Label(label) for text, label in (labels or {}).items()}
+
+        def entry(value: object, is_stub: bool) -> str:
+            if isinstance(value, float):
+                return f"{value:g}" if is_stub else with_mcse(Measure(value), digits)
+            return own.get(value, value) if isinstance(value, str) else str(value)
+
+        rows = [[entry(x, k < stubs) for k, x in enumerate(row)] for row in frame.itertuples(index=False)]
+        return cls(caption, [("", entry(name, True)) for name in frame.columns], rows, stubs)
 
     @property
     def groups(self) -> list[tuple[str, int]]:
@@ -63,46 +75,75 @@ class Table(NamedTuple):
 
     @property
     def _flat_header(self) -> list[str]:
-        return [f"{group} {name}".strip() for group, name in self.header]
+        return [joined(*filter(None, heading), by=" ") for heading in self.header]
 
     @property
     def _alignment(self) -> list[str]:
         return ["left"] * self.stubs + ["right"] * (len(self.header) - self.stubs)
 
+    @property
+    def _lines(self) -> list[list[str]]:
+        return [line for row in self.rows for line in lines_of(row, self.stubs, self.mcse)]
+
+    def _shown(self, show: Callable[[Padded], str]) -> list[tuple[str, ...]]:
+        columns = [
+            [Padded("", entry) for entry in column] if position < self.stubs else aligned(column)
+            for position, column in enumerate(zip(*self._lines, strict=True))
+        ]
+        return list(zip(*(map(show, column) for column in columns), strict=True))
+
     def __str__(self) -> str:
         return self.text()
 
     def frame(self) -> pd.DataFrame:
-        return pd.DataFrame(self.rows, columns=self._flat_header)
+        return pd.DataFrame([list(map(str, line)) for line in self._lines], columns=self._flat_header)
 
     def text(self) -> str:
+        marked = any(isinstance(entry, Best) for row in self.rows for entry in row)
+
+        def show(entry: Padded) -> str:
+            before, between, after = (_BLANK * len(x) for x in (entry.before, entry.between, entry.after))
+            return f"{before}{'*' * isinstance(entry.value, Best)}{entry.value}{between}{entry.error}{after}"
+
         grouped = any(group for group, _ in self.header)
         header = [f"{group}\n{name}" if grouped else name for group, name in self.header]
-        body = tabulate(self.rows, header, "simple", disable_numparse=True, colalign=self._alignment)
-        return f"{textwrap.fill(self.caption, 100)}\n\n{body}\n"
+        body = tabulate(self._shown(show), header, "simple", disable_numparse=True, colalign=self._alignment)
+        words = f"{self.caption} {self.note}" + " Here a star stands for bold." * marked
+        return f"{textwrap.fill(words, 100)}\n\n{body.replace(_BLANK, ' ')}\n"
 
     def markdown(self) -> str:
-        rows = [[_markdown(cell) for cell in row] for row in self.rows]
-        header = [_markdown(name) for name in self._flat_header]
-        body = tabulate(rows, header, "pipe", disable_numparse=True, colalign=self._alignment)
-        return f"{_markdown(self.caption)}\n\n{body}\n"
+        def show(entry: Padded) -> str:
+            return (f"**{entry.value}**" if isinstance(entry.value, Best) else for_markdown(entry.value)) + (
+                entry.error
+            )
+
+        header = [for_markdown(name) for name in self._flat_header]
+        body = tabulate(self._shown(show), header, "pipe", disable_numparse=True, colalign=self._alignment)
+        return f"{for_markdown(joined(self.caption, self.note, by=' ')).strip()}\n\n{body}\n"
+
+    def html(self) -> str:
+        sides = [f'style="text-align:{side};white-space:nowrap"' for side in self._alignment]
+
+        def line(tag: str, cells: tuple[str, ...]) -> str:
+            inside = (f"<{tag} {side}>{cell}</{tag}>" for side, cell in zip(sides, cells, strict=True))
+            return f"<tr>{''.join(inside)}</tr>\n"
+
+        shared = "".join(
+            f'<th colspan="{span}" style="text-align:center">{for_html(name)}</th>'
+            for name, span in self.groups
+        )
+        head = f"<tr>{shared}</tr>\n" * any(group for group, _ in self.header)
+        head += line("th", tuple(for_html(name) for _, name in self.header))
+        body = "".join(line("td", cells) for cells in self._shown(_in_html))
+        return (
+            f"<p><b>{for_html(self.caption)}</b> {for_html(self.note)}</p>\n"
+            '<div style="overflow:auto;max-height:45em"><table style="font-variant-numeric:tabular-nums">\n'
+            f"<thead>\n{head}</thead>\n<tbody>\n{body}</tbody></table></div>"
+        )
+
+    def _repr_html_(self) -> str:
+        return self.html()
 
     def latex(self) -> str:
-        def line(cells: list[str]) -> str:
-            return " & ".join(cells) + r" \\"
-
-        lines = [r"\begin{table}", r"\centering\small", rf"\caption{{{_latex(self.caption)}}}\medskip"]
-        lines += [rf"\begin{{tabular}}{{{''.join(side[0] for side in self._alignment)}}}", r"\toprule"]
-        if any(group for group, _ in self.header):
-            lines.append(
-                line([rf"\multicolumn{{{span}}}{{c}}{{{_latex(name)}}}" for name, span in self.groups])
-            )
-            ends = itertools.accumulate(span for _, span in self.groups)
-            lines += [
-                rf"\cmidrule(lr){{{end - span + 1}-{end}}}"
-                for (name, span), end in zip(self.groups, ends, strict=True)
-                if name
-            ]
-        lines += [line([_latex(name) for _, name in self.header]), r"\midrule"]
-        lines += [line([_latex(cell) for cell in row]) for row in self.rows]
-        return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""])
+        """It needs booktabs. A table that a page cannot hold goes on in further panels and floats."""
+        return typeset(self)

@@ -23,7 +23,7 @@ def disagreements(stored: Chunk, fresh: Chunk) -> dict[int, str]:
     """For each replication that both have and that differs, the first column in which it does."""
     found = {}
     places = {int(replication): place for place, replication in enumerate(fresh["replication"])}
-    columns = [name for name in stored | fresh if name not in ("replication", "error", "warning")]
+    columns = [name for name in stored | fresh if name not in ("replication", "error", "warning", "seconds")]
     for here, replication in enumerate(stored["replication"].tolist()):
         if (there := places.get(replication)) is None:
             continue

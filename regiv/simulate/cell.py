@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 
 from regiv.core.data import Design, Truth
 from regiv.core.features import Offers, Operator
-from regiv.core.validation import InputError, check_whole, describe_error
+from regiv.core.validation import InputError, check_choice, check_whole, describe_error
 from regiv.estimators.assembly import Assembled, Recipe, operator_for
 from regiv.estimators.auto import Auto
 from regiv.estimators.filters import Filter, Tikhonov
+from regiv.estimators.slopes import stand_in_grid
 from regiv.estimators.tuning import Tuning
 from regiv.inference.estimate import BandMethod, Estimator, IntervalMethod
 from regiv.inference.intervals import Bootstrap
@@ -54,9 +55,8 @@ class _FirstLook(NamedTuple):
         """The operator that suits the sample, what the cell's offers, and a fingerprint of the data."""
         sample = draw(self.design, self.n, self.key, replication)
         data, default = fingerprint(sample, self.truth), operator_for(sample)
-        features = (
-            (self.operator or default).features(sample, self.truth.grid) if self.needs_features else None
-        )
+        grid = self.truth.grid if self.truth.has_curve else stand_in_grid(sample)
+        features = (self.operator or default).features(sample, grid) if self.needs_features else None
         return default, features.offers if features else Offers(), data
 
 
@@ -76,8 +76,10 @@ class Cell:
     design's own. Giving one turns them on.
     lipschitz: the C of the set estimate, if that is wanted.
     names: what tables call the parts, by group; and under `case`, a name for the whole cell.
-    analysis: a built-in experiment's tables and figures, by name.
+    analysis: the name of the built-in exhibit that shows this cell.
     command: the overrides that give this cell on the command line.
+    common_draws: use the same random numbers whatever the design's settings are.
+    presentation: an experiment's settings for its tables and figures, which are stored with the cell.
     """
 
     dgp: Design
@@ -95,6 +97,8 @@ class Cell:
     command: tuple[str, ...] = ()
     band: BandMethod | None = None
     roughness: float | str | None = None
+    common_draws: bool = False
+    presentation: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         named = {group: name for group in PARTS if isinstance(name := getattr(self, group), str)}
@@ -106,6 +110,7 @@ class Cell:
                 )
         check_whole("n", self.n, 4, getattr(self.dgp, "max_n", MAX_N))
         check_whole("seed", self.seed, 0)
+        check_choice("common_draws", self.common_draws, [False, True])
         vars(self).update(n=int(self.n), seed=int(self.seed), names=named | dict(self.names))
         self.recipe()
 
@@ -118,7 +123,8 @@ class Cell:
         return Recipe(**settings)
 
     def stream_key(self) -> str:
-        return digest([self.seed, describe(self.dgp), self.n])
+        design = describe(self.dgp)
+        return digest([self.seed, design["class"] if self.common_draws else design, self.n])
 
     def key(self) -> str:
         """What `Results` knows this cell by."""
@@ -140,10 +146,12 @@ class Cell:
         )
         operator = given or default
         assembled = self.recipe().assemble(operator, offers, bool(truth.integrals))
+        if not truth.has_curve:
+            assembled = assembled.without_a_curve()
         described = {
             name: part if isinstance(part, Real | str) else describe(part)
             for name, part in assembled.settings.items()
-        }
+        } | ({"common_draws": True} if self.common_draws else {})
         return Resolved(
             truth, operator, data, assembled, digest([design, self.n, self.seed, normal(described)])
         )

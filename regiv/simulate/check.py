@@ -56,7 +56,7 @@ def check(cell: Cell) -> list[str]:
     return [
         f"sample() gives finite y {first.y.shape}, z {first.z.shape} and w {first.instruments.shape}",
         "the sample depends on rng, and on nothing else",
-        f"truth() gives phi on {len(truth.grid)} points"
+        f"truth() gives {f'phi on {len(truth.grid)} points' if truth.has_curve else 'no curve'}"
         + "".join(f", and {name}" for name in truth.functionals),
         f"estimator={settings['estimator']} fits it"
         + (f" with operator={settings['operator']}" if "operator" in settings else ""),
@@ -69,7 +69,7 @@ def check(cell: Cell) -> list[str]:
 def _exogeneity(cell: Cell, first: Sample) -> Iterator[str]:
     """A truth that does not belong to the sample is the commonest silent mistake in a design."""
     truth = cell.dgp.truth()
-    if not first.is_functional or first.controls is not None or first.represents:
+    if not (first.is_functional and truth.has_curve) or first.controls is not None or first.represents:
         return
     sums = variances = np.zeros(())
     for replication in range(_EXOGENEITY_DRAWS):

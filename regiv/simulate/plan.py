@@ -16,7 +16,7 @@ from regiv.simulate import sandbox
 from regiv.simulate.cell import Cell
 from regiv.simulate.code import Code
 from regiv.simulate.replicate import Job
-from regiv.simulate.settings import digest, flatten
+from regiv.simulate.settings import describe, digest, flatten, normal
 from regiv.simulate.shipment import Shipment
 
 _VERSIONS = {
@@ -41,10 +41,12 @@ def _prepare(cell: Cell, position: int, started: float, timeout: float | None) -
     # Before anything is drawn, since a design may change itself when it is used.
     stream_key, design_code = cell.stream_key(), Code([cell.dgp])
     design_settings = flatten({"dgp": cell.dgp}, cell.names)
+    samples = [stream_key, describe(cell.dgp)] if cell.common_draws else [stream_key]
     truth, _, data, assembled, key = cell.resolve(started, timeout or math.inf)
     parts = assembled.settings
     case = {"case": cell.names["case"]} if "case" in cell.names else {}
     settings = case | design_settings | flatten({"n": cell.n, "seed": cell.seed, **parts}, cell.names)
+    settings |= {"common_draws": True} if cell.common_draws else {}
 
     code = Code(parts.values())
     drawn_by = design_code.digests | {"the design's data": data}
@@ -55,7 +57,7 @@ def _prepare(cell: Cell, position: int, started: float, timeout: float | None) -
     manifest = Manifest(
         id=digest([key, estimated_by | drawn_by]),
         key=key,
-        samples=digest([stream_key, drawn_by]),
+        samples=digest([*samples, drawn_by]),
         settings=settings,
         code=estimated_by | drawn_by,
         versions={"python": platform.python_version()} | _VERSIONS,
@@ -66,8 +68,10 @@ def _prepare(cell: Cell, position: int, started: float, timeout: float | None) -
         command=list(cell.command),
         last_run=started,
         position=position,
+        presentation=normal(cell.presentation),
     )
     request = assembled.request(truth.grid, truth.integrals, cell.level)
+    request = dataclasses.replace(request, estimands=tuple(truth.functionals))
     has_users_code = design_code.has_users_code or code.has_users_code
     job = Job(cell.dgp, assembled.estimator, cell.n, stream_key, truth.quadrature, request, has_users_code)
     isolated = sandbox.AVAILABLE and (has_users_code or timeout is not None)

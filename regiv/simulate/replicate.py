@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import signal
+import time
 import traceback
 import warnings
 from collections.abc import Callable, Sequence
@@ -57,9 +58,11 @@ def reraise_a_signal(error: BaseException, handlers: set[CodeType]) -> None:
         raise error
 
 
-def _row(estimate: Estimate) -> Row:
+def _row(estimate: Estimate, seconds: float) -> Row:
     """Under the names that docs/format.md gives."""
-    row: Row = {"curve": estimate.curve, "alpha": estimate.alpha}
+    row: Row = {"alpha": estimate.alpha, "seconds": seconds}
+    if len(estimate.curve):
+        row["curve"] = estimate.curve
     for name, value in estimate.functionals.items():
         row[f"functional:{name}:estimate"] = value
     for name, interval in estimate.intervals.items():
@@ -70,6 +73,8 @@ def _row(estimate: Estimate) -> Row:
         row[f"{column}:lower"], row[f"{column}:upper"] = band.lower, band.upper
     for name, value in estimate.statistics.items():
         row[f"metric:{name}"] = value
+    for name, value in estimate.p_values.items():
+        row[f"test:{name}:p_value"] = value
     return row
 
 
@@ -98,8 +103,11 @@ class Job:
     """Such code may keep an array, change one in place, or use the global generators."""
 
     def replicate_by_itself(self, replication: int) -> Row:
+        """Without its time, which is never the same twice."""
         with keeping_global_generators():
-            return self._replicate(replication, seeding=True)
+            row = self._replicate(replication, seeding=True)
+        del row["seconds"]
+        return row
 
     def _replicate(self, replication: int, seeding: bool) -> Row:
         if seeding:
@@ -107,7 +115,10 @@ class Job:
         sample = self._sample(replication)
         if seeding:
             seed_global_generators(self.key, replication, "estimator")
-        return _row(checked(self.estimator.fit(sample, self._request(replication)), self.request))
+        request, start = self._request(replication), time.perf_counter()
+        answer = self.estimator.fit(sample, request)
+        seconds = time.perf_counter() - start
+        return _row(checked(answer, self.request), seconds)
 
     def _sample(self, replication: int) -> Sample:
         sample = _drawn(self.design, self.n, self.key, replication)
@@ -123,7 +134,14 @@ class Job:
         own_stream = functools.partial(stream, self.key, replication, "estimator")
         # Not dataclasses.replace, which takes twice as long.
         return Request(
-            grid, integrals, own_stream, asked.level, asked.methods, asked.roughness, asked.lipschitz
+            grid,
+            integrals,
+            own_stream,
+            asked.level,
+            asked.methods,
+            asked.roughness,
+            asked.lipschitz,
+            asked.estimands,
         )
 
     def _together(
@@ -137,8 +155,10 @@ class Job:
                 for replication in replications:
                     report(replication)
                     samples.append(self._sample(replication))
-                estimates = estimator.fit_together(samples, list(map(self._request, replications)))
-                rows = [_row(checked(estimate, self.request)) for estimate in estimates]
+                requests, start = list(map(self._request, replications)), time.perf_counter()
+                estimates = estimator.fit_together(samples, requests)
+                seconds = (time.perf_counter() - start) / len(samples)
+                rows = [_row(checked(estimate, self.request), seconds) for estimate in estimates]
             except (Exception, SystemExit) as error:
                 reraise_a_signal(error, handlers)
                 return None

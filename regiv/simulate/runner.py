@@ -16,13 +16,13 @@ from tqdm import tqdm
 
 from regiv.core.data import Metric
 from regiv.core.validation import InputError, RunStopped, check_number, check_whole
-from regiv.results import measures
 from regiv.results.files import check_writable
 from regiv.results.labels import labels
 from regiv.results.manifest import NOT_REPEATABLE, Manifest
 from regiv.results.results import Results
 from regiv.results.scores import check_metrics, score
 from regiv.results.store import StoredCell, cell_folder, manifest_paths, read_manifest
+from regiv.results.summary import precision_reached, summarise
 from regiv.simulate import sandbox
 from regiv.simulate.backends import Backend, Local, Pool, WorkerLost
 from regiv.simulate.cell import Cell
@@ -70,17 +70,17 @@ class Goal:
         """Judged on the first `count` replications alone, so neither workers nor history change it."""
         if not self.precision:
             return count
-        value, mcse = measures.mean(score(cell).numbers["metric:l2"])
-        if not mcse > self.precision * value:
+        reached = precision_reached(summarise(cell.manifest, score(cell)))
+        if reached <= self.precision:
             return count
-        needed = count * (mcse / (self.precision * value)) ** 2
+        needed = count * (reached / self.precision) ** 2
         if count == self.cap:
             name = labels([cell.manifest])[0]
             log.warning(
                 "%s stopped at the cap of %d replications, with a precision of %.3g",
                 name,
                 count,
-                mcse / value,
+                reached,
             )
         return min(100 * math.ceil(1.05 * needed / 100), 4 * count, self.cap)
 
@@ -159,7 +159,7 @@ def _tasks(work: Sequence[Work], workers: int) -> Iterator[Task]:
     """Made as workers ask for them, so that the size of a chunk follows the speed measured so far."""
     remaining = sum(item.missing() for item in work)
     for index, item in enumerate(work):
-        largest = max(_CHUNK_VALUES // len(item.plan.manifest.truth.grid), 1)
+        largest = max(_CHUNK_VALUES // max(len(item.plan.manifest.truth.grid), 4), 1)
         for gap in item.stored.missing():
             while gap:
                 in_time = _CHUNK_SECONDS / max(item.seconds, 1e-6)
@@ -235,8 +235,8 @@ def run(
     """Compute what `out` lacks of these cells, and return their results; see `Results.failed` for failures.
 
     cells: one `Cell` or several. out: their folder. metrics: functions of (curve, truth), by name.
-    replications: 1,000 by default. precision: run until the Monte Carlo error of l2 is this share of it,
-    with `replications` (by default 100,000) as the cap.
+    replications: 1,000 by default. precision: run until the Monte Carlo error of l2 (with no curve, of
+    each estimand's error) is this share of it, with `replications` (by default 100,000) as the cap.
     timeout: the seconds after which one replication counts as failed.
     backend: a `Local` or a `Dask`. jobs: short for `backend=Local(jobs)`.
     """

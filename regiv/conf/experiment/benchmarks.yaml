@@ -2,9 +2,9 @@
 # Outside benchmarks, beside their authors' figures
 defaults:
   - override /interval: honest
+  - override /exhibit: benchmarks
 replications: 400
 bands: false
-analysis: benchmarks
 hydra:
   sweeper:
     params:

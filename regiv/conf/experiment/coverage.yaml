@@ -3,9 +3,9 @@
 defaults:
   - override /dgp: brownian_bridge
   - override /tuning: rate
+  - override /exhibit: coverage
 n: 2000
 replications: 700
-analysis: coverage
 cases:
   gaussian: dgp.m0=0.02 dgp.m1=1
   mixed: dgp.m0=1 dgp.m1=1

@@ -3,8 +3,8 @@
 defaults:
   - override /tuning: fixed
   - override /interval: none
+  - override /exhibit: laws
 replications: 4000
-analysis: laws
 cases:
   functional: dgp=brownian_bridge dgp.J=0 dgp.mu_terms=inf dgp.points=41 n=500 tuning.alpha=0.01
   kernel: >-

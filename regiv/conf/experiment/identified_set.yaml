@@ -2,9 +2,9 @@
 # The estimated bound on the identified set's diameter, against the population's
 defaults:
   - override /tuning: rate
+  - override /exhibit: identified_set
 lipschitz: 7
 replications: 200
-analysis: identified_set
 hydra:
   sweeper:
     params:

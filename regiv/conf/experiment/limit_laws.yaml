@@ -4,9 +4,9 @@ defaults:
   - override /dgp: brownian_bridge
   - override /tuning: rate
   - override /interval: none
+  - override /exhibit: laws
 n: 10000
 replications: 4000
-analysis: laws
 cases:
   gaussian: dgp.m0=0.02 dgp.m1=1
   mixed: dgp.m0=1 dgp.m1=1

@@ -2,8 +2,8 @@
 # The paper's Table 1 and Figure 1; the same as `regiv paper`
 defaults:
   - override /tuning: residual
+  - override /exhibit: paper
 replications: 5000
-analysis: paper
 hydra:
   sweeper:
     params:

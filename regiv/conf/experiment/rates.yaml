@@ -7,8 +7,8 @@ defaults:
   - override /dgp: brownian_bridge
   - override /tuning: rate
   - override /interval: none
+  - override /exhibit: rates
 replications: 500
-analysis: rates
 cases:
   rough_beta1: dgp.a=2.5 tuning.exponent=0.5 tuning.scale=0.0657
   rough_beta2: dgp.a=4.5 tuning.exponent=0.3333

@@ -2,8 +2,8 @@
 # Errors and coverage on 72 designs in which identification is weak or fails
 defaults:
   - override /dgp: stress
+  - override /exhibit: stress
 replications: 200
-analysis: stress
 hydra:
   sweeper:
     params:

@@ -1,7 +1,8 @@
 # @package _global_
 # loo, residual and auto on the paper's design, beside the published values
+defaults:
+  - override /exhibit: tuning_rules
 replications: 2000
-analysis: tuning_rules
 cases:
   loo: tuning=loo tuning.alpha_min=0.01 tuning.alpha_max=1 tuning.points=21
   loo_wide: tuning=loo tuning.alpha_min=0.0001 tuning.alpha_max=1 tuning.points=21

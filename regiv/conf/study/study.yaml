@@ -9,6 +9,7 @@ defaults:
   - band: null
   - backend: local
   - metric: null
+  - exhibit: null
   - experiment: null
 
 n: 500
@@ -17,17 +18,29 @@ bands: null
 level: 0.95
 roughness: null
 lipschitz: null
+common_draws: false
 
 replications: null
 precision: null
 timeout: null
 jobs: null
 out: null
-rows: []
-columns: null
-baseline: null
 replay: null
 
-# For experiments: named sets of overrides, and the tables and figures to end in.
+where: {}
+show: []
+rows: []
+columns: null
+digits: null
+best: false
+mcse: null
+caption: null
+labels: {}
+baseline: null
+size_at: {}
+tables: {}
+plot: {}
+plots: {}
+
+# For experiments: named sets of overrides.
 cases: null
-analysis: null

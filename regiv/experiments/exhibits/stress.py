@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from regiv.experiments.analyses.exhibit import Exhibit, nothing_to_compare
-from regiv.results.drawing import COLOURS, MARKERS, legend_below, log_y, panels, plain
+from regiv.experiments.exhibits.exhibit import Exhibit, nothing_to_compare
+from regiv.results.drawing import COLOURS, MARKERS, legend_below, log_y, panels
 from regiv.results.labels import setting
-from regiv.results.layout import replication_count
+from regiv.results.pivot import replication_count
 from regiv.results.results import Results
 from regiv.results.summary import CellSummary
 from regiv.results.table import Table
+from regiv.results.text import for_figure
 
 _DESIGN = ["confounding", "shape", "instrument", "strength", "noise", "n"]
 # Widths are compared where the former band covered at least so often.
@@ -85,7 +86,7 @@ def _figure(frame: pd.DataFrame, baseline: str) -> Figure:
         cells = frame[frame["estimator"] == name]
         places = cells["confounding"].map(kinds.index) + 0.5 * ((index + 0.5) / len(estimators) - 0.5)
         colour, marker = COLOURS[index % len(COLOURS)], MARKERS[index % len(MARKERS)]
-        errors.plot(places, cells["l2_ratio"], marker, color=colour, alpha=0.7, label=plain(name))
+        errors.plot(places, cells["l2_ratio"], marker, color=colour, alpha=0.7, label=for_figure(name))
         coverage.plot(
             places, cells["coverage"].where(np.isfinite(cells["width"])), marker, color=colour, alpha=0.7
         )
@@ -95,37 +96,37 @@ def _figure(frame: pd.DataFrame, baseline: str) -> Figure:
     coverage.axhline(0.95, color="0.5", lw=0.8)
     coverage.set(title="Coverage of the uniform band, where bounded", ylim=(-0.03, 1.03))
     for axes in (errors, coverage):
-        axes.set_xticks(range(len(kinds)), [plain(str(kind)) for kind in kinds], rotation=35, ha="right")
+        axes.set_xticks(range(len(kinds)), [for_figure(str(kind)) for kind in kinds], rotation=35, ha="right")
     legend_below(figure)
     return figure
 
 
-def analyse(results: Results, cells: Sequence[CellSummary]) -> Exhibit:
-    frame = _frame(results, cells)
-    if frame["confounding"].isna().any() or frame["l2_ratio"].isna().all():
-        return nothing_to_compare("stress", cells)
-    baseline = "regiv 0.1.0" if frame["former_width"].notna().any() else "Tikhonov"
-    rows = []
-    for estimator, own in frame.groupby("estimator", sort=False):
-        rows += [
-            [str(estimator), str(kind), *_row(group)]
-            for kind, group in own.groupby("confounding", sort=False)
+class ManyDesigns:
+    def make(self, results: Results) -> Exhibit:
+        cells = results.cells
+        frame = _frame(results, cells)
+        if frame["confounding"].isna().any() or frame["l2_ratio"].isna().all():
+            return nothing_to_compare("stress", cells)
+        baseline = "regiv 0.1.0" if frame["former_width"].notna().any() else "Tikhonov"
+        rows = []
+        for estimator, own in frame.groupby("estimator", sort=False):
+            rows += [
+                [str(estimator), str(kind), *_row(group)]
+                for kind, group in own.groupby("confounding", sort=False)
+            ]
+            rows.append([str(estimator), "all", *_row(own)])
+        header = [("", "estimator"), ("", "confounding"), ("cells", "all"), ("cells", "bounded")]
+        header += [
+            ("L2 ratio", "mean"),
+            ("L2 ratio", "worst"),
+            ("least coverage", "band"),
+            ("least coverage", "slope"),
         ]
-        rows.append([str(estimator), "all", *_row(own)])
-    header = [("", "estimator"), ("", "confounding"), ("cells", "all"), ("cells", "bounded")]
-    header += [
-        ("L2 ratio", "mean"),
-        ("L2 ratio", "worst"),
-        ("least coverage", "band"),
-        ("least coverage", "slope"),
-    ]
-    caption = (
-        f"L2 over that of {baseline}, as a geometric mean over the cells and at its worst. Over the cells "
-        "whose "
-        "band is bounded: the least coverage of the uniform band and of the average derivative's "
-        "interval; and "
-        f"the band's median width over that of regiv 0.1.0, where that covered {_COVERED:.0%}. "
-        f"{replication_count(cells)} replications a cell."
-    )
-    table = Table(caption, [*header, ("width", "ratio")], rows, 2)
-    return Exhibit("stress", [table], {"stress": _figure(frame, baseline)}, frame)
+        words = (
+            f"The ratio is L2 over that of {baseline}, as a geometric mean over the cells and at its worst. "
+            "Over the cells whose band is bounded: the least coverage of the uniform band and of the average "
+            "derivative's interval; and the band's median width over that of regiv 0.1.0, where that covered "
+            f"{_COVERED:.0%}. {replication_count(cells)} replications a cell."
+        )
+        table = Table("Errors and coverage over many designs.", [*header, ("width", "ratio")], rows, 2, words)
+        return Exhibit("stress", [table], {"stress": _figure(frame, baseline)}, frame)

@@ -1,0 +1,3 @@
+# Fuller's estimator, with its t-test
+_target_: weak_iv.LIML
+fuller: 1

@@ -1,0 +1,2 @@
+# Limited-information maximum likelihood, with its t-test
+_target_: weak_iv.LIML

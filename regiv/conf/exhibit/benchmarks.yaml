@@ -1,0 +1,2 @@
+# Outside benchmarks, beside their authors' figures
+_target_: regiv.experiments.exhibits.benchmarks.Benchmarks
