@@ -1,9 +1,11 @@
 """The `regiv` command: picks the subcommand, and turns errors into one line and an exit status."""
 
+import atexit
 import gc
 import importlib
 import importlib.metadata
 import logging
+import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -53,8 +55,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     logging.getLogger("regiv").propagate = False
     signal.signal(signal.SIGTERM, _terminate)
     resumes = f" {_KEPT}." if command in ("run", "paper") else ""
+    if command != "fit":
+        # A study uses one BLAS thread in each process. Any others would only spin as they start.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         # Imports make many objects and no garbage; not scanning them saves a fifth of the start-up.
+        atexit.register(gc.freeze)
         gc.disable()
         module = importlib.import_module(f"regiv.cli.{command}")
         gc.freeze()

@@ -1,5 +1,6 @@
 """What a design gives: samples, and the truth behind them."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,8 +16,8 @@ from regiv.core.validation import InputError, check_choice, check_whole
 
 
 def all_finite(array: Array) -> bool:
-    # Twice as fast as .all() on the short arrays of a replication.
-    return bool(np.count_nonzero(np.isfinite(array)) == array.size)
+    # On the short vectors of a replication, a finite sum of squares is the quickest proof.
+    return (array.ndim == 1 and math.isfinite(np.vdot(array, array))) or bool(np.isfinite(array).all())
 
 
 def finite_array(name: str, values: object) -> Array:

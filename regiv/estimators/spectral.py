@@ -102,7 +102,7 @@ class Spectral:
 
     def batch_size(self, n: int) -> int:
         """How many samples are worth fitting together; their features should stay in the cache."""
-        return min(max(2**13 // n, 1), 32) if hasattr(type(self.operator), "problems") else 1
+        return min(max(2**15 // n, 1), 64) if hasattr(type(self.operator), "problems") else 1
 
     def fit_together(self, samples: Sequence[Sample], requests: Sequence[Request]) -> list[Estimate]:
         """The same numbers as `fit`, to the last bit, for samples of one size and requests on one grid."""

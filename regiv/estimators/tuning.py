@@ -116,6 +116,8 @@ class Residual(Search):
     def choose(self, problem: Problem, spectral_filter: Filter) -> Choice:
         eigenvalues = problem.eigenvalues
         candidates = self.candidates(problem, spectral_filter, eigenvalues[0], 1e-4 * eigenvalues[0])
+        # The residual is q^2 c, with q = 1 - g l.
         remainder = 1 - spectral_filter.gain(eigenvalues, candidates[:, None]) * eigenvalues
-        residuals = remainder * remainder * problem.c
-        return best_candidate(candidates, np.vecdot(residuals, residuals) / candidates)
+        return best_candidate(
+            candidates, np.square(np.square(remainder)).dot(np.square(problem.c)) / candidates
+        )

@@ -44,7 +44,7 @@ class Fitted:
     ) -> None:
         self.problem, self.features, self.gain = problem, problem.features, gain
         self.coordinates = gain * problem.s * problem.c if coefficients is None else coefficients @ problem.V
-        self.coefficients = problem.V @ self.coordinates
+        self.coefficients = problem.V.dot(self.coordinates)
         self._residuals = residuals
         self._derived: dict[Hashable, Any] = {}
 

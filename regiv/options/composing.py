@@ -123,7 +123,8 @@ def _remedy(group: str, setting: str, known: Iterable[str]) -> str:
 class Composer:
     def __init__(self) -> None:
         self._parser = OverridesParser.create(GlobalHydra.instance().config_loader())
-        self._settings = list(_plain(OmegaConf.load(_STUDY / "study.yaml")))
+        self._usual = _plain(OmegaConf.load(_STUDY / "study.yaml"))
+        self._settings = list(self._usual)
         self._mentioned: set[tuple[str, str]] = set()
         self._composed: dict[tuple[str, ...], DictConfig] = {}
 
@@ -143,10 +144,10 @@ class Composer:
 
     def of_experiment(self, name: str | None, keys: Iterable[str]) -> dict[str, Any]:
         """Those of these settings that an experiment's own file changes."""
-        composed, usual = self.compose([f"experiment={name}"] if name else []), self.compose([])
+        composed = self.compose([f"experiment={name}"] if name else [])
         with _resolving(composed):
             own = _plain(OmegaConf.masked_copy(composed, [key for key in keys if key in composed]))
-            changed = [key for key, value in own.items() if value != usual.get(key)]
+            changed = [key for key, value in own.items() if value != self._usual.get(key)]
             values = {key: composed[key] for key in changed}
             return {k: OmegaConf.to_object(v) if OmegaConf.is_config(v) else v for k, v in values.items()}
 

@@ -5,10 +5,9 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy
 from numpy.typing import NDArray
 
-from regiv.core.grids import Array
+from regiv.core.grids import Array, gauss_legendre
 from regiv.core.laws import LimitLaw
 
 
@@ -58,8 +57,12 @@ def _order_chances(count: int, share: float) -> tuple[int, Array]:
     """From the first order statistic that has a chance worth counting, with its position."""
     reach = 3 * math.sqrt(count) + 3
     first, last = max(int(share * count - reach), 0), min(int(share * count + reach), count)
-    edges = np.arange(first, last + 1) / count
-    return first, np.diff(scipy.special.betainc(share * (count + 1), (1 - share) * (count + 1), edges))
+    # The Beta density by quadrature on each step, which spares a quick study the import of scipy.special.
+    nodes, weights = gauss_legendre(8)
+    x = (np.arange(first, last)[:, None] + nodes) / count
+    log_density = (share * (count + 1) - 1) * np.log(x) + ((1 - share) * (count + 1) - 1) * np.log1p(-x)
+    chances = np.exp(log_density - log_density.max()) @ weights
+    return first, chances / chances.sum()
 
 
 def quantile_gap(first: Array, first_share: float, second: Array, second_share: float) -> Measure:

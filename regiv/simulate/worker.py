@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import gc
 import math
 import os
 import signal
@@ -139,6 +140,8 @@ def serve_parent(parent: int, folder: str, environment: str) -> None:
     """
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.chdir(folder)
+    # The collector need not scan the libraries' objects again, least of all at exit.
+    gc.freeze()
     # Windows does not change a process's parent, and its launchers stand between the two.
     if os.name == "posix":
         exit_with(parent)

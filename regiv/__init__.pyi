@@ -1,0 +1,93 @@
+from .applied.fit import fit as fit
+from .applied.reading import read as read
+from .applied.result import Fit as Fit
+from .core.data import (
+    Design as Design,
+    DesignOptions as DesignOptions,
+    Metric as Metric,
+    Sample as Sample,
+    Truth as Truth,
+)
+from .core.features import (
+    Features as Features,
+    LinearMap as LinearMap,
+    Offers as Offers,
+    Operator as Operator,
+    Rows as Rows,
+)
+from .core.laws import LimitLaw as LimitLaw, Theory as Theory
+from .core.validation import InputError as InputError
+from .dgp.bennett import Bennett as Bennett
+from .dgp.brownian_bridge import BrownianBridge as BrownianBridge
+from .dgp.centorrino import Centorrino as Centorrino
+from .dgp.chen_christensen import ChenChristensen as ChenChristensen
+from .dgp.darolles import Darolles as Darolles
+from .dgp.deepgmm import DeepGMM as DeepGMM
+from .dgp.discrete_instrument import DiscreteInstrument as DiscreteInstrument
+from .dgp.hall_horowitz import HallHorowitz as HallHorowitz
+from .dgp.independent import Independent as Independent
+from .dgp.newey_powell import NeweyPowell as NeweyPowell
+from .dgp.sine import Sine as Sine
+from .dgp.stress import Stress as Stress
+from .estimators.auto import Auto as Auto
+from .estimators.filters import (
+    Cutoff as Cutoff,
+    Filter as Filter,
+    IteratedTikhonov as IteratedTikhonov,
+    Landweber as Landweber,
+    Tikhonov as Tikhonov,
+)
+from .estimators.guided import Guided as Guided
+from .estimators.identified_set import IdentifiedSet as IdentifiedSet
+from .estimators.leave_one_out import LeaveOneOut as LeaveOneOut
+from .estimators.linear_iv import LinearIV as LinearIV
+from .estimators.operators.conditional import Conditional as Conditional
+from .estimators.operators.covariance import Covariance as Covariance
+from .estimators.operators.density import Density as Density
+from .estimators.series import Series as Series
+from .estimators.spectral import Spectral as Spectral
+from .estimators.tuning import (
+    Choice as Choice,
+    Fixed as Fixed,
+    Rate as Rate,
+    Residual as Residual,
+    Tuning as Tuning,
+)
+from .experiments.exhibits.exhibit import Exhibit as Exhibit, ExhibitMaker as ExhibitMaker
+from .experiments.publish import figures as figures, plot as plot, report as report, tables as tables
+from .experiments.rebuild import verify as verify
+from .experiments.study import Study as Study, experiment as experiment
+from .inference.errors import Errors as Errors
+from .inference.estimate import (
+    Band as Band,
+    BandMethod as BandMethod,
+    Bands as Bands,
+    Estimate as Estimate,
+    Estimator as Estimator,
+    EstimatorOptions as EstimatorOptions,
+    Interval as Interval,
+    IntervalMethod as IntervalMethod,
+    Intervals as Intervals,
+    Methods as Methods,
+    Request as Request,
+)
+from .inference.fitted import Fitted as Fitted
+from .inference.honest import Honest as Honest
+from .inference.intervals import (
+    BiasAware as BiasAware,
+    Bootstrap as Bootstrap,
+    RankBootstrap as RankBootstrap,
+    RankCutoff as RankCutoff,
+)
+from .inference.plug_in import PlugIn as PlugIn
+from .inference.problem import Problem as Problem
+from .options.naming import option as option
+from .results.results import Results as Results, load as load
+from .results.table import Table as Table
+from .results.text import Label as Label
+from .simulate.backends import Dask as Dask, Local as Local
+from .simulate.cell import Cell as Cell, sweep as sweep
+from .simulate.check import check as check
+from .simulate.replay import replay as replay, sample as sample
+from .simulate.runner import run as run
+from .simulate.verification import Verdict as Verdict
