@@ -1,8 +1,8 @@
 """Speed and memory, each as a ratio within one run. Needs Linux or macOS.
 
-usage: python scripts/benchmark.py [paper] [workers] [framework] [fit]
+usage: python scripts/benchmark.py [paper] [workers] [framework] [fit] [sweep]
 
-`fit` needs the extra [bench].
+`fit` needs the extra [bench], and `sweep` a clone with its history.
 """
 
 import contextlib
@@ -25,6 +25,7 @@ from threadpoolctl import threadpool_limits
 import regiv
 
 ROUNDS = 5
+FIRST_RELEASE = "ddf2413"
 
 
 class Cost(NamedTuple):
@@ -34,18 +35,26 @@ class Cost(NamedTuple):
 
 
 def command(arguments, files=None):
-    """A whole regiv process in an empty folder. CPU counts every process; memory is the largest one's."""
+    """A whole regiv process in an empty folder."""
     with tempfile.TemporaryDirectory() as folder:
         shutil.copy(Path(__file__).with_name("trivial.py"), folder)
         for name, text in (files or {}).items():
             Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
             Path(folder, name).write_text(text)
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            [sys.executable, "-m", "regiv", *arguments.split()], cwd=folder, stdout=subprocess.DEVNULL
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        wall = time.perf_counter() - start
+        return command_in(folder, arguments)
+
+
+def command_in(folder, arguments, **environment):
+    """CPU counts every process; memory is the largest one's."""
+    start = time.perf_counter()
+    process = subprocess.Popen(
+        [sys.executable, "-m", "regiv", *arguments.split()],
+        cwd=folder,
+        stdout=subprocess.DEVNULL,
+        env=os.environ | environment,
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    wall = time.perf_counter() - start
     if status:
         sys.exit(f"regiv {arguments} failed")
     return Cost(
@@ -141,8 +150,32 @@ def fit():
     print(f"n=1,000,000: {times[1]:.1f} s, {times[1] / times[0]:.1f} times as long as n=250,000")
 
 
+def sweep():
+    with tempfile.TemporaryDirectory() as folder:
+        archive, source = Path(folder, "first.tar"), str(Path(folder, "first"))
+        subprocess.run(
+            ["git", "archive", "-o", archive, FIRST_RELEASE], cwd=Path(__file__).parents[1], check=True
+        )
+        shutil.unpack_archive(archive, source)
+        sizes = "n=range(100,300,2) replications=20"
+        for index, cells in enumerate(["dgp.J=1,2", "dgp=newey_powell estimator=tikhonov,cutoff"]):
+            run = f"run -m {cells} {sizes}"
+            rounds = [
+                (
+                    command_in(folder, f"{run} out=now{index}"),
+                    command_in(folder, f"{run} out=then{index}", PYTHONPATH=source),
+                )
+                for _ in range(3)
+            ]
+            now, then = map(median, zip(*rounds[1:], strict=True))
+            print(f"200 finished cells, {cells}: {now.cpu:.1f} s of CPU, {now.cpu / then.cpu:.2f} of 0.1.0's")
+        command_in(folder, f"run -m dgp.J=range(1,11) estimator=tikhonov,cutoff {sizes} out=large")
+        cost = command_in(folder, "report large")
+        print(f"a report on 2,000 cells: {cost.wall:.1f} s, {cost.megabytes:.0f} MB")
+
+
 if __name__ == "__main__":
-    benchmarks = {function.__name__: function for function in (paper, workers, framework, fit)}
+    benchmarks = {function.__name__: function for function in (paper, workers, framework, fit, sweep)}
     if not set(sys.argv[1:]) <= benchmarks.keys():
         sys.exit(__doc__)
     for name in sys.argv[1:] or benchmarks:

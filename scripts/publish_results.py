@@ -10,6 +10,8 @@ EXPERIMENTS = [
     "limit_laws",
     "extreme",
     "rates",
+    "kernel_rates",
+    "severe",
     "coverage",
     "identified_set",
     "auto_against_best",

@@ -13,6 +13,7 @@ from regiv.results.measures import Measure
 PLACES = ("beside", "below", "none")
 _NUMBER = r"(\(?-?(?:\d[\d,]*|inf))((?:\.\d+)?(?:e[-+]\d+)?†?\)?)"
 _ENTRY = re.compile(rf"{_NUMBER}(?: (\([-+.\de]+\)))?")
+_ZEROS = str.maketrans("123456789", "0" * 9)
 
 
 class Best(str):
@@ -61,9 +62,11 @@ class Padded(NamedTuple):
 
 def _paddings(texts: Sequence[str]) -> list[str]:
     """What each lacks of the characters that any has. Digits are all as wide, in every font."""
-    counts = [Counter(re.sub(r"\d", "0", text)) for text in texts]
-    most = functools.reduce(operator.or_, counts, Counter[str]())
-    return ["".join((most - own).elements()) for own in counts]
+    shapes = [text.translate(_ZEROS) for text in texts]
+    counts = {shape: Counter(shape) for shape in dict.fromkeys(shapes)}
+    most = functools.reduce(operator.or_, counts.values(), Counter[str]())
+    lacking = {shape: "".join((most - own).elements()) for shape, own in counts.items()}
+    return [lacking[shape] for shape in shapes]
 
 
 def aligned(column: Sequence[str]) -> list[Padded]:

@@ -30,6 +30,7 @@ class Plan:
     shipment: Shipment
     unused: dict[str, str]
     """The settings that cannot bear on this cell, each with the reason."""
+    has_users_code: bool
 
     @property
     def name(self) -> str:
@@ -75,9 +76,8 @@ def _prepare(cell: Cell, position: int, started: float, timeout: float | None) -
     has_users_code = design_code.has_users_code or code.has_users_code
     job = Job(cell.dgp, assembled.estimator, cell.n, stream_key, truth.quadrature, request, has_users_code)
     isolated = sandbox.AVAILABLE and (has_users_code or timeout is not None)
-    return Plan(
-        manifest, Shipment(job, design_code.sources | code.sources, started, isolated), assembled.unused
-    )
+    shipment = Shipment(job, design_code.sources | code.sources, started, isolated)
+    return Plan(manifest, shipment, assembled.unused, has_users_code)
 
 
 def prepare(cells: Iterable[Cell], asked: Sequence[str] = (), timeout: float | None = None) -> list[Plan]:

@@ -22,7 +22,7 @@ from regiv.simulate.worker import call
 
 BEHAVIOUR = "what a stored replication gives"
 
-# One replication is always recomputed, and up to so many while that is quick.
+# One replication is always recomputed, and for users' code up to so many while that is quick.
 _MOST_PROBES = 6
 _PROBING_SECONDS = 0.02
 _REPEATS = 5
@@ -52,7 +52,7 @@ def _was_repeatable(folder: Path) -> bool:
 def _first_difference(plan: Plan, stored: StoredCell, timeout: float) -> Chunk | None:
     """The fresh result of a stored replication that is not reproduced."""
     start = time.perf_counter()
-    for old in stored.spread_out(_MOST_PROBES):
+    for old in stored.spread_out(_MOST_PROBES if plan.has_users_code else 1):
         if is_a_death(old["error"][0]):
             continue
         # A death now may be the machine's doing, so it is no evidence against what is stored.

@@ -6,13 +6,14 @@ import gc
 import math
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from regiv.core.validation import RunStopped
 from regiv.simulate.replicate import Chunk, Job, Report, as_chunk
@@ -48,9 +49,15 @@ class Finished(NamedTuple):
     seconds: float | None
 
 
+@functools.lru_cache(maxsize=1)
+def _thread_pools(modules: int) -> ThreadpoolController:
+    """Finding them takes milliseconds, and only an import brings new ones."""
+    return ThreadpoolController()
+
+
 def single_threaded() -> contextlib.AbstractContextManager[Any]:
     """The number of BLAS threads changes the last bits of a result, so it is always one."""
-    limit: contextlib.AbstractContextManager[Any] = threadpool_limits(limits=1)
+    limit: contextlib.AbstractContextManager[Any] = _thread_pools(len(sys.modules)).limit(limits=1)
     return limit
 
 
