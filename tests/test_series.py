@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from helpers import measures, slack
 from linearmodels.iv import IV2SLS
 from npiv import npiv
 
@@ -62,3 +63,10 @@ def test_the_chosen_dimension_grows_only_where_the_curve_needs_it(rng):
 )
 def test_what_it_cannot_fit_is_named(cli, settings, message):
     assert message in cli(f"check estimator=series {settings}").err
+
+
+def test_its_slope_has_a_finite_interval_that_covers(tmp_path):
+    results = regiv.run(regiv.Cell(DESIGN, 500, estimator="series"), tmp_path, replications=60)
+    found = measures(results, "average_derivative")["value"]
+    assert found["unbounded"] == 0
+    assert found["coverage"] >= 0.95 - slack(0.95, 60)

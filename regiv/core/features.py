@@ -65,8 +65,8 @@ class Offers(NamedTuple):
     controls: they have `control_effects`, and `at` takes the controls' values.
     curves: z has a column for each point of the grid, and they have `predict`.
     coefficients: those columns are few and separate, so that each one's coefficient is a functional.
-    roughness: the penalty is on the roughness of phi. Such fits get bands by default, with a bound on the
-    roughness inferred from the data. Only the pilot fits of those bands need the members from
+    roughness: the fit is exact on lines and smooth beyond them. Its bands and intervals may then rest on a
+    bound that is inferred from the data. Only the pilot fits of those bands need the members from
     `roughness_axes` on.
     norm: the squared coefficients sum to the squared L2 norm of phi. The estimate then tends to the paper's
     phi_1, and the intervals that come from its limit theory apply.

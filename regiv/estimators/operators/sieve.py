@@ -49,7 +49,7 @@ class SieveFeatures(Features):
     The singular values of K are then canonical correlations, and inverting it is two-stage least squares.
     """
 
-    offers = Offers(derivative=True, controls=True)
+    offers = Offers(derivative=True, controls=True, roughness=True)
 
     def __init__(self, sample: Sample, of_z: tuple[int, int], of_w: tuple[int, int], knots: str) -> None:
         """`of_z` and `of_w` are a degree and a count of segments."""
