@@ -1,13 +1,7 @@
+from .applied.files.reading import read as read
 from .applied.fit import fit as fit
-from .applied.reading import read as read
 from .applied.result import Fit as Fit
-from .core.data import (
-    Design as Design,
-    DesignOptions as DesignOptions,
-    Metric as Metric,
-    Sample as Sample,
-    Truth as Truth,
-)
+from .core.data import Sample as Sample
 from .core.features import (
     Features as Features,
     LinearMap as LinearMap,
@@ -16,6 +10,7 @@ from .core.features import (
     Rows as Rows,
 )
 from .core.laws import LimitLaw as LimitLaw, Theory as Theory
+from .core.truth import Design as Design, DesignOptions as DesignOptions, Metric as Metric, Truth as Truth
 from .core.validation import InputError as InputError
 from .dgp.bennett import Bennett as Bennett
 from .dgp.brownian_bridge import BrownianBridge as BrownianBridge

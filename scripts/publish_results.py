@@ -22,6 +22,8 @@ EXPERIMENTS = [
     "held_out",
     "benchmarks",
     "misleading",
+    "diagnostics",
+    "shapes",
 ]
 
 set_up()

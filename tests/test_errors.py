@@ -194,7 +194,10 @@ def test_times_sort_in_time_order_however_they_are_written(times, data):
             lambda d: fit(d.assign(year=[*d["year"][:-1], 1402]), time="year"),
             "repeats 1402 at row 2 and row 599",
         ),
-        (lambda d: fit(d.assign(year="01/02/2024"), time="year"), "has '01/02/2024' at row 0"),
+        (
+            lambda d: fit(d.assign(year="01/02/2024"), time="year"),
+            "such as '01/02/2024', in which the day or the month",
+        ),
         (lambda d: fit(d, cluster="village", lags=2), "cluster or lags, not both"),
         (lambda d: fit(d, cluster="village", time="year"), "cluster or time, not both"),
         (lambda d: fit(d, lags=-1), "lags=-1"),

@@ -80,7 +80,7 @@ def check_spelling(name: object, levels: Sequence[str], remedy: str) -> None:
             )
 
 
-def _categories(frame: pd.DataFrame, declared: Sequence[str]) -> dict[int, list[str]]:
+def categories(frame: pd.DataFrame, declared: Sequence[str]) -> dict[int, list[str]]:
     """The sorted levels of each column that holds categories, by position."""
     levels = {}
     for position, (name, dtype) in enumerate(frame.dtypes.items()):
@@ -110,7 +110,7 @@ class Coding:
     def __init__(self, frame: pd.DataFrame, declared: Sequence[str], indicators: bool) -> None:
         self.columns, self.levels, self._indicators = (
             list(frame.columns),
-            _categories(frame, declared),
+            categories(frame, declared),
             indicators,
         )
         self.names = [name for position, name in enumerate(self.columns) if position not in self.levels]

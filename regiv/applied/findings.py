@@ -1,14 +1,19 @@
 """An estimate as tables, with what the summary and the figure say about it."""
 
 import math
+import re
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from regiv.applied.points import Points
+from regiv.applied.baselines import Baselines
+from regiv.applied.defaults import SURELY_FEW
+from regiv.applied.model import Model, RestrictedModel
+from regiv.applied.points import Points, as_rows, inside_the_data
 from regiv.applied.variables import Variables
-from regiv.core.data import as_columns
+from regiv.core.data import as_columns, finite_array
 from regiv.core.features import Operator
 from regiv.core.validation import InputError
 from regiv.estimators.assembly import Recipe
@@ -17,6 +22,7 @@ from regiv.inference.answer import coefficient_name, control_name, derivative_na
 from regiv.inference.estimate import Estimate, Interval, Request
 from regiv.inference.identification import identification
 from regiv.inference.problem import Problem
+from regiv.inference.shape import SHAPES
 
 
 class Findings:
@@ -28,10 +34,14 @@ class Findings:
         recipe: Recipe,
         operator: Operator,
         points: Points,
-        request: Request,
-        estimate: Estimate,
+        model: Model,
         is_functional: bool,
+        shape: str | None,
+        contrast: Any,
     ) -> None:
+        self.shape, self.restricted = shape, RestrictedModel(model, SHAPES[shape]) if shape else None
+        self.model = self.restricted or model
+        request, estimate = model.request, self.model.estimate
         self.variables, self.recipe, self.operator, self.estimate = variables, recipe, operator, estimate
         self.n, self.dropped, self.alpha = variables.sample.n, variables.dropped, estimate.alpha
         self.is_functional, self.diameter_bound = is_functional, estimate.statistics.get("diameter_bound")
@@ -44,6 +54,8 @@ class Findings:
         self._grid = points.all
 
         table = self._tabulate(points)
+        if self.restricted:
+            table["unrestricted"] = model.estimate.curve
         self.whole_curve = (
             table if len(points.drawn) == len(table) else table.iloc[points.drawn].reset_index(drop=True)
         )
@@ -51,6 +63,56 @@ class Findings:
             self.whole_curve if points.asked is None else table.iloc[points.asked].reset_index(drop=True)
         )
         self.effects = self._effects(estimate)
+        if contrast is not None:
+            if not hasattr(contrast, "__len__") or len(contrast) != 2:
+                raise InputError(f"contrast={contrast}: expected two points, as in [12,16]")
+            row = self.contrast(*contrast)
+            self.effects = pd.DataFrame([*self.effects.to_dict("records"), {"name": row.name, **row}])
+
+    def contrast(self, a: Any, b: Any) -> pd.Series:
+        """phi(`b`) - phi(`a`): its `estimate`, `lower`, `upper` and `se`."""
+        if self.is_functional:
+            raise InputError(
+                "contrast is for one or two regressors; with more, phi has a value for each column"
+            )
+        rows = finite_array("contrast", np.vstack([as_rows(point, self.variables) for point in (a, b)]))
+        if len(rows) != 2:
+            raise InputError("contrast takes two single points")
+        estimate, interval = self.model.contrast(inside_the_data(rows, self.variables))
+        first, second = (", ".join(f"{value:g}" for value in row) for row in rows)
+        return pd.Series({"estimate": estimate, **interval._asdict()}, name=f"phi({second}) - phi({first})")
+
+    @cached_property
+    def baselines(self) -> Baselines:
+        sample = self.variables.sample
+        is_curve = self.is_functional and not self.is_linear and as_columns(sample.z).shape[1] > SURELY_FEW
+        return Baselines(sample, self._grid, self.recipe.level, is_curve)
+
+    @cached_property
+    def linear(self) -> dict[str, pd.DataFrame]:
+        """The effects by "2SLS" and by "OLS", where the data allow them."""
+        return {method: self._effects(estimate) for method, estimate in self.baselines.estimates.items()}
+
+    @property
+    def linear_slopes(self) -> pd.DataFrame:
+        """Those of `linear`, in one frame."""
+        names = self.variables.names["z"]
+        rows = [
+            {**row, "name": f"{method} slope in {name}"}
+            for method, effects in self.linear.items()
+            for name, row in zip(names, effects.to_dict("records"), strict=False)
+        ]
+        return pd.DataFrame(rows, columns=self.effects.columns)
+
+    @property
+    def diagnostics(self) -> pd.DataFrame:
+        rows = [(name, test.value, test.p_value) for name, test in self.baselines.tests.items()]
+        return pd.DataFrame(rows, columns=["name", "value", "p_value"])
+
+    def in_labels(self, name: str) -> str:
+        """A row's name in `effects`, with the file's label for its column."""
+        found = re.fullmatch(r"(coefficient of |average derivative in |\w+ slope in )(.*)", name, re.DOTALL)
+        return found[1] + self.variables.label(found[2]) if found else name
 
     def _tabulate(self, points: Points) -> pd.DataFrame:
         grid, estimate = as_columns(points.all), self.estimate

@@ -5,19 +5,22 @@ from typing import Any, NamedTuple
 
 from numpy.typing import ArrayLike
 
+from regiv.applied.choosing import Choice
 from regiv.applied.defaults import default_parts
+from regiv.applied.model import Model
 from regiv.applied.points import column_positions, default_points, with_asked
 from regiv.applied.result import Fit
 from regiv.applied.variables import prepare
 from regiv.core.data import Sample, as_columns
 from regiv.core.features import Features, Offers, Operator
 from regiv.core.grids import Array
-from regiv.core.validation import InputError
+from regiv.core.validation import InputError, check_choice
 from regiv.estimators.assembly import Recipe, operator_for, refuse_unused
 from regiv.estimators.filters import Filter
+from regiv.estimators.operators.controls import Collinear
 from regiv.estimators.tuning import Tuning
 from regiv.inference.estimate import BandMethod, Estimator
-from regiv.inference.validity import checked
+from regiv.inference.shape import SHAPES
 from regiv.options.naming import option
 
 
@@ -30,17 +33,32 @@ class _Ready(NamedTuple):
         return self.made
 
 
+def _model(recipe: Recipe, operator: Operator, sample: Sample, grid: Array) -> Model:
+    if isinstance(recipe.estimator, Filter):
+        features = operator.features(sample, grid)
+        assembled = recipe.assemble(_Ready(features), features.offers, has_integrals=False)
+    else:
+        assembled = recipe.assemble(operator, Offers(), has_integrals=False)
+    refuse_unused([name for name in recipe.changed() if name != "bands"], [assembled.unused])
+    return Model(sample, assembled.estimator, assembled.request(grid, {}, recipe.level))
+
+
 def fit(
     y: Any,
     z: Any,
     w: Any = None,
     *,
+    data: Any = None,
+    where: str | None = None,
     controls: Any = None,
+    absorb: Any = None,
     weights: Any = None,
     cluster: Any = None,
     lags: int | str | None = None,
     time: Any = None,
     at: ArrayLike | None = None,
+    contrast: ArrayLike | None = None,
+    shape: str | None = None,
     grid: ArrayLike | None = None,
     quadrature: str | None = None,
     estimator: Filter | Estimator | str | None = None,
@@ -52,16 +70,20 @@ def fit(
     lipschitz: float | None = None,
     categorical: Sequence[str] = (),
 ) -> Fit:
-    """Estimate phi in Y = phi(Z) + controls'gamma + U with E[U | W] = 0, from arrays or pandas objects.
+    """Estimate phi in Y = phi(Z) + controls'gamma + U with E[U | W] = 0.
 
+    Each variable is an array or a pandas object, or is named in `data`.
     y: the outcome. Rows with a missing value in any variable are dropped and counted.
     z: one or two regressors; or three or more columns, for Y = <Z, phi> + U.
     w: instruments, which may be text; left out, z is exogenous.
-    controls: exogenous, and entering linearly.
+    data: a frame. Any variable may then be a name, a pattern or an expression such as "log(wage)", or a list
+    of those. where: a condition on its columns, such as "inlf == 1".
+    controls: exogenous, and entering linearly. absorb: one or more columns of labels, with fixed effects.
     weights: sampling weights. cluster: labels; rows with one label may depend on each other.
     lags: for a time series, how many neighbouring rows may depend on each other, or "auto".
     time: puts the rows in time order, and alone means `lags="auto"`.
-    at: the points at which to report phi.
+    at: the points at which to report phi. contrast: points [a, b], to add phi(b) - phi(a) to the effects.
+    shape: "increasing", "decreasing", "convex" or "concave", for one regressor.
     grid: where z's columns are observed, if they form a curve.
     quadrature: "sum" or "trapezoid" over that grid; by default consecutive whole numbers are summed.
     estimator, tuning, operator, band: objects, or the names of options such as "linear_iv". The default
@@ -74,16 +96,11 @@ def fit(
     parts = {"estimator": estimator, "tuning": tuning, "operator": operator, "band": band}
     parts = {group: option(group, part) if isinstance(part, str) else part for group, part in parts.items()}
     given: dict[str, Any] = {group: part for group, part in parts.items() if part is not None}
-    columns = {
-        "y": y,
-        "z": z,
-        "w": w,
-        "controls": controls,
-        "weights": weights,
-        "cluster": cluster,
-        "time": time,
-    }
-    variables = prepare(columns, categorical, lags, quadrature)
+    check_choice("shape", shape, [None, *SHAPES])
+    columns = {"y": y, "z": z, "w": w, "controls": controls, "absorb": absorb}
+    columns |= {"weights": weights, "cluster": cluster, "time": time}
+    choice = Choice({role: own for role, own in columns.items() if own is not None}, data, where, categorical)
+    variables = prepare(choice, lags, quadrature)
     sample = variables.sample
     if not given.keys() & {"estimator", "tuning", "operator"}:
         given |= default_parts(sample, is_curve=grid is not None or roughness is not None)
@@ -95,20 +112,15 @@ def fit(
         raise InputError("at= is for scalar regressors; with curves, phi is reported at every column of z")
     if not is_functional and (grid is not None or quadrature):
         raise InputError("grid= and quadrature= are for curves; to choose where phi is reported, use at=")
+    if shape and (is_functional or sample.z.ndim > 1):
+        raise InputError("shape= is for one regressor; others can enter as controls")
     usual = column_positions(grid, as_columns(sample.z).shape[1]) if is_functional else default_points(sample)
     points = with_asked(usual, at, variables)
 
-    if isinstance(recipe.estimator, Filter):
-        features = chosen.features(sample, points.all)
-        assembled = recipe.assemble(_Ready(features), features.offers, has_integrals=False)
-    else:
-        assembled = recipe.assemble(chosen, Offers(), has_integrals=False)
-    refuse_unused([name for name in recipe.changed() if name != "bands"], [assembled.unused])
-    request = assembled.request(points.all, {}, level)
     try:
-        estimate = checked(assembled.estimator.fit(sample, request), request)
-    except FloatingPointError as error:
-        raise InputError(f"estimator: {error}") from None
-    if not len(estimate.curve):
-        raise InputError("estimator: it gives no curve, so it serves only in a study")
-    return Fit(variables, recipe, chosen, points, request, estimate, is_functional)
+        model = _model(recipe, chosen, sample, points.all)
+    except Collinear as error:
+        raise InputError(
+            error.message([repr(variables.names[error.role][k]) for k in error.columns])
+        ) from None
+    return Fit(variables, recipe, chosen, points, model, is_functional, shape, contrast)

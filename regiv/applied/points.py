@@ -1,10 +1,12 @@
 """The points at which a fit reports phi."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from regiv.applied.coding import numbers
 from regiv.applied.variables import Variables
 from regiv.core.data import Sample, as_columns, finite_array
 from regiv.core.grids import GRID_POINTS, Array
@@ -43,14 +45,21 @@ def with_asked(usual: Array, at: ArrayLike | None, variables: Variables) -> Poin
     """A band stays uniform over the whole range, however few points are asked for."""
     if at is None:
         return Points(usual, np.arange(len(usual)), None)
-    asked = inside_the_data(as_rows(finite_array("at", at), variables), variables)
+    asked = inside_the_data(finite_array("at", as_rows(at, variables)), variables)
     merged, position = np.unique(np.concatenate([usual, asked]), axis=0, return_inverse=True)
     of_usual, of_asked = np.split(position.ravel(), [len(usual)])
     return Points(merged, np.arange(len(merged)) if usual.ndim == 1 else of_usual, of_asked)
 
 
-def as_rows(values: Array, variables: Variables) -> Array:
-    """Shape (points, columns of z)."""
+def as_rows(given: Any, variables: Variables) -> Array:
+    """Values of z, in the shape (points, columns of z). A frame's columns go by their names."""
+    if isinstance(given, pd.DataFrame | pd.Series):
+        is_one_point = isinstance(given, pd.Series) and set(variables.names["z"]) <= set(given.index)
+        return numbers(variables.choice.again("z", pd.DataFrame([given]) if is_one_point else given))
+    try:
+        values = np.asarray(given, dtype=float)
+    except (TypeError, ValueError):
+        raise InputError("values of z must be numbers, and as many in every row") from None
     columns = len(variables.names["z"])
     rows = values.reshape(1, -1) if values.ndim < 2 and columns > 1 else as_columns(np.atleast_1d(values))
     if rows.shape[1] != columns or not len(rows):
@@ -60,14 +69,23 @@ def as_rows(values: Array, variables: Variables) -> Array:
     return rows
 
 
-def inside_the_data(rows: Array, variables: Variables) -> Array:
-    """These values of scalar regressors, in the shape of a grid."""
-    data = as_columns(variables.sample.z).T
-    for name, observed, asked in zip(variables.names["z"], data, rows.T, strict=True):
-        low, high = observed.min(), observed.max()
-        if (outside := (asked < low) | (asked > high)).any():
-            raise InputError(
-                f"{name}={asked[outside][0]:g} is outside the data's range, {low:g} to {high:g}, "
-                "where nothing is known about phi; choose points inside it"
-            )
+def outside_the_data(rows: Array, variables: Variables) -> NDArray[np.bool_]:
+    """For each value of scalar regressors."""
+    data = as_columns(variables.sample.z)
+    return np.asarray((rows < data.min(axis=0)) | (rows > data.max(axis=0)))
+
+
+def as_grid(rows: Array) -> Array:
     return rows[:, 0] if rows.shape[1] == 1 else rows
+
+
+def inside_the_data(rows: Array, variables: Variables, remedy: str = "") -> Array:
+    """These values of scalar regressors, in the shape of a grid."""
+    for row, position in np.argwhere(outside_the_data(rows, variables))[:1]:
+        observed = as_columns(variables.sample.z)[:, position]
+        raise InputError(
+            f"{variables.names['z'][position]}={rows[row, position]:g} is outside the data's range, "
+            f"{observed.min():g} to {observed.max():g}, where nothing is known about phi; "
+            f"choose points inside it{remedy}"
+        )
+    return as_grid(rows)

@@ -1,6 +1,5 @@
-"""How a user's rows were sampled: their weights, their clusters and their order in time."""
+"""How a user's rows were sampled: their weights, their clusters and other groups, and their order in time."""
 
-import re
 from numbers import Real
 
 import numpy as np
@@ -8,11 +7,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from regiv.applied.coding import check_spelling, labels, numbers, parse, place
+from regiv.applied.dates import as_dates
 from regiv.core.grids import Array
 from regiv.core.validation import InputError
-
-# As statistical offices and Stata write them: 1990Q1, 1990-q1, 1990m12.
-_PERIOD = re.compile(r"(\d{4})[-: ]?[qmwh](\d{1,2})", re.IGNORECASE)
 
 
 def weights(frame: pd.DataFrame) -> Array:
@@ -25,18 +22,42 @@ def weights(frame: pd.DataFrame) -> Array:
     return values
 
 
-def clusters(column: pd.Series) -> NDArray[np.intp]:
+def group_numbers(column: pd.Series) -> NDArray[np.intp]:
     if column.dtype.kind == "f" and column.abs().max() >= 2**53:
         raise InputError(
-            f"cluster: column {column.name!r} has numbers of 16 digits or more, whose last digits are lost; "
-            "put a letter before each, or number the clusters afresh"
+            f"column {column.name!r} has numbers of 16 digits or more, whose last digits are lost; "
+            "put a letter before each, or number the groups afresh"
         )
     codes, distinct = pd.factorize(column)
     if column.dtype.kind not in "fiubM":
         # Tidying the distinct values alone keeps this quick on a million rows.
         tidy_codes, tidy = pd.factorize(labels(pd.Series(distinct)))
-        check_spelling(column.name, list(tidy), "or number the clusters")
+        check_spelling(column.name, list(tidy), "or number the groups")
         codes = tidy_codes[codes]
+    return codes
+
+
+def singletons(frame: pd.DataFrame) -> NDArray[np.bool_]:
+    """Marks the rows that are alone in some group, or would be once other such rows are gone."""
+    factors = [group_numbers(column) for _, column in frame.items()]
+    starts = np.cumsum([0, *(factor.max() + 1 for factor in factors)])
+    groups = np.column_stack(factors) + starts[:-1]
+    rows = np.repeat(np.arange(len(groups)), len(factors))
+    # While a group has one row left, the sum of its rows' positions is that row's.
+    sizes, sums = np.bincount(groups.ravel()), np.bincount(groups.ravel(), rows).astype(np.intp)
+    alone, lonely = np.zeros(len(groups), dtype=bool), np.flatnonzero(sizes == 1)
+    while len(lonely):
+        gone = np.unique(sums[lonely])
+        alone[gone] = True
+        touched = groups[gone].ravel()
+        np.subtract.at(sizes, touched, 1)
+        np.subtract.at(sums, touched, np.repeat(gone, len(factors)))
+        lonely = touched[sizes[touched] == 1]
+    return alone
+
+
+def clusters(column: pd.Series) -> NDArray[np.intp]:
+    codes = group_numbers(column)
     if not codes.any():
         raise InputError(
             f"cluster: column {column.name!r} has a single value in the rows used; "
@@ -48,25 +69,25 @@ def clusters(column: pd.Series) -> NDArray[np.intp]:
 def _times(column: pd.Series) -> pd.Series:
     """Values that sort in time order."""
     is_ordered = isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered
-    if column.dtype.kind in "fiuMm" or isinstance(column.dtype, pd.PeriodDtype) or is_ordered:
+    if column.dtype.kind in "fium" or is_ordered:
         return column
+    if (dates := as_dates(column.astype(object) if column.dtype == "category" else column)) is not None:
+        return dates
     parsed, is_text = parse(column)
-    if not is_text.any():
-        return parsed
-    text = column.astype(object).map(
-        lambda cell: f"{cell:g}" if isinstance(cell, Real) else str(cell).strip()
-    )
-    periods = [_PERIOD.fullmatch(cell) for cell in text]
-    if all(periods):
-        return pd.Series([100 * int(period[1]) + int(period[2]) for period in periods if period])
-    dates = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
-    if dates.isna().any():
-        first = periods.index(None) if periods[0] else int(dates.isna().to_numpy().argmax())
+    if is_text.any():
+        first = next(
+            (
+                k
+                for k in range(min(len(column), 1000))
+                if is_text[k] and as_dates(column.iloc[[k]].astype(object)) is None
+            ),
+            int(is_text.argmax()),
+        )
         raise InputError(
-            f"time: column {column.name!r} has {text.iloc[first]!r} at {place(column, first)}; "
+            f"time: column {column.name!r} has {column.iloc[first]!r} at {place(column, first)}; "
             "write times as numbers, as 2024-01-31, or as 2024Q1 or 2024m1"
         )
-    return dates
+    return parsed
 
 
 def time_order(column: pd.Series) -> NDArray[np.intp]:

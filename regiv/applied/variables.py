@@ -1,72 +1,69 @@
 """From a user's arrays or data frames to a Sample."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from regiv.applied import outliers, sampling
+from regiv.applied import labelling, outliers, sampling
+from regiv.applied.choosing import Choice
 from regiv.applied.coding import Coding, numbers
-from regiv.applied.reading import MAX_VALUES
-from regiv.core.data import Sample, as_columns
+from regiv.applied.files.wanted import MAX_VALUES
+from regiv.core.blocks import blocks
+from regiv.core.data import Sample
+from regiv.core.grids import Array
 from regiv.core.validation import InputError
 from regiv.estimators.operators.conditional import MIN_ROWS
 
 MAX_ROWS = 10**7
 MAX_CONTROLS = 1000
+MAX_FACTORS = 10
 _MODEL = ("y", "z", "w", "controls")
 
 
-def as_frame(role: str, values: Any) -> pd.DataFrame:
-    if isinstance(values, pd.DataFrame):
-        return values.rename(columns=str)
-    if isinstance(values, pd.Series):
-        return values.to_frame(role if values.name is None else str(values.name))
-    array = np.ma.filled(values.astype(float), np.nan) if np.ma.isMaskedArray(values) else np.asarray(values)
-    if array.ndim not in (1, 2) or not array.size:
-        raise InputError(
-            f"{role} has shape {array.shape}; expected the data, with a row for each observation"
-        )
-    array = as_columns(array)
-    names = [role] if array.shape[1] == 1 else [f"{role}{i + 1}" for i in range(array.shape[1])]
-    return pd.DataFrame(array, columns=names, copy=False)
-
-
 class Variables(NamedTuple):
+    """`dropped` counts the rows with a missing value or no weight. `doubts` are about the data."""
+
     sample: Sample
     names: dict[str, list[str]]
+    choice: Choice
     dropped: int
+    singletons: int
     controls: Coding | None
     outliers: list[str]
+    doubts: list[str]
+
+    def label(self, name: str) -> str:
+        """The file's label for a column, or for a category's indicator; else its name."""
+        labels, (column, equals, level) = self.choice.labels, name.partition("=")
+        return str(
+            labels.get(name) or (f"{labels[column]}: {level}" if equals and column in labels else name)
+        )
 
 
-def _check_rows_agree(given: dict[str, Any], frames: dict[str, pd.DataFrame]) -> None:
-    if len({len(frame) for frame in frames.values()}) > 1:
-        counts = ", ".join(f"{role} has {len(frame):,}" for role, frame in frames.items())
-        raise InputError(f"the variables must have the same number of rows, but {counts}")
-    indexed = [role for role, values in given.items() if isinstance(values, pd.Series | pd.DataFrame)]
-    for role in indexed[1:]:
-        if not frames[role].index.equals(frames[indexed[0]].index):
-            raise InputError(f"{indexed[0]} and {role} have different indexes; align them, or pass arrays")
+def _check_roles(choice: Choice) -> None:
+    frames = choice.frames
     if len(frames["y"]) > MAX_ROWS:
         raise InputError(f"there are {len(frames['y']):,} rows; the limit is {MAX_ROWS:,}")
-
-
-def _frames(given: dict[str, Any], categorical: Sequence[str]) -> dict[str, pd.DataFrame]:
-    frames = {role: as_frame(role, values) for role, values in given.items()}
-    _check_rows_agree(given, frames)
+    if "time" in frames and "cluster" in frames:
+        raise InputError(
+            "give cluster or time, not both; for a panel, cluster by unit, which allows for any lags"
+        )
     for role in ("y", "weights", "cluster", "time"):
         if role in frames and frames[role].shape[1] != 1:
             raise InputError(f"{role} must be one column, but it has {frames[role].shape[1]}")
-    for name in categorical:
-        if not any(name in frames[role] for role in ("w", "controls") if role in frames):
+    if "absorb" in frames and frames["absorb"].shape[1] > MAX_FACTORS:
+        raise InputError(
+            f"absorb has {frames['absorb'].shape[1]:,} columns; the limit is {MAX_FACTORS}, each of labels"
+        )
+    known = {name for role in ("w", "controls") for name in [*frames.get(role, ()), *choice.sources(role)]}
+    for name in choice.categorical:
+        if name not in known:
             raise InputError(f"categorical={name}: that is not among the instruments or the controls")
-    return frames
 
 
-def _rows_used(frames: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
-    """Those with a value in every column and some weight, in time order."""
+def _rows_used(frames: dict[str, pd.DataFrame]) -> tuple[dict[str, pd.DataFrame], int]:
+    """Those with every value, some weight and company in their groups, in time order; and the singletons."""
     complete = ~np.logical_or.reduce([frame.isna().to_numpy().any(axis=1) for frame in frames.values()])
     if "weights" in frames:
         complete &= sampling.weights(frames["weights"]) > 0
@@ -78,12 +75,19 @@ def _rows_used(frames: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
             f"too few rows: {complete.sum()} of {len(complete)} have a value in every column used"
             f"{' and a positive weight' * ('weights' in frames)}, and a fit needs at least {MIN_ROWS}"
         )
+    alone = sampling.singletons(frames["absorb"][complete]) if "absorb" in frames else np.zeros(1, dtype=bool)
+    complete[complete] &= ~alone
+    if complete.sum() < MIN_ROWS:
+        raise InputError(
+            f"absorb: {alone.sum():,} of the {len(alone):,} rows are alone in their groups, which leaves "
+            "too few"
+        )
     if not complete.all():
         frames = {role: frame[complete] for role, frame in frames.items()}
     if "time" in frames:
         order = sampling.time_order(frames["time"].iloc[:, 0])
         frames = {role: frame.iloc[order] for role, frame in frames.items()}
-    return frames
+    return frames, int(alone.sum())
 
 
 def _check_size(role: str, rows: int, coding: Coding) -> None:
@@ -99,17 +103,48 @@ def _check_size(role: str, rows: int, coding: Coding) -> None:
         )
 
 
-def prepare(
-    columns: dict[str, Any], categorical: Sequence[str], lags: int | str | None, quadrature: str | None
-) -> Variables:
-    """`columns` holds the data, or None, for each of `regiv.fit`'s variables."""
-    given = {role: values for role, values in columns.items() if values is not None}
-    if "time" in given and "cluster" in given:
+def _positions_in(column: Array, others: Array) -> list[int]:
+    candidates = np.flatnonzero((others[:MIN_ROWS] == column[:MIN_ROWS, None]).all(axis=0))
+    return [int(k) for k in candidates if np.array_equal(column, others[:, k])]
+
+
+def _check_roles_differ(values: dict[str, Array], names: dict[str, list[str]]) -> None:
+    """By their values, since arrays have no names."""
+    for role in values.keys() - {"y"}:
+        for position in _positions_in(values["y"][:, 0], values[role]):
+            raise InputError(
+                f"{role} includes the outcome, as its column {names[role][position]!r}; leave that out"
+            )
+    z, w = values["z"], values.get("w", values["z"])
+    if w.shape[1] > z.shape[1] and all(_positions_in(column, w) for column in z.T):
         raise InputError(
-            "give cluster or time, not both; for a panel, cluster by unit, which allows for any lags"
+            f"w includes the regressor {names['z'][0]!r}, which would be its own instrument; "
+            "leave it out of w, or leave out w if it is exogenous"
         )
-    every_row = _frames(given, categorical)
-    frames = _rows_used(every_row)
+
+
+def _check_effects_leave_something(
+    sample: Sample, values: dict[str, Array], names: dict[str, list[str]]
+) -> None:
+    effects = " and ".join(names["absorb"])
+    if sample.fixed_effects and sample.n - sample.fixed_effects.count() < MIN_ROWS:
+        raise InputError(
+            f"absorb: the effects of {effects} leave too few of the {sample.n:,} rows' degrees of freedom"
+        )
+    for role, columns in values.items():
+        within, means = sample.within(columns.__getitem__), sample.mean(columns)
+        left = sum(((within(part) - means) ** 2).sum(axis=0) for part in blocks(*columns.shape)) / sample.n
+        absorbed = left < 1e-14 * columns.var(axis=0)
+        if absorbed.all() or (absorbed.any() and not (sample.is_functional and role in ("z", "w"))):
+            raise InputError(
+                f"{role}: column {names[role][absorbed.argmax()]!r} is absorbed by the effects of "
+                f"{effects}; leave it out"
+            )
+
+
+def prepare(choice: Choice, lags: int | str | None, quadrature: str | None) -> Variables:
+    _check_roles(choice)
+    (frames, singletons), categorical = _rows_used(choice.frames), choice.categorical
     functional = frames["z"].shape[1] > 2
     codings: dict[str, Coding] = {
         role: Coding(frames[role], categorical, indicators=role == "controls" or functional)
@@ -126,6 +161,8 @@ def prepare(
         if constant.all() or (constant.any() and not (functional and role in ("z", "w"))):
             name = names[role][constant.argmax()] if constant.size else frames[role].columns[0]
             raise InputError(f"{role}: column {name!r} is constant in the rows used; it must vary")
+    _check_roles_differ(values, names)
+    factors = [sampling.group_numbers(column) for _, column in frames.get("absorb", pd.DataFrame()).items()]
     sample = Sample(
         y=values["y"][:, 0],
         z=values["z"],
@@ -136,11 +173,17 @@ def prepare(
         cluster=sampling.clusters(frames["cluster"].iloc[:, 0]) if "cluster" in frames else None,
         lags="auto" if "time" in frames and lags is None else lags,
         quadrature=quadrature,
+        absorb=np.column_stack(factors) if factors else None,
     )
+    if factors:
+        _check_effects_leave_something(sample, values, names)
     return Variables(
         sample,
         names,
-        len(every_row["y"]) - sample.n,
+        choice,
+        len(choice.frames["y"]) - sample.n - singletons,
+        singletons,
         codings.get("controls"),
         outliers.remarks(frames, values),
+        [text for role in values for text in labelling.remarks(frames[role], choice.value_labels)],
     )

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from regiv.applied.diagnostics import Test
 from regiv.applied.findings import Findings
 from regiv.inference.honest import Honest
 
@@ -82,10 +83,10 @@ def borrowing(fit: Findings) -> str:
         return ""
     borrowed = round(100 * statistics["borrowed"])
     return (
-        f"The curve departs from a line by {statistics['bend']:.3g}, as a root mean square. The instrument "
+        f"The {'unrestricted ' * bool(fit.shape)}curve departs from a line by {statistics['bend']:.3g}, as "
+        "a root mean square. The instrument "
         f"accounts for {100 - borrowed}% of that shape, and {borrowed}% is borrowed from a regression with "
-        "control "
-        "functions, which is right only if those capture the confounding."
+        "control functions, which is right only if those capture the confounding."
     )
 
 
@@ -100,8 +101,7 @@ def against_linear_iv(fit: Findings) -> str:
     return (
         f"This fit {'disagrees with' if far else 'is not quite'} linear IV on the instruments as "
         f"they are, which gives {theirs['estimate']:.4g} against {ours['estimate']:.4g}: it uses their "
-        "ranks and "
-        "categories, and corrects for their number."
+        "ranks and categories, and corrects for their number."
         + " A valid, strong instrument and one effect for everybody would give the same either way."
         * bool(far)
     )
@@ -125,8 +125,7 @@ def bands(fit: Findings) -> str:
     if math.isinf(bound):
         return (
             "These data cannot bound the rest of phi, so the bands are unbounded. To get bands, give "
-            "roughness=M, "
-            "a bound on the root mean square of phi'' over the data's range; try "
+            "roughness=M, a bound on the root mean square of phi'' over the data's range; try "
             f"roughness={_roughly(pilot.roughness)}."
         )
     rests = f"The bands cover any phi whose second derivative has a root mean square of at most {bound:.4g}"
@@ -150,3 +149,59 @@ def infinite_bounds(fit: Findings) -> str:
         few = "clusters" if fit.variables.sample.cluster is not None else "rows"
         return f"A bound is infinite where it would rest on too few {few}."
     return ""
+
+
+_REJECTIONS = {
+    "overidentification": (
+        "The instruments give different slopes{p}: one may be invalid, or the effect may not be constant."
+    ),
+    "linearity": "The data reject a straight line{p}.",
+    "exogeneity": "The data reject that {z} is exogenous{p}, so a regression would be biased.",
+}
+
+
+def named_tests(fit: Findings) -> list[tuple[str, Test]]:
+    """Those that the data allow."""
+    first_stages, names = fit.baselines.first_stages, fit.variables.names["z"]
+    tests = [
+        ("first-stage F" + f" for {fit.variables.label(names[k])}" * (len(names) > 1), test)
+        for k, test in first_stages.items()
+    ]
+    tests += [(name, fit.baselines.tests[name]) for name in _REJECTIONS]
+    return [(name, test) for name, test in tests if math.isfinite(test.p_value)]
+
+
+def rejections(fit: Findings) -> str:
+    names = fit.variables.names["z"]
+    z = listed([names[k] for k in fit.baselines.first_stages])
+    return " ".join(
+        _REJECTIONS[name].format(
+            p=" (p < 0.001)" if test.p_value < 0.001 else f" (p = {test.p_value:.2g})", z=z
+        )
+        for name, test in named_tests(fit)
+        if name in _REJECTIONS and test.p_value <= 1 - fit.recipe.level
+    )
+
+
+def shape(fit: Findings) -> str:
+    if fit.restricted is None:
+        return ""
+    if fit.restricted.rejected:
+        return (
+            f"The data reject that phi is {fit.shape}. The estimate is the nearest such curve all the same, "
+            "and the bands and intervals are those without the restriction."
+        )
+    how = "the nearest such curve" if fit.restricted.binds else f"{fit.shape} as it is"
+    return (
+        f"phi is taken to be {fit.shape}, which the data allow. The estimate is {how}, and the bands use "
+        "the restriction."
+    )
+
+
+def fixed_effects(fit: Findings) -> str:
+    if "absorb" not in fit.variables.names or fit.is_functional:
+        return ""
+    return (
+        "The fixed effects take up the level of phi, so the curve is set to have the mean of y, and its "
+        "band is for its shape."
+    )

@@ -11,16 +11,27 @@ from regiv.applied import verdict
 from regiv.applied.findings import Findings
 from regiv.estimators.filters import Filter
 
-_ROWS_SHOWN = 7
+_ROWS_SHOWN, _EFFECTS_SHOWN = 7, 40
+
+
+def _shortened(shown: int, total: int, what: str, file: str) -> str:
+    return f"\n(Shortened to {shown} of {total:,} {what}; {file} has them all.)" * (shown < total)
 
 
 def _model(fit: Findings) -> str:
-    names = fit.variables.names
-    others = [("w", "instrument"), ("controls", "controls")]
+    variables, names = fit.variables, fit.variables.names
+    others = [("w", "instrument"), ("controls", "controls"), ("absorb", "fixed effects")]
     model = f"{names['y'][0]} on {verdict.listed(names['z'])}"
     model += "".join(f"; {word} {verdict.listed(names[role])}" for role, word in others if role in names)
     reason = "a missing value or a weight of zero" if "weights" in names else "a missing value"
-    return f"{model}\n{fit.n:,} rows used, {fit.dropped:,} dropped for {reason}"
+    counts = f"{fit.n:,} rows used, {fit.dropped:,} dropped for {reason}"
+    if (where := variables.choice.where) is not None:
+        counts += f", {variables.choice.excluded:,} left out by where={where}"
+    if (codes := variables.sample.absorb) is not None:
+        levels = zip(codes.max(axis=0) + 1, names["absorb"], strict=True)
+        counts += f"\nAbsorbed {' and '.join(f'{count:,} levels of {name}' for count, name in levels)}; "
+        counts += f"{variables.singletons:,} singleton{'s' * (variables.singletons != 1)} dropped"
+    return f"{model}\n{counts}"
 
 
 def _method(fit: Findings) -> str:
@@ -34,7 +45,7 @@ def _method(fit: Findings) -> str:
     return method
 
 
-def _errors(fit: Findings) -> str:
+def errors(fit: Findings) -> str:
     names = fit.variables.names
     assumed = fit.problem.errors.description
     for role, words in [
@@ -45,8 +56,8 @@ def _errors(fit: Findings) -> str:
         if role in names:
             assumed += f"{words} {names[role][0]}"
     if fit.estimate.fitted is None:
-        return f"Errors: the estimator's own. It was given {assumed}"
-    return f"Errors: heteroskedastic, with {assumed}"
+        return f"the estimator's own. It was given {assumed}"
+    return f"heteroskedastic, with {assumed}"
 
 
 def _curve(fit: Findings, level: str) -> str:
@@ -57,14 +68,35 @@ def _curve(fit: Findings, level: str) -> str:
         shown = shown.iloc[np.linspace(0, len(shown) - 1, _ROWS_SHOWN).round().astype(int)]
     title = "Estimate" + " at the means of the controls" * ("controls" in names)
     title += f", with its uniform {level} band" if ends else "; the estimator gives no uniform band"
-    header = [*(["column"] if fit.is_functional else names["z"]), "estimate", *ends]
-    return f"{title}\n{tabulate(shown.to_numpy().tolist(), header, floatfmt='.4g')}"
+    header = [*(["column"] if fit.is_functional else map(fit.variables.label, names["z"])), "estimate", *ends]
+    body = tabulate(shown.to_numpy().tolist(), header, floatfmt=".4g")
+    return f"{title}\n{body}{_shortened(len(shown), len(fit.curve), 'rows', 'curve.csv')}"
 
 
-def _effects(effects: pd.DataFrame, level: str) -> str:
-    shown = effects[["name", "estimate", "se", "lower", "upper"]].astype(object)
-    rows = shown.where(shown.notna(), None).to_numpy().tolist()
-    return tabulate(rows, ["", "estimate", "se", f"{level} lower", "upper"], floatfmt=".4g") if rows else ""
+def _effects(fit: Findings, effects: pd.DataFrame, level: str) -> str:
+    shown = effects[["name", "estimate", "se", "lower", "upper"]][:_EFFECTS_SHOWN].astype(object)
+    rows = [
+        [fit.in_labels(name), *rest] for name, *rest in shown.where(shown.notna(), None).to_numpy().tolist()
+    ]
+    body = tabulate(rows, ["", "estimate", "se", f"{level} lower", "upper"], floatfmt=".4g") if rows else ""
+    return body + _shortened(len(rows), len(effects), "rows", "effects.csv")
+
+
+def _beside_the_linear_slopes(fit: Findings) -> pd.DataFrame:
+    """The controls come last."""
+    controls = [f"coefficient of {name}" for name in fit.variables.names.get("controls", [])]
+    is_control = fit.effects["name"].isin(controls)
+    pieces = [fit.effects[~is_control], fit.linear_slopes, fit.effects[is_control]]
+    return pd.concat([piece for piece in pieces if len(piece)] or [fit.effects])
+
+
+def _tests(fit: Findings) -> str:
+    rows = [[name, test.value, test.degrees, test.p_value] for name, test in verdict.named_tests(fit)]
+    return (
+        tabulate(rows, ["test", "statistic", "degrees", "p-value"], floatfmt=("", ".4g", "", ".3g"))
+        if rows
+        else ""
+    )
 
 
 def _identification(fit: Findings) -> str:
@@ -80,14 +112,20 @@ def _identification(fit: Findings) -> str:
         for k, (s, noise) in enumerate(zip(found.singular_values, found.noise_levels, strict=True))
     ]
     header = ["direction", "singular value", "noise level", "clear"]
-    return "Identification\n" + tabulate(rows[: min(found.directions + 3, 8)], header, floatfmt=".3g")
+    shown = rows[: min(found.directions + 3, 8)]
+    body = tabulate(shown, header, floatfmt=".3g")
+    return f"Identification\n{body}{_shortened(len(shown), len(rows), 'directions', 'identification.csv')}"
 
 
 def summary(fit: Findings) -> str:
     level = f"{100 * fit.recipe.level:g}%"
     sentences = [
         f"{verdict.identified(fit)} {verdict.borrowing(fit)}{verdict.against_linear_iv(fit)}",
-        f"{verdict.bands(fit)} {verdict.infinite_bounds(fit)}",
+        verdict.rejections(fit),
+        verdict.shape(fit),
+        " ".join(
+            filter(None, [verdict.bands(fit), verdict.infinite_bounds(fit), verdict.fixed_effects(fit)])
+        ),
     ]
     if fit.recipe.lipschitz:
         sentences.append(
@@ -95,13 +133,17 @@ def summary(fit: Findings) -> str:
             f"the set estimate is the fit plus or minus {fit.diameter_bound:.4g}."
         )
     sections = [
-        f"{_model(fit)}\n{_method(fit)}\n{_errors(fit)}",
-        *(textwrap.fill(f"Check the data: {remark}.", 100) for remark in fit.variables.outliers),
+        f"{_model(fit)}\n{_method(fit)}\nErrors: {errors(fit)}",
+        *(
+            textwrap.fill(f"Check the data: {remark}.", 100)
+            for remark in [*fit.variables.outliers, *fit.variables.doubts]
+        ),
         "" if fit.is_linear and fit.is_functional else _curve(fit, level),
-        _effects(fit.effects, level),
+        _effects(fit, _beside_the_linear_slopes(fit), level),
         ""
         if fit.linear_iv is None
-        else f"Linear IV, which takes phi to be a line\n{_effects(fit.linear_iv, level)}",
+        else f"Linear IV, which takes phi to be a line\n{_effects(fit, fit.linear_iv, level)}",
+        _tests(fit),
         _identification(fit),
         *(textwrap.fill(sentence.strip(), 100) for sentence in sentences),
     ]

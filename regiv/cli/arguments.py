@@ -1,7 +1,7 @@
 """Splitting a command's arguments."""
 
 import argparse
-import csv
+import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple, NoReturn
 
@@ -9,6 +9,14 @@ from regiv.core.validation import InputError, suggest
 
 # The settings of a study that are read as text: the first two whole, and the others as lists of names.
 OF_A_STUDY = ("out", "caption", "rows", "columns", "show", "metric", "exhibit")
+
+# An apostrophe within a word opens no quotation.
+_PIECE = re.compile(r""""[^"]*"|`[^`]*`|(?<!\w)'[^']*'|.""", re.DOTALL)
+
+
+def _unquoted(text: str) -> str:
+    is_quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "'\"" and text[0] not in text[1:-1]
+    return text[1:-1] if is_quoted else text
 
 
 class Arguments(NamedTuple):
@@ -20,12 +28,17 @@ class Arguments(NamedTuple):
     multirun: bool
 
     def names(self, key: str) -> list[str]:
-        """`a`, `a,b` or `[a,b]`."""
+        """`a`, `a,b` or `[a,b]`. A comma inside brackets or quotation marks belongs to a name."""
         text = self.text.get(key, "").strip()
         inside = text[1:-1] if text.startswith("[") and text.endswith("]") else text
-        return [
-            name.strip().strip("'") for name in next(csv.reader([inside], skipinitialspace=True), []) if name
-        ]
+        names, depth = [""], 0
+        for piece in _PIECE.findall(inside):
+            depth += (piece in "([") - (piece in ")]")
+            if piece == "," and depth <= 0:
+                names.append("")
+            else:
+                names[-1] += piece
+        return [_unquoted(name.strip()) for name in names if name.strip()]
 
     def of_the_study(self) -> dict[str, str | list[str]]:
         return {key: text if key in OF_A_STUDY[:2] else self.names(key) for key, text in self.text.items()}
@@ -69,7 +82,7 @@ def parse(
         elif key in text:
             if not value:
                 raise InputError(f"{key}= has no value")
-            result.text[key] = value[1:-1] if value[0] == value[-1] in "'\"" and len(value) > 1 else value
+            result.text[key] = _unquoted(value)
         elif keys is None or key.partition(".")[0] in keys:
             result.overrides.append(item.lstrip("+"))
         else:

@@ -1,26 +1,31 @@
-"""Fits Y = phi(Z) + U, with E[U | W] = 0, to a CSV, Stata, Excel or Parquet file.
+"""Fits Y = phi(Z) + U, with E[U | W] = 0, to a CSV, Stata, SPSS, SAS, Excel or Parquet file.
 
 examples:
   regiv fit engel.csv y=food z=logexp w=logwages controls=[nkids] at=[4.75,5.5,6.25]
   regiv fit spectra.csv y=fat 'z=x_*' test=new_spectra.csv
-  regiv fit survey.dta y=wage z=educ w=distance weights=wt cluster=village
+  regiv fit survey.dta 'y=log(wage)' z=educ w=distance 'where=age < 65' weights=wt cluster=village
+  regiv fit panel.csv y=quantity z=price w=cost absorb=[shop,year] cluster=shop shape=decreasing
 
-columns (a name, a list such as [a,b], or a pattern such as x_*):
+columns (a name, an expression such as exper**2, a pattern such as x_*, or a list such as [a,b]):
   y=                 the outcome
   z=                 one or two regressors; three or more enter linearly, as a vector or a curve
   w=                 the instruments, numeric or text; left out, z is exogenous
   controls=          exogenous, and entering linearly
+  absorb=            fixed effects, however many levels they have
   categorical=       instruments or controls whose numbers are only labels
   weights=           sampling weights
   cluster=           rows with one value may depend on each other
   time=              the order of a time series
 
 settings:
+  where=CONDITION    use only the rows where it holds
   at=[...]           where to report phi; [[a,b],[c,d]] for two regressors
+  contrast=[a,b]     report phi(b) - phi(a), with its interval
+  shape=             increasing, decreasing, convex or concave
   grid=[...]         where a curve's columns are observed; by default 1, 2, ...
   quadrature=        sum or trapezoid over that grid; by default consecutive whole numbers are summed
   lags=N|auto        how many neighbouring rows of a time series may depend on each other
-  test=FILE          write predictions.csv for that file's rows
+  test=FILE          write predictions.csv for that file's rows; beyond the data only with extrapolate=true
   roughness=M        the bound on the root mean square of phi'' that bands rest on; by default inferred
   estimator=         guided for one or two regressors, linear_iv for a few, tikhonov for a curve
   lipschitz=C        add the set estimate
@@ -28,7 +33,8 @@ settings:
   level=0.95  band=honest  out=results/fit
   sheet=NAME  decimal=,  encoding=cp1252      for files that need them
 
-Prints a summary, and writes summary.txt, curve.csv, identification.csv, fit.pdf and fit.png."""
+Prints a summary, and writes summary.txt, table.tex, fit.pdf, fit.png, curve.pdf, and curve.csv, effects.csv,
+diagnostics.csv and identification.csv."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -38,26 +44,52 @@ import numpy as np
 import pandas as pd
 
 from regiv.applied.coding import numbers
+from regiv.applied.files.reading import read_columns
 from regiv.applied.fit import fit
 from regiv.applied.names import Header
-from regiv.applied.reading import read
+from regiv.applied.points import as_rows, outside_the_data
 from regiv.applied.result import Fit
 from regiv.cli import arguments
-from regiv.core.validation import InputError
+from regiv.core.validation import InputError, check_choice
 from regiv.experiments import points
 from regiv.options import composing
 from regiv.results import drawing
 from regiv.results.files import as_csv, check_writable
 from regiv.results.outputs import Outputs
 
-_ROLES = ("y", "z", "w", "controls", "weights", "cluster", "time")
-_OWN = ("at", "grid", "quadrature", "lags")
+_ROLES = ("y", "z", "w", "controls", "absorb", "weights", "cluster", "time")
+_OWN = ("at", "contrast", "shape", "grid", "quadrature", "lags", "extrapolate")
 _READING = ("sheet", "decimal", "encoding")
-_FILES = ("curve.csv", "identification.csv", "summary.txt", "fit.pdf", "fit.png")
+_TABLES = ("curve.csv", "effects.csv", "diagnostics.csv", "identification.csv")
+_FILES = (*_TABLES, "table.tex", "summary.txt", "fit.pdf", "fit.png", "curve.pdf")
 
 
-def _columns(frame: pd.DataFrame, wanted: Sequence[str]) -> pd.DataFrame:
-    return frame.iloc[:, Header(list(frame.columns)).positions(wanted)]
+def _settings(given: arguments.Arguments, regressors: int) -> dict[str, Any]:
+    own, overrides = points.split(given.overrides, *(f"{key}=" for key in _OWN))
+    with composing.session() as composer:
+        if any(item.startswith("estimator.") for item in overrides):
+            overrides.insert(0, f"estimator={'guided' if regressors <= 2 else 'linear_iv'}")
+        (point,) = composer.expand(overrides)
+        settings = composer.single_values(own)
+        settings |= {key: point.config[key] for key in ("level", "roughness", "lipschitz")}
+        # Those that were not named are left to `fit`, whose defaults depend on the data.
+        named = {item.partition("=")[0].partition(".")[0] for item in overrides}
+        settings |= {group: points.part(point, group) for group in named & {"estimator", "tuning", "band"}}
+        settings["operator"] = points.operator(
+            composer, point, lambda: "covariance" if regressors > 2 else "conditional"
+        )
+    return settings
+
+
+def _tables(result: Fit) -> list[pd.DataFrame]:
+    found, linear = result.identification, result.linear_slopes
+    spectrum = pd.DataFrame({"singular_value": found.singular_values, "noise_level": found.noise_levels})
+    effects = (
+        pd.concat([result.effects, linear])
+        if len(linear) and len(result.effects)
+        else max(result.effects, linear, key=len)
+    )
+    return [result.curve, effects, result.diagnostics, spectrum]
 
 
 def main(items: Sequence[str]) -> int:
@@ -66,7 +98,7 @@ def main(items: Sequence[str]) -> int:
         items,
         __doc__,
         word="FILE y=COLUMN z=COLUMN [w=COLUMN]",
-        text=(*_ROLES, *_READING, "categorical", "test", "out"),
+        text=(*_ROLES, *_READING, "categorical", "where", "test", "out"),
         keys=(*_OWN, "estimator", "tuning", "operator", "band", "level", "roughness", "lipschitz"),
     )
     if len(given.words) != 1 or not (given.names("y") and given.names("z")):
@@ -80,52 +112,53 @@ def main(items: Sequence[str]) -> int:
         if path.resolve() in written:
             raise InputError(f"out={out} would overwrite {path}; choose another folder")
     reading: dict[str, Any] = {key: given.text[key] for key in _READING if key in given.text}
-    frame = read(given.words[0], [name for role in _ROLES for name in given.names(role)], **reading)
-    data = {role: _columns(frame, given.names(role)) for role in _ROLES if given.names(role)}
-    for role in ("z", "w", "controls"):
-        if role in data and data["y"].columns[0] in data[role]:
-            raise InputError(f"{role}={given.text[role]} includes the outcome, {data['y'].columns[0]}")
-    places, overrides = points.split(given.overrides, *(f"{key}=" for key in _OWN))
-    with composing.session() as composer:
-        if any(item.startswith("estimator.") for item in overrides):
-            overrides.insert(0, f"estimator={'guided' if data['z'].shape[1] <= 2 else 'linear_iv'}")
-        (point,) = composer.expand(overrides)
-        settings = composer.single_values(places) | {
-            key: point.config[key] for key in ("level", "roughness", "lipschitz")
-        }
-        # Those that were not named are left to `fit`, whose defaults depend on the data.
-        named = {item.partition("=")[0].partition(".")[0] for item in overrides}
-        settings |= {group: points.part(point, group) for group in named & {"estimator", "tuning", "band"}}
-        settings["operator"] = points.operator(
-            composer, point, lambda: "covariance" if data["z"].shape[1] > 2 else "conditional"
-        )
+    roles: dict[str, Any] = {role: names for role in _ROLES if (names := given.names(role))}
+    where = given.text.get("where")
+    data = read_columns(
+        inputs[0], [*(name for own in roles.values() for name in own), *filter(None, [where])], **reading
+    )
+    header = Header(list(data.columns))
+    settings = _settings(given, sum(1 if header.expression(z) else len(header.find(z)) for z in roles["z"]))
+    extrapolate = settings.pop("extrapolate", False)
+    check_choice("extrapolate", extrapolate, [False, True])
+    if extrapolate and "test" not in given.text:
+        raise InputError("extrapolate= is for the rows of test=; nothing bounds phi beyond the data")
     check_writable(out)
-    categorical = list(_columns(frame, given.names("categorical")).columns)
-    result = fit(**{**data, **settings}, categorical=categorical)
-    summary, found, outputs = result.summary(), result.identification, Outputs(out)
+    result = fit(**roles, **settings, data=data, where=where, categorical=given.names("categorical"))
+
+    summary, outputs = result.summary(), Outputs(out)
     if "test" in given.text:
-        predictions, remark = _predict(result, inputs[1], data, reading)
+        predictions, remark = _predict(result, inputs[1], reading, extrapolate)
         outputs.add("predictions.csv", as_csv(predictions))
         summary += f"\n\n{remark}"
-    spectrum = pd.DataFrame({"singular_value": found.singular_values, "noise_level": found.noise_levels})
-    outputs.add("curve.csv", as_csv(result.curve))
-    outputs.add("identification.csv", as_csv(spectrum))
+    for name, table in zip(_TABLES, _tables(result), strict=True):
+        outputs.add(name, as_csv(table))
+    outputs.add("table.tex", result.table().latex())
     outputs.add("summary.txt", summary + "\n")
     drawing.save(result.plot(), outputs.under("fit"))
+    outputs.add("curve.pdf", drawing.render(result.plot(alone=True), "pdf"))
     outputs.commit(inputs)
-    print(f"{summary}\n\nThe curve and its figure are in {out}")
+    print(f"{summary}\n\nThe tables and the figure are in {out}")
     return 0
 
 
-def _predict(
-    result: Fit, path: Path, data: dict[str, pd.DataFrame], reading: dict[str, Any]
-) -> tuple[pd.DataFrame, str]:
-    names = {role: list(data[role].columns) for role in ("y", "z", "controls") if role in data}
-    test = read(path, names["z"] + names.get("controls", []), optional=names["y"], **reading)
-    controls = _columns(test, names["controls"]) if "controls" in names else None
-    prediction = result.predict(_columns(test, names["z"]), controls)
+def _predict(result: Fit, path: Path, reading: dict[str, Any], extrapolate: bool) -> tuple[pd.DataFrame, str]:
+    variables, choice = result.variables, result.variables.choice
+    test = read_columns(
+        path, choice.sources("z") + choice.sources("controls"), choice.sources("y"), **reading
+    )
+    test.attrs = {}
+    z = as_rows(test, variables)
+    outside = np.zeros(len(z), dtype=bool)
+    if not result.is_functional:
+        outside |= outside_the_data(z, variables).any(axis=1)
+    z = z if extrapolate else np.where(outside[:, None], np.nan, z)
+    prediction = result.predict(z, test if variables.controls else None, extrapolate)
     remark = f"Predicted {np.isfinite(prediction).sum():,} of the {len(test):,} rows of {path.name}"
-    if Header(list(test.columns)).find(names["y"][0]):
-        errors = pd.Series(numbers(_columns(test, names["y"]))[:, 0] - prediction)
+    if count := int(outside.sum()):
+        fate = "extrapolated" if extrapolate else "left empty (see extrapolate=)"
+        remark += f"; {count:,} outside the data's range {'is' if count == 1 else 'are'} {fate}"
+    if all(map(Header(list(test.columns)).named, choice.sources("y"))):
+        errors = pd.Series(numbers(choice.again("y", test))[:, 0] - prediction)
         remark += f"; RMSE {(errors**2).mean() ** 0.5:.4g}"
     return pd.DataFrame({"prediction": prediction, str(test.index.name): test.index}), f"{remark}."

@@ -4,6 +4,7 @@ import atexit
 import gc
 import importlib
 import importlib.metadata
+import io
 import logging
 import os
 import signal
@@ -51,6 +52,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 0
     if command not in COMMANDS:
         return _stop(f"there is no command {command!r}; {suggest(command, COMMANDS)}", 2)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A column's name may have letters that the terminal's encoding lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
     logging.getLogger("regiv").handlers = [logging.StreamHandler()]
     logging.getLogger("regiv").propagate = False
     signal.signal(signal.SIGTERM, _terminate)

@@ -5,8 +5,8 @@ examples:
 
 settings: dgp=sine  n=500  seed=1  replication=0  out=results/sample.csv (or .parquet, or a folder)
 
-The columns are y, z and w; or z_1, z_2, ... where there are several. Any controls, weights
-and cluster follow."""
+The columns are y, z and w; or z_1, z_2, ... where there are several. Any controls, weights,
+cluster and absorb follow."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -47,7 +47,7 @@ def main(items: Sequence[str]) -> int:
     if data.represents:
         raise InputError("dgp.draw=moments gives no observations to write; use dgp.draw=observations")
     frames = []
-    for role in ("y", "z", "w", "controls", "weights", "cluster"):
+    for role in ("y", "z", "w", "controls", "weights", "cluster", "absorb"):
         if (values := getattr(data, role)) is not None:
             count = as_columns(values).shape[1]
             names = (

@@ -1,17 +1,16 @@
-"""What a design gives: samples, and the truth behind them."""
+"""One sample, as a design draws it or a user gives it."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from regiv.core.absorbing import ColumnsOf, FixedEffects
 from regiv.core.blocks import Part, blocks
-from regiv.core.grids import MAX_GRID_POINTS, QUADRATURES, Array, no_curve, quadrature_weights
-from regiv.core.laws import Theory
+from regiv.core.grids import QUADRATURES, Array
 from regiv.core.validation import InputError, check_choice, check_whole
 
 
@@ -45,7 +44,7 @@ def _is_text(values: NDArray[Any]) -> bool:
     return values.ndim == 1 and values.dtype.kind in "UO" and all(isinstance(item, str) for item in values)
 
 
-def _grid(name: str, values: object) -> Array:
+def checked_grid(name: str, values: object) -> Array:
     grid = finite_array(name, values)
     in_the_plane = grid.ndim == 2 and grid.shape[1] == 2
     if not (in_the_plane or (grid.ndim == 1 and len(grid) > 1 and np.all(np.diff(grid) > 0))):
@@ -73,14 +72,11 @@ def _weights(values: object, n: int) -> Array:
     return weights
 
 
-def _cluster_numbers(values: object, n: int) -> NDArray[np.intp]:
-    labels = _one_for_each_row("cluster", np.asarray(values), n)
+def _numbered(name: str, values: object, n: int) -> NDArray[np.intp]:
+    labels = _one_for_each_row(name, np.asarray(values), n)
     if not _is_text(labels) and labels.dtype.kind not in "iu":
-        labels = finite_array("cluster", labels)
-    names, numbers = np.unique(labels, return_inverse=True)
-    if len(names) < 2:
-        raise InputError("cluster has a single value; clustered errors need at least two clusters")
-    return numbers
+        labels = finite_array(name, labels)
+    return np.unique(labels, return_inverse=True)[1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +94,7 @@ class Sample:
     cluster: (n,) labels, as numbers or text. Rows with one label may depend on each other.
     lags: the rows are in time order, and may depend on this many neighbours; or "auto".
     quadrature: how z * phi is added up over the grid. A study copies it from the design's `Truth`.
+    absorb: (n,) or (n, factors) labels, each of which has a fixed effect.
     """
 
     y: Array
@@ -112,6 +109,7 @@ class Sample:
     cluster: NDArray[Any] | None = None
     lags: int | str | None = None
     quadrature: str | None = None
+    absorb: NDArray[Any] | None = None
 
     def __post_init__(self) -> None:
         y = finite_array("y", self.y)
@@ -125,16 +123,18 @@ class Sample:
             if checked[name] is not None:
                 checked[name] = _rows(name, checked[name], len(y))
         if self.w_grid is not None:
-            checked["w_grid"] = _grid("w_grid", self.w_grid)
+            checked["w_grid"] = checked_grid("w_grid", self.w_grid)
         if self.quadrature is not None:
             check_choice("quadrature", self.quadrature, QUADRATURES)
-        if not (self.weights is None and self.cluster is None and self.lags is None):
+        if not (self.weights is None and self.cluster is None and self.lags is None and self.absorb is None):
             self._check_sampling()
 
     def _check_sampling(self) -> None:
         checked, n = vars(self), len(self.y)
         if self.represents:
-            raise InputError("weights, cluster and lags need observations, but this sample holds moments")
+            raise InputError(
+                "weights, cluster, lags and absorb need observations, but this sample holds moments"
+            )
         if self.cluster is not None and self.lags is not None:
             raise InputError(
                 "give cluster or lags, not both; for a panel, cluster by unit, which allows for any lags"
@@ -142,7 +142,12 @@ class Sample:
         if self.weights is not None:
             checked["weights"] = _weights(self.weights, n)
         if self.cluster is not None:
-            checked["cluster"] = _cluster_numbers(self.cluster, n)
+            checked["cluster"] = _numbered("cluster", self.cluster, n)
+            if not self.cluster.any():
+                raise InputError("cluster has a single value; clustered errors need at least two clusters")
+        if self.absorb is not None:
+            factors = as_columns(np.atleast_1d(self.absorb)).T
+            checked["absorb"] = np.column_stack([_numbered("absorb", factor, n) for factor in factors])
         if isinstance(self.lags, str):
             if self.lags != "auto":
                 raise InputError(f"lags={self.lags!r}: expected a whole number, or auto")
@@ -195,6 +200,19 @@ class Sample:
         return weighed
 
     @cached_property
+    def fixed_effects(self) -> FixedEffects | None:
+        return None if self.absorb is None else FixedEffects(self.absorb, self.relative_weights)
+
+    @cached_property
+    def absorbed_count(self) -> int:
+        """The degrees of freedom that the fixed effects cost. Those within clusters cost none."""
+        return self.fixed_effects.count(self.cluster) if self.fixed_effects else 0
+
+    def within(self, columns_of: ColumnsOf) -> ColumnsOf:
+        """Less any fixed effects."""
+        return self.fixed_effects.within(columns_of) if self.fixed_effects else columns_of
+
+    @cached_property
     def _by_cluster(self) -> NDArray[np.intp] | None:
         return None if self.cluster is None else np.argsort(self.cluster, kind="stable")
 
@@ -202,90 +220,3 @@ class Sample:
         """The rows in blocks that fit in memory at this width, with each cluster's rows together."""
         order = self._by_cluster
         return [part if order is None else order[part] for part in blocks(len(self.y), width)]
-
-
-@dataclass(frozen=True, eq=False)
-class Truth:
-    """phi on the grid where errors are measured. A study with no curve gives `functionals` alone.
-
-    grid: increasing points, or shape (points, 2) for two regressors.
-    phi: its values there. phi_1: the part of phi that the instrument identifies. derivative: phi'.
-    functionals: by name, either the weight function mu on the grid, for the estimand <phi, mu>,
-    or the true value of a number that the estimator reports, such as `average_derivative`.
-    quadrature: "sum" if the grid labels a vector's entries, "trapezoid" if it holds points on a curve.
-    Left out, consecutive whole numbers are summed and any other grid is integrated.
-    """
-
-    grid: Array = field(default_factory=no_curve)
-    phi: Array = field(default_factory=no_curve)
-    phi_1: Array | None = None
-    derivative: Array | None = None
-    functionals: Mapping[str, Array | float] = field(default_factory=dict)
-    quadrature: str | None = None
-
-    def __post_init__(self) -> None:
-        check_choice("Truth.quadrature", self.quadrature, QUADRATURES)
-        checked = vars(self)
-        is_scalar = not (np.size(self.grid) or np.size(self.phi))
-        checked["grid"] = no_curve() if is_scalar else _grid("Truth.grid", self.grid)
-        if len(self.grid) > MAX_GRID_POINTS:
-            raise InputError(f"Truth.grid has {len(self.grid):,} points; the limit is {MAX_GRID_POINTS:,}")
-        checked["phi"] = self._on_grid("phi", self.phi)
-        for name in ("phi_1", "derivative"):
-            if checked[name] is not None:
-                checked[name] = self._on_grid(name, checked[name])
-        checked["functionals"] = {
-            name: self._on_grid(name, mu) if np.ndim(mu) else float(finite_array(f"Truth's {name}", mu))
-            for name, mu in self.functionals.items()
-        }
-
-    def _on_grid(self, name: str, values: object) -> Array:
-        array = finite_array(f"Truth's {name}", values)
-        if array.shape != (len(self.grid),):
-            raise InputError(f"Truth's {name} has shape {array.shape}; expected ({len(self.grid)},), as grid")
-        return array
-
-    @property
-    def has_curve(self) -> bool:
-        return len(self.grid) > 0
-
-    @property
-    def weights(self) -> Array:
-        """The quadrature's weight for each point of the grid."""
-        return quadrature_weights(self.grid, self.quadrature) if self.has_curve else no_curve()
-
-    @property
-    def integrals(self) -> dict[str, Array]:
-        """For each weight function mu, the vector whose dot product with a curve is <curve, mu>."""
-        return {
-            name: self.weights * mu for name, mu in self.functionals.items() if isinstance(mu, np.ndarray)
-        }
-
-
-class Design(Protocol):
-    """What `dgp=` names: any class with these two methods. See `DesignOptions` for what it may add."""
-
-    def sample(self, n: int, rng: np.random.Generator) -> Sample: ...
-
-    def truth(self) -> Truth: ...
-
-
-class DesignOptions(Protocol):
-    """The members that a design may have besides those of `Design`; each can be left out."""
-
-    default_operator: str
-    """The name of the operator to use unless another is asked for."""
-    max_n: int
-    """The largest n that it can draw; by default 10,000,000."""
-
-    def roughness(self, n: int) -> float:
-        """The root mean square of phi'' over the usual range of n draws, for `roughness=design`."""
-
-    def theory(self, settings: Mapping[str, Any], alpha: float | None) -> Theory:
-        """What theory predicts for a cell with these settings; `alpha` is None where the data choose it."""
-
-
-class Metric(Protocol):
-    """What `metric=` names: a callable that scores one replication's `curve` against the `truth`."""
-
-    def __call__(self, curve: Array, truth: Truth) -> float: ...

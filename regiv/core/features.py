@@ -63,6 +63,7 @@ class Offers(NamedTuple):
 
     derivative: they have `derivative`, so fits report phi' and its average.
     controls: they have `control_effects`, and `at` takes the controls' values.
+    fixed_effects: they take out the sample's, through `sample.within`.
     curves: z has a column for each point of the grid, and they have `predict`.
     coefficients: those columns are few and separate, so that each one's coefficient is a functional.
     roughness: the fit is exact on lines and smooth beyond them. Its bands and intervals may then rest on a
@@ -78,6 +79,7 @@ class Offers(NamedTuple):
     coefficients: bool = False
     roughness: bool = False
     norm: bool = False
+    fixed_effects: bool = False
 
 
 class Slopes(NamedTuple):

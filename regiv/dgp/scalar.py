@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 import scipy
 
-from regiv.core.data import Truth
 from regiv.core.grids import GRID_POINTS, Array
+from regiv.core.truth import Truth
 
 Curve = Callable[[Array], Array]
 

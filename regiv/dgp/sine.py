@@ -8,10 +8,11 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from regiv.core.data import Sample, Truth
+from regiv.core.data import Sample
 from regiv.core.diameter import KNOTS, diameter_bound, hats
 from regiv.core.grids import GRID_POINTS, Array, gauss_legendre
 from regiv.core.laws import Theory
+from regiv.core.truth import Truth
 from regiv.core.validation import check_number, check_whole
 
 # Series are tabulated at this many steps per unit and read without interpolation: the error is below 1e-4.

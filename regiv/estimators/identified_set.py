@@ -37,8 +37,8 @@ class IdentifiedSet:
     @classmethod
     def estimate(cls, sample: Sample, grid: Array, lipschitz: float, level: float = 0.95) -> "IdentifiedSet":
         check_number("lipschitz", lipschitz, 0)
-        if sample.z.ndim > 1 or sample.controls is not None or sample.represents:
-            raise InputError("lipschitz= takes one scalar regressor and no controls")
+        if sample.z.ndim > 1 or sample.controls is not None or sample.absorb is not None or sample.represents:
+            raise InputError("lipschitz= takes one scalar regressor and no controls or fixed effects")
         n, z = len(sample.y), sample.z
         low, high = min(z.min(), grid[0]), max(z.max(), grid[-1])
         instruments = RankInstruments(

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from regiv.core.data import Sample
-from regiv.core.features import Features
 from regiv.core.grids import Array
 from regiv.core.validation import check_choice, check_number, when_set
 from regiv.estimators.operators.scalar import ScalarFeatures
+from regiv.estimators.operators.two_stage import TwoStageFeatures
 from regiv.estimators.operators.vector import CoefficientFeatures
 from regiv.estimators.pilot import LinearFit
 from regiv.estimators.slopes import with_wald_test
@@ -16,6 +16,12 @@ from regiv.inference.fitted import Fitted
 from regiv.inference.honest import Honest
 from regiv.inference.plug_in import PlugIn
 from regiv.inference.problem import Problem
+
+
+def linear_features(sample: Sample, grid: Array, textbook: bool) -> TwoStageFeatures:
+    if sample.is_functional:
+        return CoefficientFeatures(sample, grid, textbook)
+    return ScalarFeatures(sample, grid, textbook=textbook)
 
 
 @dataclass(frozen=True)
@@ -38,16 +44,11 @@ class LinearIV:
     def methods(self) -> Methods:
         return Methods(interval=Honest() if self.robust else PlugIn())
 
-    def _features(self, sample: Sample, grid: Array, textbook: bool) -> Features:
-        if sample.is_functional:
-            return CoefficientFeatures(sample, grid, textbook)
-        return ScalarFeatures(sample, grid, textbook=textbook)
-
     def solve(self, sample: Sample, grid: Array) -> Fitted:
-        features = self._features(sample, grid, textbook=not self.robust)
+        features = linear_features(sample, grid, textbook=not self.robust)
         if self.robust and features.slopes.free < len(features.slopes.strength):
             # The correction has nothing to go on, and the intervals will be unbounded.
-            features = self._features(sample, grid, textbook=True)
+            features = linear_features(sample, grid, textbook=True)
         return LinearFit(Problem(features))
 
     def fit(self, sample: Sample, request: Request) -> Estimate:

@@ -8,8 +8,8 @@ from regiv.core.data import Sample
 from regiv.core.grids import Array
 from regiv.estimators.auto import Auto
 from regiv.estimators.filters import Tikhonov
-from regiv.estimators.operators.columns import Collinear
 from regiv.estimators.operators.conditional import EVENNESS, Conditional
+from regiv.estimators.operators.controls import Collinear
 from regiv.estimators.operators.vector import SmoothCurveFeatures
 from regiv.estimators.posterior import GuidedFit
 from regiv.inference.fitted import Fitted, Pilot
@@ -59,4 +59,5 @@ def standard_pilot(sample: Sample, grid: Array, of_curves: bool) -> Pilot | None
             return _pilot_for_curves(Problem(SmoothCurveFeatures(sample, grid)))
         return pilot_of(Problem(Conditional(evenness=EVENNESS).features(sample, grid)))
     except Collinear:
+        # The fit's own features have already refused collinear controls.
         return None

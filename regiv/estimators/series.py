@@ -140,7 +140,8 @@ class Series:
         if len(fits) <= 2:
             return fits[0]
         # At the very ends a segment may fit its few rows exactly, and so show no noise.
-        largest, draws = _contrasts(fits, np.linspace(*np.quantile(sample.z, [0.01, 0.99]), _POINTS), rng)
+        low, high = np.quantile(sample.z, [0.01, 0.99])
+        largest, draws = _contrasts(fits, np.linspace(low, high, _POINTS), rng)
         size = fits[-1].segments + self.degree
         threshold = 1.1 * np.quantile(draws, 1 - min(0.5, math.sqrt(math.log(size) / size)))
         # The largest has nothing to be tested against, so it is never chosen.

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from regiv.core.data import Metric
+from regiv.core.truth import Metric
 from regiv.core.validation import InputError
 from regiv.experiments import points
 from regiv.experiments.exhibits.exhibit import ExhibitMaker

@@ -8,6 +8,7 @@ from regiv.core.blocks import blocks
 from regiv.core.data import as_columns
 from regiv.core.features import Features, LinearMap
 from regiv.core.grids import Array, quadrature_weights
+from regiv.inference.control_intervals import ControlIntervals
 from regiv.inference.estimate import Band, Estimate, Interval, Methods, Request
 from regiv.inference.fitted import Fitted
 
@@ -44,7 +45,9 @@ def answer(fitted: Fitted, request: Request, usual: Methods) -> Estimate:
     intervals: dict[str, Interval] = {}
     for names, linear_map in _functionals(fitted, request):
         if interval_method:
-            estimates, *ends_and_errors = interval_method.intervals(fitted, linear_map, request)
+            of_a_curves_controls = features.offers.norm and names[0] == control_name(0)
+            method = ControlIntervals() if of_a_curves_controls else interval_method
+            estimates, *ends_and_errors = method.intervals(fitted, linear_map, request)
             intervals.update(zip(names, map(Interval, *ends_and_errors), strict=True))
         else:
             estimates = fitted.value(linear_map)
@@ -72,14 +75,18 @@ def _described(linear_map: LinearMap, features: Features, grid: Array, axis: int
     )
 
 
+def weighted_sums(features: Features, grid: Array, weights: Array) -> LinearMap:
+    """Of phi on the grid, one for each row of `weights`."""
+    linear_map = _on_the_grid(features, grid, None).combine(weights)
+    return linear_map._replace(in_terms_of=lambda other: weighted_sums(other.features, grid, weights))
+
+
 def _integrals(features: Features, grid: Array, integrals: Array) -> LinearMap:
-    linear_map = _on_the_grid(features, grid, None).combine(integrals)
-    if features.offers.norm:
-        squared_norms = integrals**2 @ (1 / quadrature_weights(grid, features.sample.quadrature))
-        linear_map = linear_map._replace(
-            unspanned=np.maximum(squared_norms - (linear_map.penalised**2).sum(axis=1), 0)
-        )
-    return linear_map._replace(in_terms_of=lambda other: _integrals(other.features, grid, integrals))
+    linear_map = weighted_sums(features, grid, integrals)
+    if not features.offers.norm:
+        return linear_map
+    squared_norms = integrals**2 @ (1 / quadrature_weights(grid, features.sample.quadrature))
+    return linear_map._replace(unspanned=np.maximum(squared_norms - (linear_map.penalised**2).sum(axis=1), 0))
 
 
 def _control_effects(features: Features) -> LinearMap:

@@ -50,6 +50,8 @@ class Errors(abc.ABC):
     description: str
     degrees: float = math.inf
     dependent = True
+    inflation = 1.0
+    """Of every variance, for what fixed effects take from the residuals."""
 
     @abc.abstractmethod
     def _totals(self, scores: Iterable[Array]) -> Iterator[Array]: ...
@@ -68,11 +70,12 @@ class Errors(abc.ABC):
 
     def covariance(self, scores: Iterable[Array]) -> Array:
         """Of the sum of all rows of `scores`, which are blocks of shape (rows, columns)."""
-        return np.asarray(sum(totals.T @ totals for totals in self._totals(scores)))
+        return np.asarray(self.inflation * sum(totals.T @ totals for totals in self._totals(scores)))
 
     def variances(self, scores: Iterable[Array]) -> Array:
         """The diagonal of `covariance`."""
-        return np.asarray(sum(np.einsum("ij,ij->j", totals, totals) for totals in self._totals(scores)))
+        squares = (np.einsum("ij,ij->j", totals, totals) for totals in self._totals(scores))
+        return np.asarray(self.inflation * sum(squares))
 
     def traces(self, triples: Iterable[tuple[Array, Array, Array]]) -> Array:
         """For blocks (b, z, x), the sum over b's columns j of the covariance of sum b_j z with sum b_j x."""
@@ -87,7 +90,7 @@ class Errors(abc.ABC):
             for part in blocks(len(b), instruments * (left + right))
         )
         stacked = (totals.reshape(-1, left + right) for totals in self._totals(scores))
-        return np.asarray(sum(totals[:, :left].T @ totals[:, left:] for totals in stacked))
+        return np.asarray(self.inflation * sum(totals[:, :left].T @ totals[:, left:] for totals in stacked))
 
     def largest_covariance(self, features: Iterable[Array]) -> Array:
         """A bound on the covariance of sum_i t_i features_i, whatever the t_i between -1 and 1 are.
@@ -99,6 +102,15 @@ class Errors(abc.ABC):
             total = total + (block.T * self._companions(slice(start, start + len(block)))) @ block
             start += len(block)
         return total
+
+    def p_value(self, statistic: float, count: int) -> float:
+        """Of a score test on `count` sums, by Hotelling's law; NaN with too few clusters for so many."""
+        degrees = min(self.degrees, 1e9)
+        if degrees <= count:
+            return math.nan
+        return float(
+            scipy.special.betaincc(count / 2, (degrees + 1 - count) / 2, min(statistic / degrees, 1))
+        )
 
     def mean_square_quantile(self, degrees: Array | float, level: float, most: float = math.inf) -> Array:
         """Of a sum of squares with these degrees of freedom over its estimated mean: an F quantile."""
@@ -120,7 +132,7 @@ class IndependentRows(Errors):
         return iter(scores)
 
     def traces(self, triples: Iterable[tuple[Array, Array, Array]]) -> Array:
-        return np.asarray(sum((z.T * np.vecdot(b, b)) @ x for b, z, x in triples))
+        return np.asarray(self.inflation * sum((z.T * np.vecdot(b, b)) @ x for b, z, x in triples))
 
     def student(self, sensitivities: Iterable[Array]) -> Student:
         """An estimate rests on (sum h^2)^2 / sum h^4 rows in effect. From twenty on, the law is normal."""
@@ -172,7 +184,7 @@ class ClusteredRows(Errors):
         sample = self._sample
         columns: Array = np.ones((len(sample.y), 1))
         if sample.controls is not None:
-            controls = as_columns(sample.controls)
+            controls = sample.within(as_columns(sample.controls).__getitem__)(slice(None))
             columns = np.hstack([columns, (controls - sample.mean(controls)) / controls.std(axis=0)])
         columns = sample.weigh(columns)
         inverse = np.linalg.pinv(columns.T @ columns, hermitian=True)
@@ -250,10 +262,16 @@ class SerialRows(Errors):
         return np.arange(self._n) >= self._n // 2
 
 
-def errors_of(sample: Sample) -> Errors:
+def _dependence(sample: Sample) -> Errors:
     n = len(sample.y)
     if sample.cluster is not None and sample.cluster.max() + 1 < n:
         return ClusteredRows(sample, sample.cluster)
     # A long window with a critical value to match covers better than a short one with the normal's.
     lags = min(math.ceil(1.3 * math.sqrt(n)), n // 2) if sample.lags == "auto" else int(sample.lags or 0)
     return SerialRows(n, lags) if lags else IndependentRows(n)
+
+
+def errors_of(sample: Sample) -> Errors:
+    errors, spare = _dependence(sample), len(sample.y) - 1
+    errors.inflation = spare / max(spare - sample.absorbed_count, 1)
+    return errors

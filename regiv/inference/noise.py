@@ -74,8 +74,10 @@ def noise_level(all_rows: Iterable[Rows], moments: Moments, s: Array, errors: Er
     """
     rank = len(s)
     mean = _corner_sums(moments.squares)[:rank] / n
-    if rank and errors.dependent:
-        mean = mean * _design_effects(all_rows, moments.squares, s, errors, n)
+    if rank:
+        mean *= (
+            _design_effects(all_rows, moments.squares, s, errors, n) if errors.dependent else errors.inflation
+        )
     degrees = _effective_dimensions(moments.regressors, rank) * _effective_dimensions(
         moments.instruments, rank
     )

@@ -63,6 +63,8 @@ class Problem:
 
     def __init__(self, features: Features, spectrum: Spectrum | None = None) -> None:
         self.features, self.n = features, features.sample.n
+        if features.sample.absorb is not None and not features.offers.fixed_effects:
+            raise InputError("absorb= needs operator=conditional or covariance, which take the effects out")
         if spectrum is None:
             known = features.cross_moments()
             spectrum = decompose(self._all_rows()) if known is None else _spectrum(known[1:], known[:1], 1)

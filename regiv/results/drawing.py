@@ -1,13 +1,16 @@
 """The house style of figures, and their files."""
 
 import contextlib
+import functools
 import io
 import math
 import re
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import matplotlib
+from matplotlib import font_manager
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -17,18 +20,28 @@ from matplotlib.ticker import LogLocator, NullFormatter
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
 MARKERS = "os^Dv<>"
 SHADE = "#BFDCEE"
+_FOR_OTHER_SCRIPTS = ("DejaVu Sans", "Noto Sans CJK JP", "Microsoft YaHei", "Arial Unicode MS")
 
 Item = TypeVar("Item")
+
+
+@functools.cache
+def _fonts() -> list[str]:
+    """The house font, and any that are installed for the letters that it lacks."""
+    installed = {font.name for font in font_manager.fontManager.ttflist}
+    return ["STIXGeneral", *(name for name in _FOR_OTHER_SCRIPTS if name in installed)]
 
 
 @contextlib.contextmanager
 def style() -> Iterator[None]:
     """Whatever a matplotlibrc says, which might for one pass users' text through LaTeX."""
-    with matplotlib.rc_context():
+    with matplotlib.rc_context(), warnings.catch_warnings():
+        # The figure shows a box for such a letter, which says it better than a warning for each.
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(
             {
-                "font.family": "STIXGeneral",
+                "font.family": _fonts(),
                 "mathtext.fontset": "stix",
                 "font.size": 10,
                 "axes.titlesize": 10,
@@ -124,7 +137,7 @@ def render(figure: Figure, kind: str, dpi: int = 200) -> bytes:
         # Without a date, the same results give the same file.
         figure.savefig(buffer, format=kind, dpi=dpi, metadata={"CreationDate": None} if kind == "pdf" else {})
     # The layout is settled now; working it out again would double the cost of the next format.
-    figure.set_layout_engine(None)
+    figure.set_layout_engine("none")
     return buffer.getvalue()
 
 

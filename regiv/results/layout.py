@@ -23,7 +23,9 @@ _IF_NOT_ZERO = ("unbounded", "missing")
 
 def _of(estimand: str | None, metrics: Iterable[str], cells: Sequence[CellSummary]) -> list[Quantity]:
     def is_worth_showing(quantity: Quantity) -> bool:
-        return quantity.metric not in _IF_NOT_ZERO or any((m := quantity.of(c)) and m.value for c in cells)
+        return not quantity.metric.endswith(_IF_NOT_ZERO) or any(
+            (m := quantity.of(c)) and m.value for c in cells
+        )
 
     return list(filter(is_worth_showing, (Quantity(metric, estimand) for metric in metrics)))
 
@@ -36,12 +38,24 @@ def _standard(
     of_curves = [metric for estimand, metric in found if estimand == "curve"]
     bands = [metric.removesuffix("_width") for metric in of_curves if metric.endswith("_width")]
     of_bands = [f"{band}_{measure}" for band in bands for measure in _OF_BANDS]
-    errors = [m for m in of_curves if m not in (*of_bands, "median_l2") and not m.endswith(_SUMMARY_ONLY)]
+    errors = [
+        m
+        for m in of_curves
+        if m not in (*of_bands, "median_l2") and not m.removesuffix("_missing").endswith(_SUMMARY_ONLY)
+    ]
     title = "Mean integrated squared error (L2) and mean largest error (Linf)"
     yield "errors", title if "l2" in errors else "Statistics", cells, _of("curve", errors, cells)
     for name, words, is_derivative in [("bands", "", False), ("derivative", " for the derivative", True)]:
         own = [metric for metric in of_bands if metric.startswith("derivative") == is_derivative]
-        yield name, f"Confidence bands{words}", cells, _of("curve", own, cells)
+        # By default the derivative has no bound, and a table of infinities would say no more.
+        shares = [
+            m.value
+            for c in cells
+            for (_, k), m in c.measures.items()
+            if k in own and k.endswith("_unbounded")
+        ]
+        if not (is_derivative and shares and min(shares) == 1):
+            yield name, f"Confidence bands{words}", cells, _of("curve", own, cells)
     for functional in dict.fromkeys(name for cell in cells for name in cell.manifest.truth.functionals):
         called = presentation.name(functional)
         laws = [metric for estimand, metric in found if estimand == functional and metric.startswith("ks_")]

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from regiv.core.data import Truth
 from regiv.core.laws import LimitLaw, Theory
+from regiv.core.truth import Truth
 from regiv.core.validation import InputError
 
 FORMAT = 3

@@ -9,8 +9,8 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 
-from regiv.core.data import Metric
 from regiv.core.grids import Array
+from regiv.core.truth import Metric
 from regiv.core.validation import InputError, check_whole
 from regiv.results import comparisons
 from regiv.results.manifest import Manifest

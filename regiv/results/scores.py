@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regiv.core.data import Metric, Truth
 from regiv.core.grids import Array
+from regiv.core.truth import Metric, Truth
 from regiv.core.validation import InputError
 from regiv.inference.validity import BUILT_IN_NAMES
 from regiv.results.store import Columns, StoredCell, concatenate, select

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any, NamedTuple
 
-from regiv.core.data import Design, Truth
 from regiv.core.features import Offers, Operator
+from regiv.core.truth import Design, Truth
 from regiv.core.validation import InputError, check_choice, check_whole, describe_error
 from regiv.estimators.assembly import Assembled, Recipe, operator_for
 from regiv.estimators.auto import Auto

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from regiv.core.data import Sample, Truth
+from regiv.core.data import Sample
+from regiv.core.truth import Truth
 from regiv.simulate.settings import digest
 
 
@@ -19,6 +20,7 @@ def fingerprint(sample: Sample | None, truth: Truth) -> str:
     arrays += (
         [sample.y, sample.z, sample.w, sample.controls, sample.weights, sample.cluster] if sample else []
     )
+    arrays += [sample.absorb] if sample else []
     flat = [np.ravel(values).astype(float, copy=False) for values in arrays if values is not None]
     # Sums of positive terms, so that rounding cannot decide a digit; the second sees signs and order.
     sums = [(a @ a, (np.abs(a) + a / 2) @ np.linspace(1, 2, len(a))) for a in flat]

@@ -14,7 +14,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from regiv.core.data import Design, Sample
+from regiv.core.data import Sample
+from regiv.core.truth import Design
 from regiv.core.validation import InputError, describe_error
 from regiv.estimators.spectral import Spectral
 from regiv.inference.estimate import Estimate, Estimator, Request

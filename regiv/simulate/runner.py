@@ -14,7 +14,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from regiv.core.data import Metric
+from regiv.core.truth import Metric
 from regiv.core.validation import InputError, RunStopped, check_number, check_whole
 from regiv.results.files import check_writable
 from regiv.results.labels import labels

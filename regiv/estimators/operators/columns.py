@@ -8,13 +8,8 @@ import numpy as np
 from regiv.core.blocks import Part, blocks
 from regiv.core.data import Sample
 from regiv.core.grids import Array
-from regiv.core.validation import InputError
-from regiv.estimators.operators.controls import Controls, whitening
+from regiv.estimators.operators.controls import Collinear, Controls, whitening
 from regiv.estimators.operators.instruments import Instruments
-
-
-class Collinear(InputError):
-    """Some combination of the regressors' linear part does not vary, given the controls."""
 
 
 class Regressors:
@@ -23,13 +18,10 @@ class Regressors:
     def __init__(self, sample: Sample, linear: Array, at: Callable[[Array], Array]) -> None:
         self.sample, self.controls, self.at = sample, Controls(sample), at
         self.dimension, self.count = linear.shape[1], at(sample.z[:1]).shape[1]
-        self.net_z = self.controls.residuals(linear, self.controls.explain(linear))
-        if np.any(self.net_z.std(axis=0) < 1e-7):
-            raise Collinear("z is a combination of the controls; drop it from them")
-        try:
-            self.to_unit_z = whitening("z", self.net_z)
-        except InputError as error:
-            raise Collinear(str(error)) from None
+        self.net_z = self.controls.net(linear)(slice(None))
+        if (constant := self.net_z.std(axis=0) < 1e-7).any():
+            raise Collinear("z", [int(constant.argmax())])
+        self.to_unit_z = whitening("z", self.net_z)
 
 
 class Columns:
@@ -47,6 +39,7 @@ class Columns:
         self.size = size = 1 + regressors.count
         self.width = controls + size + instruments.count
 
+        self._within = self.sample.within(self._side_by_side)
         parts = blocks(n, self.width)
         first = self._raw(parts[0])
         gram = sum((raw.T @ raw for raw in map(self._raw, parts[1:])), first.T @ first) / n
@@ -62,12 +55,13 @@ class Columns:
         self._to_net = np.hstack([net[:, :size], net[:, size:] @ self._whiten])
         self._kept = first @ self._to_net if len(parts) == 1 else None
 
+    def _side_by_side(self, part: Part) -> Array:
+        y = self.sample.y[part, None] - self.y_mean
+        return np.hstack([y, self.regressors.at(self.sample.z[part]), self._instruments[part]])
+
     def _raw(self, part: Part) -> Array:
-        """The controls' basis, x and the instruments, side by side."""
-        sample, basis = self.sample, self.controls.basis[part]
-        y = sample.y[part, None] - self.y_mean
-        columns = [y, self.regressors.at(sample.z[part]), self._instruments[part]]
-        return np.hstack([basis, *(sample.weigh(block, part) for block in columns)])
+        """The controls' basis, x and the instruments."""
+        return np.hstack([self.controls.basis[part], self.sample.weigh(self._within(part), part)])
 
     def __getitem__(self, part: Part) -> tuple[Array, Array]:
         net = self._raw(part) @ self._to_net if self._kept is None else self._kept[part]

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from regiv.core.data import Sample, as_columns
-from regiv.core.features import Features
 from regiv.core.grids import Array
 from regiv.core.validation import InputError, check_number, check_whole, when_set
 from regiv.estimators.operators.scalar import ScalarFeatures
@@ -32,7 +31,7 @@ class Conditional:
         if self.resolution is not None:
             check_number("operator.resolution", self.resolution, 1, 40, closed=True)
 
-    def features(self, sample: Sample, grid: Array) -> Features:
+    def features(self, sample: Sample, grid: Array) -> ScalarFeatures:
         regressors = as_columns(sample.z).shape[1]
         if regressors > 2:
             raise InputError(

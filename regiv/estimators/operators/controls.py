@@ -1,11 +1,33 @@
-"""The constant and the exogenous controls, which no operator penalises."""
+"""The constant, the exogenous controls and the fixed effects, which no operator penalises."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
+from regiv.core.absorbing import ColumnsOf
 from regiv.core.blocks import Part
 from regiv.core.data import Sample, as_columns
 from regiv.core.grids import Array
 from regiv.core.validation import InputError
+
+
+class Collinear(InputError):
+    """Some combination of these `columns` of z or of the controls does not vary."""
+
+    def __init__(self, role: str, columns: Sequence[int]) -> None:
+        self.role, self.columns = role, columns
+        super().__init__(self.message([f"column {position + 1}" for position in columns]))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Collinear, (self.role, self.columns)
+
+    def message(self, names: Sequence[str]) -> str:
+        if names[1:]:
+            given = ", given the controls" * (self.role == "z")
+            return f"{self.role}: {', '.join(names)} are collinear{given}; drop one of them"
+        if self.role == "z":
+            return f"z is a combination of the controls ({names[0]}); drop it from them"
+        return f"{self.role}: {names[0]} is constant; drop it"
 
 
 def whitening(name: str, centred: Array) -> Array:
@@ -14,8 +36,7 @@ def whitening(name: str, centred: Array) -> Array:
     scaled = centred / np.where(spread > 0, spread, 1)
     variances, axes = np.linalg.eigh(scaled.T @ scaled / len(scaled))
     if len(variances) and variances[0] < 1e-11:
-        involved = ", ".join(str(i + 1) for i in np.flatnonzero(np.abs(axes[:, 0]) > 1e-4))
-        raise InputError(f"{name} is constant or collinear (column {involved}); drop one of those columns")
+        raise Collinear(name, np.flatnonzero(np.abs(axes[:, 0]) > 1e-4).tolist())
     matrix: Array = (axes / np.sqrt(variances)) @ axes.T / spread[:, None]
     return matrix
 
@@ -26,6 +47,8 @@ class Controls:
     def __init__(self, sample: Sample, intercept: bool = True) -> None:
         n = len(sample.y)
         columns = np.empty((n, 0)) if sample.controls is None else as_columns(sample.controls)
+        columns = sample.within(columns.__getitem__)(slice(None))
+        intercept = intercept or sample.absorb is not None
         self._sample, self._intercept = sample, intercept
         self._mean = sample.mean(columns) * intercept
         self._whitening = whitening("controls", sample.weigh(columns - self._mean))
@@ -48,10 +71,16 @@ class Controls:
         coefficients: Array = self._sample.weigh(self.basis).T @ values / len(values)
         return coefficients
 
-    def residuals(self, values: Array, explained: Array, part: Part = slice(None)) -> Array:
-        """What that regression leaves of these rows, weighed."""
-        weighed = self._sample.weigh(values[part], part)
-        return weighed - self.basis[part] @ explained if explained.size else weighed
+    def net(self, values: Array, explained: Array | None = None) -> ColumnsOf:
+        """What that regression and the fixed effects leave of the columns, weighed."""
+        within = self._sample.within(values.__getitem__)
+        coefficients = self.explain(values) if explained is None else explained
+
+        def residuals(part: Part) -> Array:
+            weighed = self._sample.weigh(within(part), part)
+            return weighed - self.basis[part] @ coefficients if coefficients.size else weighed
+
+        return residuals
 
     def leverage(self, part: Part) -> Array:
         leverage: Array = (self.basis[part] ** 2).sum(axis=1) / len(self.basis)

@@ -50,8 +50,8 @@ class _Coordinates:
             raise InputError(
                 f"{name} has {n:,} rows and {columns:,} columns; the smaller may be at most {MAX_DIMENSION:,}"
             )
-        self._values, self._controls, self._weights = values, controls, weights
-        self.explained = controls.explain(values)
+        self._weights, self.explained = weights, controls.explain(values)
+        self._residuals = controls.net(values, self.explained)
         self._scale = np.sqrt(weights)
         if standardise:
             squares = np.sum([(self._residuals(p) ** 2).sum(axis=0) for p in blocks(n, columns)], axis=0)
@@ -63,9 +63,6 @@ class _Coordinates:
             self._reduced = basis, triangle.T
         self.width = min(n, columns)
 
-    def _residuals(self, part: Part) -> Array:
-        return self._controls.residuals(self._values, self.explained, part)
-
     def __getitem__(self, part: Part) -> Array:
         return self._reduced[1][part] if self._reduced else self._residuals(part) * self._scale
 
@@ -75,10 +72,9 @@ class _Coordinates:
 
 
 class CovarianceFeatures(Features):
-    offers = Offers(curves=True, norm=True)
-
     def __init__(self, sample: Sample, grid: Array, standardise: bool) -> None:
         self.sample = sample
+        self.offers = Offers(curves=True, norm=True, controls=sample.controls is not None, fixed_effects=True)
         self.exogenous = sample.exogenous
         if sample.categorical:
             raise InputError("operator=covariance takes numeric instruments; turn categories into indicators")
@@ -87,6 +83,7 @@ class CovarianceFeatures(Features):
         self._controls = controls = Controls(sample, sample.intercept)
         self._weights = quadrature_weights(grid, sample.quadrature)
         self._y_explained = controls.explain(sample.y)
+        self._y = controls.net(sample.y, self._y_explained)
         self._z = self._w = _Coordinates("z", as_columns(sample.z), self._weights, controls, standardise)
         if not self.exogenous:
             w = as_columns(sample.instruments)
@@ -102,12 +99,22 @@ class CovarianceFeatures(Features):
         return quadrature_weights(w_grid, self.sample.quadrature)
 
     def rows(self, part: Part) -> Rows:
-        y, a = self._controls.residuals(self.sample.y, self._y_explained, part), self._z[part]
-        return Rows(y, a, a if self.exogenous else self._w[part], self._controls.leverage(part))
+        a, controls = self._z[part], self._controls
+        b = a if self.exogenous else self._w[part]
+        free = controls.basis[part] if self.offers.controls else None
+        return Rows(self._y(part), a, b, controls.leverage(part), free)
 
     def at(self, points: Array, controls: Array | None = None) -> LinearMap:
         """phi on the grid that the curves are observed on, which is all there is."""
-        return LinearMap(self._z.to_function())
+        functions = self._z.to_function()
+        free = np.zeros((len(functions), len(self._y_explained))) if self.offers.controls else None
+        return LinearMap(functions, free=free)
+
+    def control_effects(self) -> LinearMap:
+        """Those of a regression of y - <z, phi> on the controls."""
+        slopes = self._controls.slopes()
+        through_phi = (slopes @ self._z.explained * self._weights) @ self._z.to_function()
+        return LinearMap(-through_phi, slopes @ self._y_explained, slopes)
 
     def predict(self, curve: Array, z: Array, controls: Array | None) -> Array:
         slopes = self._weights * curve

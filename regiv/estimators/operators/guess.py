@@ -67,6 +67,7 @@ class _ControlFunctions:
                 for index, group in enumerate(self._groups(slice(1), *columns[:1]))
             ]
         )
+        self._within = self._sample.within(lambda part: np.hstack(self._groups(part, *columns[part])))
 
     def _groups(self, part: Part, x: Array, b: Array) -> list[Array]:
         root = np.maximum(self._sample.weigh(np.ones((len(x), 1)), part), 1e-150)
@@ -76,7 +77,9 @@ class _ControlFunctions:
         return [self._scores[part], of_v, 0.7 * (v[:, :, None] * leading[:, None]).reshape(len(v), -1)]
 
     def __call__(self, part: Part, x: Array, b: Array) -> Array:
-        return self._sample.weigh(np.hstack(self._groups(part, x, b)), part)
+        # Without fixed effects, the x and b at hand spare making them again.
+        functions = self._within(part) if self._sample.fixed_effects else np.hstack(self._groups(part, x, b))
+        return self._sample.weigh(functions, part)
 
 
 class _Regression(NamedTuple):
@@ -121,7 +124,8 @@ def _regression(columns: Columns, functions: _ControlFunctions, prior: Guess) ->
     solved = np.linalg.solve(ridge, gram[1:])
     to_residual, fitted_count = np.append(1, -solved[:, 0]), float(solved[:, 1:].trace())
     spare = max(n - len(explained) - dimension - fitted_count, 1)
-    noise = max(to_residual @ gram @ to_residual * n / spare, 1e-10 * prior.y_variance)
+    left = max(spare - (sample.fixed_effects.count() if sample.fixed_effects else 0), 1)
+    noise = max(to_residual @ gram @ to_residual * n / left, 1e-10 * prior.y_variance)
 
     # Unequal variances, weights and dependence change what a row is worth, by the sandwich's ratio.
     smoothest = slice(1, 1 + min(count, _SMOOTHEST_BENDS))

@@ -144,7 +144,7 @@ class RankInstruments:
     def _best_indexes(self, regressors: Array, controls: Controls) -> list[Array]:
         """Each regressor's linear prediction from the normal scores of the continuous instruments."""
         scores = scipy.special.ndtri(np.clip(np.column_stack(self._ranks), 1e-12, 1 - 1e-12))
-        net = controls.residuals(scores, controls.explain(scores))
+        net = controls.net(scores)(slice(None))
         loadings = np.linalg.lstsq(net.T @ net, net.T @ regressors, rcond=1e-10)[0]
         # Summed column by column, so that equal rows get equal indexes wherever they stand.
         return [(scores * loading).sum(axis=1) for loading in loadings.T]

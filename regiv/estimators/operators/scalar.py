@@ -31,7 +31,7 @@ def _distinct_rows(columns: Array, most: int) -> int:
 class ScalarFeatures(TwoStageFeatures):
     """With `knots`, splines in z and polynomials in the ranks of w; without, both as they are."""
 
-    offers = Offers(derivative=True, controls=True, roughness=True)
+    offers = Offers(derivative=True, controls=True, roughness=True, fixed_effects=True)
 
     def __init__(
         self,

@@ -49,7 +49,7 @@ class SieveFeatures(Features):
     The singular values of K are then canonical correlations, and inverting it is two-stage least squares.
     """
 
-    offers = Offers(derivative=True, controls=True, roughness=True)
+    offers = Offers(derivative=True, controls=True, roughness=True, fixed_effects=True)
 
     def __init__(self, sample: Sample, of_z: tuple[int, int], of_w: tuple[int, int], knots: str) -> None:
         """`of_z` and `of_w` are a degree and a count of segments."""
@@ -65,6 +65,7 @@ class SieveFeatures(Features):
         self._control_means = sample.mean(controls)
         self._controls = controls - self._control_means
         self.width = self._splines.count + sum(basis.count for basis in self._of_w) + 2 * controls.shape[1]
+        self._y, self._within = sample.within(sample.y.__getitem__), sample.within(self._side_by_side)
         raw = map(self._raw, sample.parts(self.width))
         grams = zip(*((a.T @ a, b.T @ b) for a, b in raw), strict=True)
         self._to_a, self._to_b = (_whitening(np.sum(own, axis=0) / len(sample.y)) for own in grams)
@@ -78,11 +79,15 @@ class SieveFeatures(Features):
             return _Indicators(levels)
         return self._splines if self.exogenous else BSplines(column, *of_w, knots)
 
-    def _raw(self, part: Part) -> tuple[Array, Array]:
-        controls, weigh = self._controls[part], self.sample.weigh
+    def _side_by_side(self, part: Part) -> Array:
+        controls = self._controls[part]
         of_w = [basis(column) for basis, column in zip(self._of_w, self._w[part].T, strict=True)]
-        a, b = np.hstack([self._splines(self.sample.z[part]), controls]), np.hstack([*of_w, controls])
-        return weigh(a, part), weigh(b, part)
+        return np.hstack([self._splines(self.sample.z[part]), controls, *of_w, controls])
+
+    def _raw(self, part: Part) -> list[Array]:
+        """a and b."""
+        weighed = self.sample.weigh(self._within(part), part)
+        return np.hsplit(weighed, [self._splines.count + self._controls.shape[1]])
 
     @property
     def dimension(self) -> int:
@@ -91,7 +96,7 @@ class SieveFeatures(Features):
 
     def rows(self, part: Part) -> Rows:
         a, b = self._raw(part)
-        return Rows(self.sample.weigh(self.sample.y[part], part), a @ self._to_a, b @ self._to_b)
+        return Rows(self.sample.weigh(self._y(part), part), a @ self._to_a, b @ self._to_b)
 
     def at(self, points: Array, controls: Array | None = None) -> LinearMap:
         count = self._splines.count

@@ -45,7 +45,7 @@ class _VectorFeatures(TwoStageFeatures):
 class CoefficientFeatures(_VectorFeatures):
     """A free coefficient for each column of z: the linear model."""
 
-    offers = Offers(controls=True, curves=True, coefficients=True, roughness=True)
+    offers = Offers(controls=True, curves=True, coefficients=True, roughness=True, fixed_effects=True)
 
     def __init__(self, sample: Sample, grid: Array, textbook: bool) -> None:
         count = as_columns(sample.z).shape[1]
@@ -68,7 +68,7 @@ def _smooth_functions(grid: Array, knots: int) -> tuple[Basis, Array]:
 class SmoothCurveFeatures(_VectorFeatures):
     """phi is a free line along the grid plus splines, so that a bound on its roughness can be used."""
 
-    offers = Offers(curves=True, roughness=True)
+    offers = Offers(curves=True, roughness=True, fixed_effects=True)
 
     def __init__(self, sample: Sample, grid: Array) -> None:
         knots = int(np.clip(len(sample.y) // _ROWS_A_KNOT, 3, _KNOTS))

@@ -1,5 +1,6 @@
 """What a cell of a file means: a number, a missing value, or text."""
 
+import functools
 import math
 import re
 from collections.abc import Callable, Iterable
@@ -44,6 +45,7 @@ def decimal_mark(cells: Iterable[object], point_is_safe: bool) -> str:
     return next(iter(shown), ".")
 
 
+@functools.cache
 def cell_reader(decimal: str) -> Callable[[object], float | str]:
     number = _number_pattern(decimal)
     not_digits = re.compile(rf"[{re.escape('.' if decimal == ',' else ',')}'\s]")
