@@ -1,6 +1,6 @@
 """Speed and memory, each as a ratio within one run. Needs Linux or macOS.
 
-usage: python scripts/benchmark.py [paper] [workers] [framework] [fit] [sweep]
+usage: python scripts/benchmark.py [paper] [workers] [framework] [fit] [effects] [sweep]
 
 `fit` needs the extra [bench], and `sweep` a clone with its history.
 """
@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import plain
 from threadpoolctl import threadpool_limits
 
@@ -150,6 +151,32 @@ def fit():
     print(f"n=1,000,000: {times[1]:.1f} s, {times[1] / times[0]:.1f} times as long as n=250,000")
 
 
+def effects():
+    def cost(n):
+        rng = np.random.default_rng(0)
+        unit, (w, v, e) = rng.integers(n // 10, size=n), rng.standard_normal((3, n))
+        effect = rng.standard_normal(n)[unit]
+        z = w + v + effect
+        with tempfile.TemporaryDirectory() as folder:
+            columns = {
+                "y": np.sin(z) + v + e + effect,
+                "z": z,
+                "w": w,
+                "unit": unit,
+                "year": rng.integers(20, size=n),
+            }
+            pd.DataFrame(columns).to_csv(Path(folder, "panel.csv"))
+            return command_in(
+                folder, "fit panel.csv y=y z=z w=w absorb=[unit,year] cluster=unit", OPENBLAS_NUM_THREADS="1"
+            )
+
+    small, large = cost(250_000), cost(1_000_000)
+    print(
+        f"regiv fit on 1,000,000 rows with 100,000 levels: {large.cpu:.0f} s, {large.megabytes:.0f} MB, "
+        f"{large.cpu / small.cpu:.1f} times as long as on a quarter of each"
+    )
+
+
 def sweep():
     with tempfile.TemporaryDirectory() as folder:
         archive, source = Path(folder, "first.tar"), str(Path(folder, "first"))
@@ -175,7 +202,9 @@ def sweep():
 
 
 if __name__ == "__main__":
-    benchmarks = {function.__name__: function for function in (paper, workers, framework, fit, sweep)}
+    benchmarks = {
+        function.__name__: function for function in (paper, workers, framework, fit, effects, sweep)
+    }
     if not set(sys.argv[1:]) <= benchmarks.keys():
         sys.exit(__doc__)
     for name in sys.argv[1:] or benchmarks:

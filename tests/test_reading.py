@@ -165,6 +165,7 @@ def test_dates_and_labelled_values_give_the_same_model_from_every_format(categor
     survey.to_csv(tmp_path / "iso.csv")
     survey.assign(date=survey["date"].dt.to_period("Q")).to_csv(tmp_path / "quarters.csv")
     survey.to_csv(tmp_path / "exported.csv", date_format="%d%b%Y")
+    survey.to_csv(tmp_path / "words.csv", date_format="%B %d, %Y")
     survey.to_parquet(tmp_path / "a.parquet")
     survey.to_excel(tmp_path / "a.xlsx")
     for unit in ("td", "tq", "tm", "tc"):
@@ -190,6 +191,10 @@ def test_dates_and_labelled_values_give_the_same_model_from_every_format(categor
 def test_doubtful_dates_and_codes_are_named(survey, tmp_path):
     with pytest.raises(regiv.InputError, match="the day or the month may come first"):
         regiv.fit("y", "z", "w", data=survey, controls=survey["date"].dt.strftime("%d/%m/%Y"))
+    with pytest.raises(regiv.InputError, match="holds dates, but has '2008-13-01' at row 89"):
+        regiv.fit(
+            "y", "z", "w", data=survey, controls=np.append(survey["date"].astype(str)[:-1], "2008-13-01")
+        )
     aged = survey[["y", "z", "w"]].assign(age=[99, *range(10, 99)])
     aged.to_stata(tmp_path / "a.dta", value_labels={"age": {99: "refused"}})
     fit = regiv.fit("y", "z", "w", data=regiv.read(tmp_path / "a.dta", list(aged)), controls="age")

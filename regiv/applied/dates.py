@@ -5,12 +5,19 @@ import re
 import numpy as np
 import pandas as pd
 
+from regiv.applied.coding import place
 from regiv.core.validation import InputError
 
 # As statistical offices and Stata write them: 1990Q1, 1990-q1, 1990m12.
 _PERIOD = re.compile(r"(\d{4})[-: ]?([qmwh])(\d{1,2})", re.IGNORECASE)
-_FORMATS = {"ISO8601": r"\d{4}[-/]\d{1,2}([-/]\d{1,2}.*)?", "%d%b%Y": r"\d{1,2}[A-Za-z]{3}\d{4}"}
+_ISO = re.compile(r"\d{4}[-/]\d{1,2}([-/]\d{1,2}.*)?")
+# 31jan2024, 31 January 2024, Jan 31, 2024 and Jan-2024.
+_WITH_A_MONTHS_NAME = re.compile(
+    r"(\d{1,2}[- ]?)?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?[- ]?(\d{1,2},? )?\d{4}( [\d:.]+)?",
+    re.IGNORECASE,
+)
 _DAY_OR_MONTH_FIRST = re.compile(r"\d{1,2}([-/.])\d{1,2}\1(\d{2}|\d{4})( .*)?")
+_MOSTLY = 0.75
 _A_YEAR = {"w": 52, "m": 12, "q": 4, "h": 2}
 
 
@@ -23,15 +30,20 @@ def period_starts(year: pd.Series | int, periods: pd.Series, unit: str) -> pd.Se
 
 
 def _from_text(text: pd.Series) -> pd.Series | None:
-    if _PERIOD.fullmatch(text.iloc[0]) and text.str.fullmatch(_PERIOD).all():
-        year, unit, period = (own for _, own in text.str.extract(_PERIOD).items())
-        if unit.str.lower().nunique() == 1:
-            return period_starts(year.astype(int), period.astype(int) - 1, unit.iloc[0].lower())
-    for date_format, pattern in _FORMATS.items():
-        if re.fullmatch(pattern, text.iloc[0]):
-            dates = pd.to_datetime(text, format=date_format, errors="coerce", utc=True)
-            return pd.Series(dates.dt.tz_localize(None)) if dates.notna().all() else None
-    return None
+    """Missing where an entry is not of the first one's kind."""
+    if first := _PERIOD.fullmatch(text.iloc[0]):
+        year, unit, period = (own for _, own in text.str.extract(f"(?i)^{_PERIOD.pattern}$").items())
+        periods = period.astype(float).where(unit.str.lower() == first[2].lower()) - 1
+        return period_starts(year.astype(float).fillna(0).astype(int), periods, first[2].lower())
+    if _ISO.fullmatch(text.iloc[0]):
+        dates = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
+    elif _WITH_A_MONTHS_NAME.fullmatch(text.iloc[0]):
+        dates = pd.to_datetime(
+            text.where(text.str.fullmatch(_WITH_A_MONTHS_NAME)), format="mixed", errors="coerce", utc=True
+        )
+    else:
+        return None
+    return pd.Series(dates.dt.tz_localize(None))
 
 
 def as_dates(column: pd.Series) -> pd.Series | None:
@@ -49,8 +61,16 @@ def as_dates(column: pd.Series) -> pd.Series | None:
             f"column {column.name!r} has dates such as {text[0]!r}, in which the day or the month may come "
             "first; write them as 2024-01-31"
         )
-    dates = _from_text(text)
-    return None if dates is None else pd.Series(dates.reindex(codes).array, column.index, name=column.name)
+    # Seasons such as 2010-11 look like months, but few of them are.
+    if (dates := _from_text(text)) is None or dates.notna().mean() < _MOSTLY:
+        return None
+    if dates.isna().any():
+        first = int(dates.isna().argmax())
+        raise InputError(
+            f"column {column.name!r} holds dates, but has {text[first]!r} at "
+            f"{place(column, int(np.argmax(codes == first)))}; correct it or leave it empty"
+        )
+    return pd.Series(dates.reindex(codes).array, column.index, name=column.name)
 
 
 def as_days(dates: pd.Series) -> pd.Series:

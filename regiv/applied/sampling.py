@@ -75,14 +75,7 @@ def _times(column: pd.Series) -> pd.Series:
         return dates
     parsed, is_text = parse(column)
     if is_text.any():
-        first = next(
-            (
-                k
-                for k in range(min(len(column), 1000))
-                if is_text[k] and as_dates(column.iloc[[k]].astype(object)) is None
-            ),
-            int(is_text.argmax()),
-        )
+        first = int(is_text.argmax())
         raise InputError(
             f"time: column {column.name!r} has {column.iloc[first]!r} at {place(column, first)}; "
             "write times as numbers, as 2024-01-31, or as 2024Q1 or 2024m1"

@@ -1,13 +1,18 @@
 """A fit as a paper's table."""
 
 import math
+import re
 from typing import Any
 
+import pandas as pd
+
 from regiv.applied import verdict, wording
+from regiv.applied.baselines import TSLS
 from regiv.applied.findings import Findings
 from regiv.results.entries import with_mcse
 from regiv.results.measures import Measure
 from regiv.results.table import Table
+from regiv.results.text import Label
 
 
 def _decimals(rows: list[dict[Any, Any]]) -> int:
@@ -25,26 +30,39 @@ def _entry(row: dict[Any, Any] | None, decimals: int) -> str:
     return text + "†" * math.isinf(row["upper"] - row["lower"])
 
 
-def fit_table(fit: Findings) -> Table:
-    own = "Linear IV" if fit.is_linear else "Nonparametric"
-    methods = {own: fit.effects, **fit.linear}
+def _stub(fit: Findings, name: str) -> str:
+    if re.fullmatch(r"phi\([-+.,e\d ]+\) - phi\([-+.,e\d ]+\)", name):
+        return Label(f"${name}$".replace("phi", r"\varphi"))
+    words = fit.in_labels(name).removeprefix("coefficient of ")
+    return f"A{words[1:]}" if name.startswith("average derivative in ") else words
+
+
+def _effect_rows(fit: Findings, methods: dict[str, pd.DataFrame]) -> list[list[str]]:
     by_name = [{row["name"]: row for row in effects.to_dict("records")} for effects in methods.values()]
-    blank, rows = [""] * (len(methods) - 1), []
+    rows = []
     for name in dict.fromkeys(name for own in by_name for name in own):
         decimals = _decimals([own[name] for own in by_name if name in own])
-        stub = fit.in_labels(name).removeprefix("coefficient of ")
-        rows.append(
-            [
-                stub.replace("average derivative in", "Average derivative in"),
-                *(_entry(own.get(name), decimals) for own in by_name),
-            ]
-        )
-    has_unbounded = any("†" in entry for row in rows for entry in row[1:])
+        rows.append([_stub(fit, name), *(_entry(own.get(name), decimals) for own in by_name)])
+    return rows
+
+
+def _test_rows(fit: Findings, methods: list[str]) -> list[list[str]]:
+    """Those of the linear model stand in its column."""
+    rows = []
     for words, test in verdict.named_tests(fit):
-        is_f = words.startswith("first")
+        is_f = words.startswith("first-stage")
         entry = f"{test.value:.1f}" if is_f else f"{test.p_value:.3f}"
-        rows.append([f"{words[0].upper()}{words[1:]}{', p-value' * (not is_f)}", entry, *blank])
-    rows.append(["Observations", *[f"{fit.n:,}"] * len(methods)])
+        column = TSLS if is_f or words == "overidentification" else methods[0]
+        stub = f"{words[0].upper()}{words[1:]}{', p-value' * (not is_f)}"
+        rows.append([stub, *(entry * (method == column) for method in methods)])
+    return rows
+
+
+def fit_table(fit: Findings) -> Table:
+    methods = {"Linear IV" if fit.is_linear else "Nonparametric": fit.effects, **fit.linear}
+    rows = _effect_rows(fit, methods)
+    has_unbounded = any("†" in entry for row in rows for entry in row[1:])
+    rows += [*_test_rows(fit, list(methods)), ["Observations", *[f"{fit.n:,}"] * len(methods)]]
 
     names, label = fit.variables.names, fit.variables.label
     notes = [f"Standard errors in parentheses: {wording.errors(fit)}."]
