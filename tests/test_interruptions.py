@@ -110,9 +110,11 @@ def test_twenty_kills_at_random_moments_change_nothing(study, rng, monkeypatch):
         run(cells, sys.argv[1], replications=2000, jobs=1)
     """
     study.write("study.py", script)
-    for pause in rng.uniform(0, 1, 20):
-        process = start("study.py", "out", cwd=study.path)
+    for index, pause in enumerate(rng.uniform(0, 0.5, 20)):
+        before, process = chunks(study.path), start("study.py", "out", cwd=study.path)
         process.stdout.readline()
+        # However slowly this machine starts a run, some kills come while it is storing.
+        wait_until(lambda before=before, at_once=index % 3: at_once or chunks(study.path) > before)
         time.sleep(pause)
         process.kill()
         process.communicate()

@@ -13,7 +13,8 @@ _PERIOD = re.compile(r"(\d{4})[-: ]?([qmwh])(\d{1,2})", re.IGNORECASE)
 _ISO = re.compile(r"\d{4}[-/]\d{1,2}([-/]\d{1,2}.*)?")
 # 31jan2024, 31 January 2024, Jan 31, 2024 and Jan-2024.
 _WITH_A_MONTHS_NAME = re.compile(
-    r"(\d{1,2}[- ]?)?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?[- ]?(\d{1,2},? )?\d{4}( [\d:.]+)?",
+    r"(\d{1,2}[- ]?)?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+    r"[- ]?(\d{1,2},? )?\d{4}( [\d:.]+)?",
     re.IGNORECASE,
 )
 _DAY_OR_MONTH_FIRST = re.compile(r"\d{1,2}([-/.])\d{1,2}\1(\d{2}|\d{4})( .*)?")
