@@ -1,5 +1,6 @@
 """Columns by name and as expressions, conditions, and new rows."""
 
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -153,3 +154,18 @@ def test_a_row_of_a_test_file_outside_the_data_is_empty_and_counted(cli, data, n
     )
     assert list(pd.read_csv("results/fit/predictions.csv")["prediction"].isna()) == [0, 0, 1, 1, 0]
     assert "Predicted 4 of the 5" in cli(f"{command} extrapolate=true").out
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"estimator": "guided", "absorb": ["region", "city"], "shape": "convex"},
+        {"estimator": "tikhonov", "z": ["z", "w", "city"], "w": None},
+    ],
+)
+def test_a_fit_can_be_sent_to_another_process(settings, data):
+    result = fit(data, controls="center(x)**2", **settings)
+    result.summary()
+    np.testing.assert_array_equal(
+        pickle.loads(pickle.dumps(result)).predict(data, data), result.predict(data, data)
+    )

@@ -143,3 +143,12 @@ def test_singletons_are_counted_and_change_nothing(panel):
 def test_what_the_effects_rule_out_is_named(settings, message, panel):
     with pytest.raises(regiv.InputError, match=message):
         regiv.fit(**{"y": "y", "z": "z", "w": "w", "data": panel, "absorb": "unit"} | settings)
+
+
+def test_a_design_can_have_effects(cli, no_drawing):
+    cli.design(
+        "unit = np.arange(n) // 2\nreturn regiv.Sample(y=z + 0.1 * u + 99 * (unit % 2 - 0.5), z=z, w=w, "
+        "absorb=unit)"
+    )
+    assert cli("run dgp=mine n=200 replications=5").status == 0
+    assert regiv.load("results/run").replications()["l2"].max() < 0.01

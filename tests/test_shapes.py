@@ -43,7 +43,10 @@ def test_the_curve_has_the_shape_everywhere_and_all_outputs_are_its_own(shape, r
     np.testing.assert_allclose(fit.predict(fit.curve["z"]), fit.curve["estimate"])
     step = 1e-6 * np.ptp(z)
     slopes = (fit.predict(z + step, extrapolate=True) - fit.predict(z - step, extrapolate=True)) / (2 * step)
-    assert fit.effects["estimate"][0] * np.ptp(z) == pytest.approx(slopes.mean() * np.ptp(z), abs=1e-4)
+    _, slope, lower, upper, _ = fit.effects.iloc[0]
+    assert lower <= slope <= upper
+    if not fit.restricted.rejected:
+        assert slope * np.ptp(z) == pytest.approx(slopes.mean() * np.ptp(z), abs=1e-4)
     assert np.diff(fit.predict(z[[0, 0]], [0, 1]))[0] == pytest.approx(fit.effects["estimate"][1])
 
 

@@ -62,7 +62,7 @@ class RestrictedModel:
     """The curve nearest to a `Model`'s that has a shape, with bounds that use the shape.
 
     rejected: whether no such curve fits in the uniform band, or the slope has clearly the other sign. The
-    bounds are then the unrestricted ones.
+    bands, slopes and contrasts are then the unrestricted ones.
     """
 
     def __init__(self, free: Model, shape: Shape) -> None:
@@ -82,8 +82,6 @@ class RestrictedModel:
         self.estimate = self._restricted(free.estimate)
 
     def _band(self, band: Band, estimate: Array) -> Band:
-        if self.rejected:
-            return band
         if band.of == "curve":
             lower, upper = (
                 np.maximum(band.lower, self._envelope.lower),
@@ -96,29 +94,29 @@ class RestrictedModel:
             lower=np.clip(estimate, band.lower, lower), upper=np.clip(estimate, upper, band.upper)
         )
 
-    def _interval(self, interval: Interval, direction: float) -> Interval:
+    def _interval(self, estimate: float, interval: Interval, direction: float) -> Interval:
         """Of a slope, or of a rise over a step of this sign."""
-        if self.rejected:
-            return interval
         shape = self._shape._replace(sign=self._shape.sign * (1 if direction >= 0 else -1))
         lower, upper = shape.cut(np.array(interval.lower), np.array(interval.upper))
-        return Interval(float(lower), float(upper), interval.se) if lower <= upper else interval
+        return Interval(float(np.minimum(lower, estimate)), float(np.maximum(upper, estimate)), interval.se)
 
     def _restricted(self, free: Estimate) -> Estimate:
         estimate, grid = dataclasses.replace(free), self.request.grid
         if self._curve:
             estimate.curve = self._curve(grid)
             estimate.derivatives = (self._curve.derivative(grid),)[: len(free.derivatives)]
-            if _SLOPE in free.functionals:
-                slope = float(self.sample.mean(self._curve.derivative(self.sample.z)))
-                estimate.functionals = {**free.functionals, _SLOPE: slope}
+        if self.rejected:
+            return estimate
         centres = {"curve": estimate.curve, "derivative": next(iter(estimate.derivatives), 0 * grid)}
         estimate.bands = {
             name: self._band(band, centres[band.of or "curve"]) for name, band in free.bands.items()
         }
-        estimate.intervals = {
-            name: self._interval(own, 1) if name == _SLOPE else own for name, own in free.intervals.items()
-        }
+        if _SLOPE in free.functionals.keys() & free.intervals.keys():
+            slope = free.functionals[_SLOPE]
+            if self._curve:
+                slope = float(self.sample.mean(self._curve.derivative(self.sample.z)))
+            estimate.functionals = {**free.functionals, _SLOPE: slope}
+            estimate.intervals = {**free.intervals, _SLOPE: self._interval(slope, free.intervals[_SLOPE], 1)}
         return estimate
 
     def values(self, points: Array, controls: Array | None = None) -> Array:
@@ -128,5 +126,8 @@ class RestrictedModel:
         return self._curve(points) + shift
 
     def contrast(self, points: Array) -> tuple[float, Interval]:
-        _, interval = self._free.contrast(points)
-        return float(np.diff(self.values(points))[0]), self._interval(interval, points[1] - points[0])
+        estimate, interval = self._free.contrast(points)
+        if self.rejected:
+            return estimate, interval
+        (estimate,) = np.diff(self.values(points))
+        return estimate, self._interval(estimate, interval, points[1] - points[0])

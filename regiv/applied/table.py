@@ -68,7 +68,12 @@ def fit_table(fit: Findings) -> Table:
     notes = [f"Standard errors in parentheses: {wording.errors(fit)}."]
     for role, words in [("w", "Instruments"), ("absorb", "Fixed effects")]:
         notes += [f"{words}: {verdict.listed(list(map(label, names[role])))}."] if role in names else []
-    notes += [f"The curve is restricted to be {fit.shape}."] * bool(fit.shape)
+    if fit.restricted:
+        notes.append(
+            f"The data reject that the curve is {fit.shape}."
+            if fit.restricted.rejected
+            else f"The curve is restricted to be {fit.shape}."
+        )
     notes += ["† The data do not bound it."] * has_unbounded
     header = [("", ""), *(("", method) for method in methods)]
     return Table(f"Effects on {label(names['y'][0])}.", header, rows, 1, " ".join(notes), "fit", "below")

@@ -188,8 +188,8 @@ def shape(fit: Findings) -> str:
         return ""
     if fit.restricted.rejected:
         return (
-            f"The data reject that phi is {fit.shape}. The estimate is the nearest such curve all the same, "
-            "and the bands and intervals are those without the restriction."
+            f"The data reject that phi is {fit.shape}. The curve is the nearest such one all the same; its "
+            "bands and the effects are those without the restriction."
         )
     how = "the nearest such curve" if fit.restricted.binds else f"{fit.shape} as it is"
     return (

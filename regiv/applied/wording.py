@@ -56,7 +56,7 @@ def errors(fit: Findings) -> str:
         if role in names:
             assumed += f"{words} {names[role][0]}"
     if fit.estimate.fitted is None:
-        return f"the estimator's own. It was given {assumed}"
+        return f"the estimator's own. It was given {assumed}" + ", and the groups" * ("absorb" in names)
     return f"heteroskedastic, with {assumed}"
 
 

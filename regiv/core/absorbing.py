@@ -6,8 +6,9 @@ each level, and they are subtracted from a block of rows when that is needed.
 """
 
 import itertools
+import math
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ _MOST_ITERATIONS = 300
 # Makes D'WD invertible, though a constant can move from one factor to another.
 _RIDGE = 1e-11
 _REFINEMENTS = 4
+_COLUMNS_AT_ONCE = 8
 
 
 def _indicators(codes: NDArray[np.intp], weights: Array, count: int) -> Any:
@@ -41,6 +43,7 @@ class FixedEffects:
         self._weights = np.ones(len(codes)) if weights is None else weights
         counts = [int(factor.max()) + 1 for factor in self._factors]
         self._starts, self._first = np.cumsum([0, *counts]), counts[0]
+        self._is_thin = False
 
     @cached_property
     def _normal(self) -> Any:
@@ -79,20 +82,22 @@ class FixedEffects:
         rest = flat.reshape(shape) / roots * sizes
         return None if failed else np.vstack([(sums[:first] - across @ rest) / diagonal[:first], rest])
 
-    @cached_property
-    def _factorised(self) -> Any:
+    def _directly(self, sums: Array) -> Array:
         ridged = self._normal + scipy.sparse.diags_array(_RIDGE * self._normal.diagonal())
-        return scipy.sparse.linalg.splu(ridged.tocsc(), diag_pivot_thresh=0)
+        factorised, effects = (
+            scipy.sparse.linalg.splu(ridged.tocsc(), diag_pivot_thresh=0),
+            np.zeros_like(sums),
+        )
+        for _ in range(_REFINEMENTS):
+            effects += factorised.solve(sums - self._normal @ effects)
+        return effects
 
     def _solve(self, sums: Array) -> Array:
         if len(self._factors) == 1:
             return np.asarray(sums / self._normal.diagonal()[:, None])
-        if "_factorised" not in vars(self) and (effects := self._by_iteration(sums)) is not None:
-            return effects
-        effects = np.zeros_like(sums)
-        for _ in range(_REFINEMENTS):
-            effects += self._factorised.solve(sums - self._normal @ effects)
-        return effects
+        effects = None if self._is_thin else self._by_iteration(sums)
+        self._is_thin = effects is None
+        return self._directly(sums) if effects is None else effects
 
     def within(self, columns_of: ColumnsOf) -> ColumnsOf:
         """The columns less their effects. They keep their means, so a curve keeps its level."""
@@ -101,18 +106,17 @@ class FixedEffects:
             return columns_of
         effects = self._sums(columns_of, width)
         means = effects[: self._first].sum(axis=0) / self._weights.sum()
-        for some in np.array_split(np.arange(width), -(-width // 8)):
+        for some in np.array_split(np.arange(width), math.ceil(width / _COLUMNS_AT_ONCE)):
             effects[:, some] = self._solve(effects[:, some])
         effects[: self._first] -= means
         by_factor = np.split(effects.reshape(-1, *shape), self._starts[1:-1])
+        return partial(self._less, columns_of, by_factor)
 
-        def net(part: Part) -> Array:
-            values = columns_of(part)
-            for own, factor in zip(by_factor, self._factors, strict=True):
-                values = values - own[factor[part]]
-            return values
-
-        return net
+    def _less(self, columns_of: ColumnsOf, by_factor: list[Array], part: Part) -> Array:
+        values = columns_of(part)
+        for effects, factor in zip(by_factor, self._factors, strict=True):
+            values = values - effects[factor[part]]
+        return values
 
     def _rank(self, factors: list[int]) -> int:
         """Of their dummies and a constant. It is exact for two factors, and for more it errs upward.

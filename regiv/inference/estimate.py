@@ -80,6 +80,10 @@ class Methods(NamedTuple):
     interval: IntervalMethod | None = None
 
 
+def _fixed_stream() -> np.random.Generator:
+    return np.random.default_rng(0)
+
+
 @dataclass(frozen=True, eq=False)
 class Request:
     """What an estimator is asked for.
@@ -96,7 +100,7 @@ class Request:
 
     grid: Array
     integrals: Mapping[str, Array] = field(default_factory=dict)
-    stream: Callable[[], np.random.Generator] = lambda: np.random.default_rng(0)
+    stream: Callable[[], np.random.Generator] = _fixed_stream
     level: float = 0.95
     methods: Methods | None = None
     roughness: float | None = None

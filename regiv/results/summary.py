@@ -105,7 +105,7 @@ def _curve_measures(manifest: Manifest, numbers: Columns) -> Iterator[tuple[str,
     for column, values in numbers.items():
         if column.startswith("metric:"):
             name = column.removeprefix("metric:")
-            present = given(values)
+            present, is_covered = given(values), f"{column.removesuffix('_width')}_coverage" in numbers
             yield name, measures.mean(present)
             if name in ("l2", "linf"):
                 yield f"median_{name}", measures.quantile(present, 0.5)

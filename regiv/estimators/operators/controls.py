@@ -1,5 +1,6 @@
 """The constant, the exogenous controls and the fixed effects, which no operator penalises."""
 
+import functools
 from collections.abc import Sequence
 
 import numpy as np
@@ -76,12 +77,11 @@ class Controls:
         """What that regression and the fixed effects leave of the columns, weighed."""
         within = self._sample.within(values.__getitem__)
         coefficients = self.explain(values) if explained is None else explained
+        return functools.partial(self._residuals, within, coefficients)
 
-        def residuals(part: Part) -> Array:
-            weighed = self._sample.weigh(within(part), part)
-            return weighed - self.basis[part] @ coefficients if coefficients.size else weighed
-
-        return residuals
+    def _residuals(self, within: ColumnsOf, coefficients: Array, part: Part) -> Array:
+        weighed = self._sample.weigh(within(part), part)
+        return weighed - self.basis[part] @ coefficients if coefficients.size else weighed
 
     def leverage(self, part: Part) -> Array:
         leverage: Array = (self.basis[part] ** 2).sum(axis=1) / len(self.basis)
