@@ -109,11 +109,7 @@ def _curve_measures(manifest: Manifest, numbers: Columns) -> Iterator[tuple[str,
             yield name, measures.mean(present)
             if name in ("l2", "linf"):
                 yield f"median_{name}", measures.quantile(present, 0.5)
-            if (
-                name.endswith("_width")
-                and f"{column.removesuffix('_width')}_coverage" in numbers
-                and len(present)
-            ):
+            if name.endswith("_width") and len(present) and (is_covered or np.isinf(present).any()):
                 yield f"{name.removesuffix('_width')}_unbounded", measures.proportion(np.isinf(present))
             if len(present) < len(values) and f"{column.removesuffix('_coverage')}_width" not in numbers:
                 yield f"{name.removesuffix('_width')}_missing", measures.proportion(np.isnan(values))
