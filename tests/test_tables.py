@@ -94,7 +94,10 @@ def test_labels_are_mathematics_and_all_other_text_stays_text(tmp_path):
     assert r"\input" not in latex
 
 
-@pytest.mark.parametrize("text", [r"$\input{x}$", r"$\write18{ls}$", "$^^5cinput$", "$a % b$", "$a}$"])
+@pytest.mark.parametrize(
+    "text",
+    [r"$\input{x}$", r"$\write18{ls}$", "$^^5cinput$", "$a % b$", "$a}$", "$a & b$", r"$\text{\input x}$"],
+)
 def test_a_label_cannot_bring_other_commands_into_a_paper(text):
     with pytest.raises(regiv.InputError, match="not mathematics"):
         regiv.Label(text)

@@ -124,7 +124,6 @@ class Composer:
     def __init__(self) -> None:
         self._parser = OverridesParser.create(GlobalHydra.instance().config_loader())
         self._usual = _plain(OmegaConf.load(_STUDY / "study.yaml"))
-        self._settings = list(self._usual)
         self._mentioned: set[tuple[str, str]] = set()
         self._composed: dict[tuple[str, ...], DictConfig] = {}
 
@@ -289,7 +288,7 @@ class Composer:
         return f"{key} is not a setting of {group}={names[group]}; {_remedy(group, setting, known)}"
 
     def _check_top_level(self, config: Mapping[str, Any], names: Mapping[str, str]) -> None:
-        known = {*self._settings, *catalogue.GROUPS} - {"experiment"}
+        known = {*self._usual, *catalogue.GROUPS} - {"experiment"}
         if "experiment" in config:
             raise InputError(
                 f"conf/experiment/{names['experiment']}.yaml must start with the line `# @package _global_`"

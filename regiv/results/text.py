@@ -11,8 +11,8 @@ import unicodedata
 from regiv.core.validation import InputError
 
 _MATHS = re.compile(r"(?<!\\)\$(.+?)(?<!\\)\$")
-# TeX reads these before it reads commands.
-_NOT_MATHS = re.compile(r"\^\^|(?<!\\)[%#&]|\\\\")
+# TeX reads the first of these before it reads commands, and matplotlib lets anything pass inside \text.
+_NOT_MATHS = re.compile(r"\^\^|(?<!\\)[%#&]|\\\\|\\text\s*\{[^}]*[\\_^{]")
 _LATEX_WORDS = {"L2": "$L_2$", "Linf": r"$L_\infty$", "inf": r"$\infty$"}
 _GREEK = {
     letter: f"$\\{unicodedata.name(letter).split()[-1].lower().replace('lamda', 'lambda')}$"
@@ -95,7 +95,11 @@ def _escaped_for_latex(text: str) -> str:
 
 
 def for_latex(text: str) -> str:
-    return "".join(f"${part}$" if k % 2 else _escaped_for_latex(part) for k, part in enumerate(parts(text)))
+    def formula(maths: str) -> str:
+        """\\text would need amsmath."""
+        return "$" + re.sub(r"\\text\b", r"\\textrm", maths) + "$"
+
+    return "".join(formula(part) if k % 2 else _escaped_for_latex(part) for k, part in enumerate(parts(text)))
 
 
 def for_markdown(text: str) -> str:
