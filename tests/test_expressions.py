@@ -36,6 +36,8 @@ def fit(data, **settings):
         ("center(x)**2", lambda d: (d["x"] - d["x"].mean()) ** 2),
         ("x > 0 & city == 1", lambda d: (d["x"] > 0) & (d["city"] == 1)),
         ("x * (region == 'south')", lambda d: d["x"] * (d["region"] == "south")),
+        ("(x > 0) + (city == 1)", lambda d: 1 * (d["x"] > 0) + d["city"]),
+        ("x * (city == 1 and not x > 1)", lambda d: d["x"] * d["city"] * (d["x"] <= 1)),
         ("x*region", lambda d: pd.get_dummies(d["region"], drop_first=True).mul(d["x"], axis=0)),
         ("C(city)", lambda d: d["city"]),
     ],

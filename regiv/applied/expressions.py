@@ -1,6 +1,8 @@
 """Evaluates expressions in a frame's columns: terms through formulaic, and conditions through pandas."""
 
 import ast
+import copy
+import functools
 import re
 import warnings
 from collections.abc import Sequence
@@ -28,6 +30,26 @@ def _bare(node: ast.expr) -> str | None:
     """The variable that a factor is, alone or inside C()."""
     inner = node.args[0] if isinstance(node, ast.Call) and _is_call(node, "C") and node.args else node
     return inner.id if isinstance(inner, ast.Name) else None
+
+
+def _holds(condition: ast.expr, columns: pd.DataFrame) -> NDArray[np.bool_]:
+    values = np.asarray(columns.eval(ast.unparse(condition), engine="python"), dtype=float)
+    return np.asarray(np.nan_to_num(values) != 0)
+
+
+class _Indicators(ast.NodeTransformer):
+    """Puts a new column of zeros and ones in place of each condition, so that it can enter arithmetic."""
+
+    def __init__(self, columns: pd.DataFrame) -> None:
+        self.columns = columns.copy()
+
+    def visit(self, node: ast.AST) -> Any:
+        is_negation = isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not)
+        if not (isinstance(node, ast.expr) and (is_negation or isinstance(node, ast.Compare | ast.BoolOp))):
+            return self.generic_visit(node)
+        name = f"v{self.columns.shape[1]}"
+        self.columns[name] = 1.0 * _holds(node, self.columns)
+        return ast.Name(name)
 
 
 class Expression:
@@ -62,16 +84,15 @@ class Expression:
         }
         return pd.DataFrame(columns)
 
-    def _holds(self, columns: pd.DataFrame) -> pd.Series:
-        return columns.eval(ast.unparse(self._syntax.tree), engine="python").astype(float).fillna(0) != 0  # type: ignore[union-attr,return-value]
-
     def _term(self, columns: pd.DataFrame) -> pd.DataFrame:
         """A product with categories has a column for each but the first, as beside its main effect."""
         import formulaic
 
-        if isinstance(self._syntax.tree, ast.Compare | ast.BoolOp):
-            return self._holds(columns).astype(float).to_frame(self.text)
-        factors = self._syntax.factors
+        indicators = _Indicators(columns)
+        factors, columns = (
+            list(map(indicators.visit, copy.deepcopy(self._syntax.factors))),
+            indicators.columns,
+        )
         of_categories = [v for v in map(_bare, factors) if v and columns[v].dtype.kind == "O"]
         others = [ast.unparse(node) for node in factors if _bare(node) not in of_categories]
         formula = "*".join([f"I(1.0*({')*('.join(others)}))"] * bool(others) + of_categories)
@@ -97,7 +118,7 @@ class Expression:
 
     def holds(self, data: pd.DataFrame) -> NDArray[np.bool_]:
         """As a condition. A missing value is neither equal to, above nor below anything."""
-        return np.asarray(self._evaluated(self._holds, self._columns(data)))
+        return np.asarray(self._evaluated(functools.partial(_holds, self._syntax.tree), self._columns(data)))
 
     def values(self, data: pd.DataFrame) -> pd.DataFrame:
         """As a term of the model, which is missing where any of its columns is."""

@@ -132,9 +132,14 @@ def _zippers(results: Results, all_named: Sequence[tuple[CellSummary, str, str]]
             (distance > 1, COLOURS[1], "Misses"),
         ]:
             axes.hlines(centile[part], lower[part], upper[part], colour, lw=0.6, label=word)
-        if len(lower) and (low := np.quantile(lower, 0.05)) < (high := np.quantile(upper, 0.95)):
+        if len(lower):
             # A few intervals can be a thousand times as long as the rest.
-            axes.set_xlim(min(low, target) - (high - low) / 4, max(high, target) + (high - low) / 4)
+            low, high = (
+                min(float(np.quantile(lower, 0.05)), target),
+                max(float(np.quantile(upper, 0.95)), target),
+            )
+            margin = (high - low) / 4 or 1
+            axes.set_xlim(low - margin, high + margin)
         axes.axvline(target, color="black", lw=0.8, label="True value")
         axes.set(title=for_figure(name, 25), xlabel=for_figure(estimand), ylabel="Centile", ylim=(0, 101))
     say_what_is_left_out(figure, len(named), len(all_named), "panels")
