@@ -82,6 +82,6 @@ class Fit:
             bands={"uniform": regiv.Band(fit.curve["lower"], fit.curve["upper"])},
             functionals={"contrast": estimate},
             intervals={"contrast": regiv.Interval(*interval)},
-            statistics={"shape_rejected": float(fit.restricted.rejected)} if self.shape else {},
+            statistics={"shape_rejection_rate": float(fit.restricted.rejected)} if self.shape else {},
             p_values=dict(tests),
         )

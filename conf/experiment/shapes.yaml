@@ -28,12 +28,12 @@ hydra:
 labels:
   dgp.strength: strength
   estimator.shape: shape
-  shape_rejected: rejected
+  shape_rejection_rate: rejected
 tables:
   shapes:
     caption: >-
       The default fit with and without a restriction; n = 600. A line is not decreasing, and a square is
       neither concave nor increasing; the other restrictions are true.
-    show: [l2, uniform_width, uniform_coverage, shape_rejected]
+    show: [l2, uniform_width, uniform_coverage, shape_rejection_rate]
     rows: [case, dgp.strength, estimator.shape]
     digits: 4

@@ -15,7 +15,7 @@ import numpy as np
 
 from regiv.core.grids import Array
 from regiv.estimators.filters import Filter, alpha_per_eigenvalue
-from regiv.estimators.tuning import Choice, best_candidate, descending_candidates
+from regiv.estimators.tuning import Choice, best_candidate, descending_candidates, first_least
 from regiv.inference.problem import Problem
 
 # The crossover is log-uniform and the decay log-normal. Decay 1 is Tikhonov's own prior; larger ones
@@ -47,7 +47,7 @@ class Auto:
             variances = problem.moment_variances(gains[current])[used]
             best_shares = trust[used] * prior.posterior_shares(c, variances)
             distances = (filter_shares - best_shares) ** 2 @ unfiltered**2
-            previous, current = current, int(distances.argmin())
+            previous, current = current, first_least(distances)
             if abs(current - previous) <= 1:
                 break
         return best_candidate(candidates, distances)

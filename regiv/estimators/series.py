@@ -67,7 +67,9 @@ def _contrasts(fits: Sequence[SeriesFit], points: Array, rng: np.random.Generato
     variances, axes = np.linalg.eigh(covariance)
     roots = np.split(axes * np.sqrt(np.maximum(variances, 0)), np.cumsum([len(f.coefficients) for f in fits]))
     loadings = [linear_map.penalised @ root for linear_map, root in zip(maps, roots, strict=False)]
-    shocks = rng.standard_normal((len(covariance), _DRAWS))
+    # These are standard normal too, but drawn at the points: eigenvectors' signs differ between processors.
+    left, _, right = np.linalg.svd(np.vstack(loadings), full_matrices=False)
+    shocks = right.T @ (left.T @ rng.standard_normal((len(left), _DRAWS)))
     largest, draws = np.zeros((len(fits), len(fits))), np.zeros(_DRAWS)
     for small, large in itertools.combinations(range(len(fits)), 2):
         gap = loadings[small] - loadings[large]

@@ -31,9 +31,14 @@ class Tuning(Protocol):
     def choose(self, problem: Problem, spectral_filter: Filter) -> Choice: ...
 
 
+def first_least(criterion: Array) -> int:
+    """Candidates run from large to small, so a tie, or one but for rounding, goes to the smoother fit."""
+    least = float(criterion.min())
+    return int((criterion <= least + 1e-10 * abs(least)).argmax())
+
+
 def best_candidate(candidates: Array, criterion: Array) -> Choice:
-    """Candidates run from large to small, so a tie goes to the smoother fit."""
-    best = int(criterion.argmin())
+    best = first_least(criterion)
     return Choice(float(candidates[best]), best in (0, len(candidates) - 1))
 
 

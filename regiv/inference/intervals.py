@@ -122,7 +122,10 @@ class Bootstrap(_InTheNorm):
 def _instrument_span(problem: Problem) -> Array:
     """Curves often span far fewer dimensions than they have points, and only those need draws."""
     spread, axes = np.linalg.eigh(np.sum([rows.b.T @ rows.b for rows in problem.raw_rows()], 0, dtype=float))
-    span: Array = axes[:, spread > 1e-13 * spread[-1]]
+    axes = axes[:, spread > 1e-13 * spread[-1]]
+    # An eigenvector's sign differs between processors, and the draws would with it. So each is turned
+    # toward one fixed vector, which has no symmetry that could make it orthogonal to any.
+    span: Array = axes * np.copysign(1, np.sqrt(np.arange(len(axes))) @ axes)
     return span
 
 

@@ -15,7 +15,8 @@ def fingerprint(sample: Sample | None, truth: Truth) -> str:
         truth.phi,
         truth.phi_1,
         truth.derivative,
-        *truth.functionals.values(),
+        # Quadrature gives a functional that is zero as rounding error.
+        *(np.round(value, 12) for value in truth.functionals.values()),
     ]
     arrays += (
         [sample.y, sample.z, sample.w, sample.controls, sample.weights, sample.cluster] if sample else []
@@ -24,4 +25,6 @@ def fingerprint(sample: Sample | None, truth: Truth) -> str:
     flat = [np.ravel(values).astype(float, copy=False) for values in arrays if values is not None]
     # Sums of positive terms, so that rounding cannot decide a digit; the second sees signs and order.
     sums = [(a @ a, (np.abs(a) + a / 2) @ np.linspace(1, 2, len(a))) for a in flat]
-    return digest([str(sample and sample.lags), *(f"{size:.6e} {shape:.6e}" for size, shape in sums)])
+    # A sum of round numbers may lie exactly halfway between two roundings. Its multiple of pi cannot.
+    rounded = (f"{np.pi * size:.6e} {np.pi * shape:.6e}" for size, shape in sums)
+    return digest([str(sample and sample.lags), *rounded])
