@@ -6,6 +6,8 @@ from helpers import curve
 from scipy.stats import norm
 
 import regiv
+from regiv.estimators.batch import fit_together
+from regiv.inference.estimate import Methods
 
 
 def on_a_fine_grid(sample, alpha, low=0.0, high=1.0):
@@ -38,11 +40,46 @@ def test_density_integrates_over_the_range_of_data_that_leave_the_unit_interval(
 @pytest.mark.parametrize(
     "operator", [regiv.Density(), regiv.Density(project=True)], ids=["plain", "projected"]
 )
-def test_fitting_together_changes_no_bit(operator, rng):
-    samples = [regiv.Sine().sample(300, rng) for _ in range(12)]
-    estimator, request = regiv.Spectral(operator), regiv.Request(np.linspace(0, 1, 101))
-    for sample, together in zip(samples, estimator.fit_together(samples, [request] * 12), strict=True):
-        np.testing.assert_array_equal(together.curve, estimator.fit(sample, request).curve)
+@pytest.mark.parametrize(
+    "tuning", [regiv.Auto(), regiv.Residual(), regiv.Residual(alpha_min=0.01, alpha_max=1)], ids=repr
+)
+@pytest.mark.parametrize(
+    "asked",
+    [{}, {"integrals": {"mean": np.full(101, 0.01)}}, {"lipschitz": 2}, {"methods": Methods(regiv.Honest())}],
+    ids=lambda asked: "".join(asked),
+)
+def test_fitting_together_changes_no_bit(operator, tuning, asked, rng):
+    samples = [regiv.Sine().sample(300, rng) for _ in range(8)]
+    samples.append(regiv.Sample(samples[0].y, 3 * samples[0].z - 1, samples[0].w))
+    estimator, request = (
+        regiv.Spectral(operator, tuning=tuning),
+        regiv.Request(np.linspace(0, 1, 101), **asked),
+    )
+    for sample, together in zip(samples, fit_together(estimator, samples, [request] * 9), strict=True):
+        alone = estimator.fit(sample, request)
+        for name in ("curve", "alpha", "statistics", "functionals", "bands"):
+            np.testing.assert_equal(getattr(together, name), getattr(alone, name))
+
+
+class OfMinusY(regiv.Density):
+    def features(self, sample, grid):
+        return super().features(regiv.Sample(-sample.y, sample.z, sample.w), grid)
+
+
+class Negated(regiv.Spectral):
+    def fit(self, sample, request):
+        return -super().fit(sample, request).curve
+
+
+@pytest.mark.parametrize(
+    "own", [{"operator": OfMinusY()}, {"estimator": Negated(regiv.Density())}], ids="".join
+)
+def test_a_batch_does_not_skip_what_a_subclass_overrides(own, tmp_path):
+    def curves(name, **settings):
+        results = regiv.run(regiv.Cell("sine", 60, **settings), tmp_path / name, replications=12, jobs=1)
+        return results.curves(results.cells[0].manifest.id)[1]
+
+    np.testing.assert_allclose(curves("own", **own), -curves("usual"), atol=1e-9)
 
 
 @pytest.mark.parametrize(("n", "p", "q"), [(60, 8, 12), (60, 12, 5), (20, 50, 70), (20, 50, 6)])

@@ -1,7 +1,6 @@
 """The spectral estimator: an operator, a filter and a tuning rule put together."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar
@@ -40,7 +39,7 @@ class SpectralFit(Fitted):
 
     @property
     def statistics(self) -> dict[str, float]:
-        return {"at_edge": float(self._choice.at_edge)}
+        return self._choice.statistics
 
     def gain_at(self, eigenvalues: Array) -> Array:
         if self.alpha == math.inf:
@@ -98,21 +97,7 @@ class Spectral:
         )
 
     def fit(self, sample: Sample, request: Request) -> Estimate:
-        return self._estimate(self.solve(sample, request.grid), request)
+        return self.estimate(self.solve(sample, request.grid), request)
 
-    def batch_size(self, n: int) -> int:
-        """How many samples are worth fitting together; their features should stay in the cache."""
-        return min(max(2**15 // n, 1), 64) if hasattr(type(self.operator), "problems") else 1
-
-    def fit_together(self, samples: Sequence[Sample], requests: Sequence[Request]) -> list[Estimate]:
-        """The same numbers as `fit`, to the last bit, for samples of one size and requests on one grid."""
-        if (together := getattr(self.operator, "problems", None)) is None:
-            return list(map(self.fit, samples, requests))
-        grid = requests[0].grid
-        fits = [
-            SpectralFit.tuned(problem, grid, self.filter, self.tuning) for problem in together(samples, grid)
-        ]
-        return list(map(self._estimate, fits, requests))
-
-    def _estimate(self, fitted: Fitted, request: Request) -> Estimate:
+    def estimate(self, fitted: Fitted, request: Request) -> Estimate:
         return with_set_estimate(answer(fitted, request, self.methods), fitted.features.sample, request)

@@ -24,6 +24,10 @@ class Choice(NamedTuple):
     at_edge: bool = False
     prescribed: bool = False
 
+    @property
+    def statistics(self) -> dict[str, float]:
+        return {"at_edge": float(self.at_edge)}
+
 
 class Tuning(Protocol):
     """What `tuning=` names. It chooses alpha for one sample's `problem` and the `spectral_filter`."""
@@ -33,8 +37,11 @@ class Tuning(Protocol):
 
 def first_least(criterion: Array) -> int:
     """Candidates run from large to small, so a tie, or one but for rounding, goes to the smoother fit."""
-    least = float(criterion.min())
-    return int((criterion <= least + 1e-10 * abs(least)).argmax())
+    best = int(criterion.argmin())
+    least = criterion.item(best)
+    while best and criterion.item(best - 1) <= least + 1e-10 * abs(least):
+        best -= 1
+    return best
 
 
 def best_candidate(candidates: Array, criterion: Array) -> Choice:
@@ -121,8 +128,15 @@ class Residual(Search):
     def choose(self, problem: Problem, spectral_filter: Filter) -> Choice:
         eigenvalues = problem.eigenvalues
         candidates = self.candidates(problem, spectral_filter, eigenvalues[0], 1e-4 * eigenvalues[0])
-        # The residual is q^2 c, with q = 1 - g l.
-        remainder = 1 - spectral_filter.gain(eigenvalues, candidates[:, None]) * eigenvalues
         return best_candidate(
-            candidates, np.square(np.square(remainder)).dot(np.square(problem.c)) / candidates
+            candidates, residual_criterion(eigenvalues, problem.c, spectral_filter, candidates)
         )
+
+
+def residual_criterion(eigenvalues: Array, c: Array, spectral_filter: Filter, candidates: Array) -> Array:
+    """|q^2 c|^2 / alpha, with q = 1 - g l. A leading axis stands for several samples at once."""
+    if eigenvalues.ndim > 1:
+        eigenvalues, c = eigenvalues[:, None], c[:, None]
+    remainder = 1 - spectral_filter.gain(eigenvalues, candidates[:, None]) * eigenvalues
+    criterion: Array = np.vecdot(np.square(np.square(remainder)), np.square(c)) / candidates
+    return criterion

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from regiv.core.data import Sample
 from regiv.core.truth import Design
 from regiv.core.validation import InputError, describe_error
+from regiv.estimators.batch import batch_size, fit_together
 from regiv.estimators.spectral import Spectral
 from regiv.inference.estimate import Estimate, Estimator, Request
 from regiv.inference.validity import checked
@@ -157,7 +158,7 @@ class Job:
                     report(replication)
                     samples.append(self._sample(replication))
                 requests, start = list(map(self._request, replications)), time.perf_counter()
-                estimates = estimator.fit_together(samples, requests)
+                estimates = fit_together(estimator, samples, requests)
                 seconds = (time.perf_counter() - start) / len(samples)
                 rows = [_row(checked(estimate, self.request), seconds) for estimate in estimates]
             except (Exception, SystemExit) as error:
@@ -187,7 +188,7 @@ class Job:
         return rows
 
     def _rows(self, replications: Sequence[int], report: Report, handlers: set[CodeType]) -> list[Row]:
-        if not isinstance(self.estimator, Spectral) or (size := self.estimator.batch_size(self.n)) == 1:
+        if not isinstance(self.estimator, Spectral) or (size := batch_size(self.estimator, self.n)) == 1:
             return self._one_at_a_time(replications, report, handlers, seeding=False)
         rows: list[Row] = []
         for start in range(0, len(replications), size):

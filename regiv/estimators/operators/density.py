@@ -1,7 +1,7 @@
 """The paper's operator: K has the kernel density estimate of (Z, W) as its integral kernel."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +11,7 @@ from regiv.core.data import Sample
 from regiv.core.features import Features, LinearMap, Offers, Rows
 from regiv.core.grids import Array, interpolation_matrix, spread_nodes
 from regiv.core.validation import InputError, check_choice, check_positive, check_whole
-from regiv.inference.problem import Problem, Spectrum, decompose
+from regiv.inference.problem import Spectrum, decompose
 
 _MAX_NODES = 1000
 # Enough for a curve within about 2e-4 of the exact integrals'. W needs fewer, as it is never interpolated.
@@ -45,20 +45,17 @@ class Density:
     def features(self, sample: Sample, grid: Array) -> "DensityFeatures":
         return DensityFeatures(_Stack([sample], self, grid), 0)
 
-    def problems(self, samples: Sequence[Sample], grid: Array) -> list[Problem]:
-        """Samples of one size together: for small ones, numpy's cost per call exceeds the arithmetic."""
-        if any(sample.weights is not None or sample.cluster is not None for sample in samples):
-            return [Problem(self.features(sample, grid)) for sample in samples]
+    def spectra(
+        self, samples: Sequence[Sample], grid: Array
+    ) -> Iterator[tuple[list[int], list[Features], Spectrum]]:
+        """Places, features and spectra of unweighted samples of one size, in groups with the same nodes."""
         stack = _Stack(samples, self, grid)
         alike: dict[tuple[int, int], list[int]] = {}
         for index, counts in enumerate(zip(stack.z.counts, stack.w.counts, strict=True)):
             alike.setdefault(counts, []).append(index)
-        problems = {}
         for counts, indexes in alike.items():
             rows = (stack.rows(indexes, part) for part in blocks(stack.y.shape[1], sum(counts)))
-            for index, *spectrum in zip(indexes, *decompose(rows), strict=True):
-                problems[index] = Problem(DensityFeatures(stack, index), Spectrum(*spectrum))
-        return [problems[index] for index in range(len(samples))]
+            yield indexes, [DensityFeatures(stack, index) for index in indexes], decompose(rows)
 
 
 def _silverman(values: Array, weights: Array | None) -> Array:
