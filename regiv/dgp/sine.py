@@ -69,7 +69,7 @@ class Sine:
             proposals = rng.random((3, int(2.6 * n + 6 * n**0.5)))
             at = cosines.take(np.abs(_DIFFERENCE_AND_SUM.dot(proposals[:2])).astype(np.intp))
             (kept,) = (proposals[2] < at[0] - at[1]).nonzero()
-        z, w = proposals[0].take(kept[:n]), proposals[1].take(kept[:n])
+        z, w = proposals[:2].take(kept[:n], axis=1)
         y = conditional_mean.take((w * _STEPS).astype(np.intp)) + self.noise * rng.standard_normal(n)
         return Sample(y=y, z=z, w=w)
 
