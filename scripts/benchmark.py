@@ -1,10 +1,11 @@
 """Speed and memory, each as a ratio within one run. Needs Linux or macOS.
 
-usage: python scripts/benchmark.py [paper] [workers] [framework] [fit] [effects] [sweep]
+usage: python scripts/benchmark.py [paper] [workers] [framework] [sweep] [effects] [fit]
 
 `fit` needs the extra [bench], and `sweep` a clone with its history.
 """
 
+import compileall
 import contextlib
 import io
 import math
@@ -184,6 +185,7 @@ def sweep():
             ["git", "archive", "-o", archive, FIRST_RELEASE], cwd=Path(__file__).parents[1], check=True
         )
         shutil.unpack_archive(archive, source)
+        compileall.compile_dir(Path(source, "regiv"), quiet=1)
         sizes = "n=range(100,300,2) replications=20"
         for index, cells in enumerate(["dgp.J=1,2", "dgp=newey_powell estimator=tikhonov,cutoff"]):
             run = f"run -m {cells} {sizes}"
@@ -202,11 +204,15 @@ def sweep():
 
 
 if __name__ == "__main__":
+    # A child's peak memory starts at this process's, so those that hold large data here come last.
     benchmarks = {
-        function.__name__: function for function in (paper, workers, framework, fit, effects, sweep)
+        function.__name__: function for function in (paper, workers, framework, sweep, effects, fit)
     }
     if not set(sys.argv[1:]) <= benchmarks.keys():
         sys.exit(__doc__)
-    for name in sys.argv[1:] or benchmarks:
-        with threadpool_limits(limits=1):
-            benchmarks[name]()
+    # As pip leaves an installed package, whether or not this Python caches bytecode.
+    compileall.compile_dir(Path(regiv.__file__).parent, quiet=1)
+    for name, benchmark in benchmarks.items():
+        if name in (sys.argv[1:] or benchmarks):
+            with threadpool_limits(limits=1):
+                benchmark()

@@ -119,8 +119,7 @@ class _Bumps:
         np.square(bumps, out=bumps)
         # Further out the kernel is nothing, and would only make subnormal numbers, which are slow.
         np.clip(bumps, 0, 35, out=bumps)
-        columns[:, :, 0], columns[:, :, 1] = 0, log_sizes
-        np.subtract(columns @ rows, bumps, out=bumps)
+        np.subtract(log_sizes[:, :, None], bumps, out=bumps)
         return np.exp(bumps, out=bumps).mT
 
 
