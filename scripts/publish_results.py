@@ -1,4 +1,4 @@
-"""Sets up, then remakes every table and figure under results/. It takes about twenty minutes on two cores."""
+"""Sets up, then remakes every table and figure under results/. It takes about half an hour on two cores."""
 
 import sys
 

@@ -106,8 +106,11 @@ class TableAndFigure:
         figure, all_axes = panels(len(drawn), across=2)
         for place, title, axes in zip(drawn, titles, all_axes, strict=True):
             paint_curves(axes, [Trace(0, "", [by_place[place]])])
+            # Left to find a title's height, matplotlib measures every label again.
             axes.set_title(title, y=1)
             axes.sharey(all_axes[0])
+            if len(drawn) % 2 == 0:
+                axes.label_outer()
         legend_below(figure)
         return Exhibit("table1", [Table(caption, header, rows, 2, words)], {"figure1": figure}, frame)
 
