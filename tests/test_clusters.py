@@ -156,7 +156,10 @@ def test_slurm_runs_more_cells_than_an_array_takes_and_resumes_after_a_time_limi
         assert "--job-name=mine" in script
 
         process = start("-m", "regiv", *on_slurm.split(), cwd=study.path)
-        wait_until(lambda: "mine" in slurm.ask("squeue", "--states=RUNNING"))
+        # Not the queue, where the job that was cut off may linger.
+        logs = Path("slurm/launcher")
+        wait_until(lambda: sum("Loading pickle" in log.read_text() for log in logs.rglob("*.out")) == 7)
+        assert "mine" in slurm.ask("squeue", "--states=RUNNING")
         process.send_signal(signal.SIGINT)
         assert (process.communicate(timeout=30)[1].startswith("regiv: interrupted"), process.returncode) == (
             True,
