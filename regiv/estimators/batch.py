@@ -59,9 +59,10 @@ def _curves(
 ) -> list[Estimate]:
     """V g(s^2) s c, with a row for each sample."""
     s, c, _, V = spectra
-    criteria = residual_criterion(s * s, c, Tikhonov(), candidates)
+    eigenvalues = s * s
+    criteria = residual_criterion(eigenvalues[:, None], c[:, None], Tikhonov(), candidates)
     choices = [best_candidate(candidates, criterion) for criterion in criteria]
-    gain = Tikhonov().gain(s * s, np.array([[choice.alpha] for choice in choices]))
+    gain = Tikhonov().gain(eigenvalues, np.array([[choice.alpha] for choice in choices]))
     coefficients = (V @ (gain * s * c)[:, :, None])[:, :, 0]
     return [
         Estimate(own.at(grid)(row), choice.alpha, statistics=choice.statistics)

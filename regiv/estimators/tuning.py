@@ -134,9 +134,7 @@ class Residual(Search):
 
 
 def residual_criterion(eigenvalues: Array, c: Array, spectral_filter: Filter, candidates: Array) -> Array:
-    """|q^2 c|^2 / alpha, with q = 1 - g l. A leading axis stands for several samples at once."""
-    if eigenvalues.ndim > 1:
-        eigenvalues, c = eigenvalues[:, None], c[:, None]
+    """|q^2 c|^2 / alpha, with q = 1 - g l. The spectrum broadcasts against a column of candidates."""
     remainder = 1 - spectral_filter.gain(eigenvalues, candidates[:, None]) * eigenvalues
     criterion: Array = np.vecdot(np.square(np.square(remainder)), np.square(c)) / candidates
     return criterion

@@ -19,9 +19,8 @@ from regiv.results.presentation import Plot, Presentation, is_a_number
 from regiv.results.quantities import in_words, quantities
 from regiv.results.results import Results, public_name
 from regiv.results.summary import CellSummary, given, targets
-from regiv.results.text import Label, for_figure, joined
+from regiv.results.text import NORMS, Label, for_figure, joined
 
-_NORMS = {"L2": "$L_2$", "Linf": r"$L_\infty$"}
 _GUIDE: dict[str, Any] = {"color": "0.55", "lw": 0.7, "zorder": 0}
 _MOST_TICKS = 8
 # Values that span such a ratio get a logarithmic axis.
@@ -31,7 +30,7 @@ Values = Callable[[CellSummary], Array]
 
 
 def _axis_label(text: str) -> str:
-    return for_figure(Label(_NORMS[text]) if text in _NORMS else text, 32)
+    return for_figure(Label(NORMS[text]) if text in NORMS else text, 32)
 
 
 def _is_logarithmic(plot: Plot, axis: str, values: Sequence[float]) -> bool:

@@ -13,7 +13,8 @@ from regiv.core.validation import InputError
 _MATHS = re.compile(r"(?<!\\)\$(.+?)(?<!\\)\$")
 # TeX reads the first of these before it reads commands, and matplotlib lets anything pass inside \text.
 _NOT_MATHS = re.compile(r"\^\^|(?<!\\)[%#&]|\\\\|\\text\s*\{[^}]*[\\_^{]")
-_LATEX_WORDS = {"L2": "$L_2$", "Linf": r"$L_\infty$", "inf": r"$\infty$"}
+NORMS = {"L2": "$L_2$", "Linf": r"$L_\infty$"}
+_LATEX_WORDS = NORMS | {"inf": r"$\infty$"}
 _GREEK = {
     letter: f"$\\{unicodedata.name(letter).split()[-1].lower().replace('lamda', 'lambda')}$"
     for letter in "αβγδεζηθικλμνξπρστυφχψω"
