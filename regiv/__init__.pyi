@@ -1,7 +1,3 @@
-from .applied.files.reading import read as read
-from .applied.fit import fit as fit
-from .applied.result import Fit as Fit
-from .core.data import Sample as Sample
 from .core.features import (
     Features as Features,
     LinearMap as LinearMap,
@@ -9,9 +5,11 @@ from .core.features import (
     Operator as Operator,
     Rows as Rows,
 )
-from .core.laws import LimitLaw as LimitLaw, Theory as Theory
+from .core.limit_laws import LimitLaw as LimitLaw, Theory as Theory
+from .core.sample import Sample as Sample
 from .core.truth import Design as Design, DesignOptions as DesignOptions, Metric as Metric, Truth as Truth
 from .core.validation import InputError as InputError
+from .data.readers.formats import read as read
 from .dgp.bennett import Bennett as Bennett
 from .dgp.brownian_bridge import BrownianBridge as BrownianBridge
 from .dgp.centorrino import Centorrino as Centorrino
@@ -24,7 +22,6 @@ from .dgp.independent import Independent as Independent
 from .dgp.newey_powell import NeweyPowell as NeweyPowell
 from .dgp.sine import Sine as Sine
 from .dgp.stress import Stress as Stress
-from .estimators.auto import Auto as Auto
 from .estimators.filters import (
     Cutoff as Cutoff,
     Filter as Filter,
@@ -32,27 +29,32 @@ from .estimators.filters import (
     Landweber as Landweber,
     Tikhonov as Tikhonov,
 )
-from .estimators.guided import Guided as Guided
+from .estimators.guided.estimator import Guided as Guided
 from .estimators.identified_set import IdentifiedSet as IdentifiedSet
-from .estimators.leave_one_out import LeaveOneOut as LeaveOneOut
 from .estimators.linear_iv import LinearIV as LinearIV
 from .estimators.operators.conditional import Conditional as Conditional
 from .estimators.operators.covariance import Covariance as Covariance
 from .estimators.operators.density import Density as Density
 from .estimators.series import Series as Series
 from .estimators.spectral import Spectral as Spectral
-from .estimators.tuning import (
+from .estimators.tuning.auto import Auto as Auto
+from .estimators.tuning.candidates import (
     Choice as Choice,
     Fixed as Fixed,
     Rate as Rate,
     Residual as Residual,
     Tuning as Tuning,
 )
+from .estimators.tuning.leave_one_out import LeaveOneOut as LeaveOneOut
 from .experiments.exhibits.exhibit import Exhibit as Exhibit, ExhibitMaker as ExhibitMaker
 from .experiments.publish import figures as figures, plot as plot, report as report, tables as tables
-from .experiments.rebuild import verify as verify
 from .experiments.study import Study as Study, experiment as experiment
-from .inference.errors import Errors as Errors
+from .experiments.verify import verify as verify
+from .fitting.fit import fit as fit
+from .fitting.result import Fit as Fit
+from .inference.bands.honest import Honest as Honest
+from .inference.bands.plug_in import PlugIn as PlugIn
+from .inference.covariance import Errors as Errors
 from .inference.estimate import (
     Band as Band,
     BandMethod as BandMethod,
@@ -67,22 +69,20 @@ from .inference.estimate import (
     Request as Request,
 )
 from .inference.fitted import Fitted as Fitted
-from .inference.honest import Honest as Honest
-from .inference.intervals import (
+from .inference.functionals.bootstrap import (
     BiasAware as BiasAware,
     Bootstrap as Bootstrap,
     RankBootstrap as RankBootstrap,
     RankCutoff as RankCutoff,
 )
-from .inference.plug_in import PlugIn as PlugIn
 from .inference.problem import Problem as Problem
 from .options.naming import option as option
+from .reporting.tables.table import Table as Table
+from .reporting.text import Label as Label
 from .results.results import Results as Results, load as load
-from .results.table import Table as Table
-from .results.text import Label as Label
-from .simulate.backends import Dask as Dask, Local as Local
 from .simulate.cell import Cell as Cell, sweep as sweep
 from .simulate.check import check as check
+from .simulate.execution.backends import Dask as Dask, Local as Local
 from .simulate.replay import replay as replay, sample as sample
 from .simulate.runner import run as run
 from .simulate.verification import Verdict as Verdict

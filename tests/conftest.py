@@ -98,7 +98,7 @@ def cli(tmp_path, monkeypatch, capsys):
 @pytest.fixture
 def no_drawing(monkeypatch):
     """Rendering is most of a small command's time, and tests of its own cover it."""
-    monkeypatch.setattr("regiv.results.drawing.save", lambda figure, add: None)
+    monkeypatch.setattr("regiv.reporting.plots.drawing.save", lambda figure, add: None)
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from helpers import assert_rate, slack
 from linearmodels.iv import IV2SLS, IVGMM
 
 import regiv
-from regiv.applied.baselines import Baselines
+from regiv.diagnostics.baselines import Baselines
 
 
 def airfare():

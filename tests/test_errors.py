@@ -10,7 +10,7 @@ from linearmodels.iv import IV2SLS
 from pandas.testing import assert_frame_equal
 
 import regiv
-from regiv.inference.errors import errors_of
+from regiv.inference.covariance import errors_of
 
 N = 600
 

@@ -17,7 +17,7 @@ SMALL = "n=30 replications=2"
 @pytest.fixture(autouse=True)
 def quick_figures(monkeypatch):
     monkeypatch.setattr(
-        "regiv.results.drawing.render", lambda figure, kind, dpi=0: str(len(figure.axes)).encode()
+        "regiv.reporting.plots.drawing.render", lambda figure, kind, dpi=0: str(len(figure.axes)).encode()
     )
 
 

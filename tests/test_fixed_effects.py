@@ -6,8 +6,8 @@ import pytest
 from helpers import assert_rate, slack
 
 import regiv
-from regiv.applied.sampling import singletons
-from regiv.core.absorbing import FixedEffects
+from regiv.core.fixed_effects import FixedEffects
+from regiv.data.sampling import singletons
 
 
 def dummies(codes):

@@ -11,8 +11,7 @@ from scipy.stats import multivariate_normal
 
 import regiv
 from regiv.core.features import Guess
-from regiv.estimators import posterior
-from regiv.estimators.operators import guess
+from regiv.estimators.guided import control_function as guess, posterior
 from regiv.experiments.exhibits.stress import _former
 
 NO_BANDS = regiv.Methods()

@@ -8,7 +8,7 @@ from helpers import assert_rate, measures, slack
 from scipy.stats import foldnorm, norm
 
 import regiv
-from regiv.inference.critical import biased_reach
+from regiv.inference.critical_values import bias_aware_half_width
 
 
 def study(tmp_path, count, design, n, **settings):
@@ -23,7 +23,7 @@ def words(result):
 def test_the_reach_of_a_biased_normal_is_its_quantile(critical):
     biases = np.array([0, 0.01, 0.3, 1, 4, 50])
     expected = 2 * foldnorm.ppf(1 - 2 * norm.sf(critical), biases / 2)
-    np.testing.assert_allclose(biased_reach(biases, np.full(6, 2.0), critical), expected, rtol=1e-6)
+    np.testing.assert_allclose(bias_aware_half_width(biases, np.full(6, 2.0), critical), expected, rtol=1e-6)
 
 
 @pytest.mark.parametrize("axis", [None, 0], ids=["curve", "derivative"])

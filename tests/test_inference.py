@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 from scipy.stats import norm
 
 import regiv
-from regiv.inference.critical import uniform_critical_value
+from regiv.inference.critical_values import uniform_critical_value
 
 REGIMES = {"gaussian": {"m0": 0.02}, "mixed": {}, "chi_square": {"m1": 0.05}}
 WEAK = {"rho2": 0.1, "phi2": 0.7}

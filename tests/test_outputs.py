@@ -10,9 +10,9 @@ from helpers import Mean, Normal
 from pandas.testing import assert_frame_equal
 
 import regiv
-from regiv.results.entries import with_mcse
-from regiv.results.manifest import FORMAT
-from regiv.results.measures import Measure
+from regiv.reporting.tables.entries import with_mcse
+from regiv.results.measures.performance import Measure
+from regiv.results.store.manifest import FORMAT
 
 STORED = Path(__file__).parent / "data" / "format1"
 HOSTILE = r"=1+1 <script>x</script> $\input{a}_b & 100% |*"

@@ -11,7 +11,7 @@ from helpers import Average, Location, Mean, Normal
 from scipy import stats
 
 import regiv
-from regiv.results import drawing
+from regiv.reporting.plots import drawing
 
 CENTRES = [0, 0.2, 0.5]
 

@@ -5,8 +5,8 @@ import pytest
 
 import regiv
 from regiv.estimators.series import _contrasts
-from regiv.estimators.tuning import best_candidate
-from regiv.simulate.fingerprint import fingerprint
+from regiv.estimators.tuning.candidates import best_candidate
+from regiv.simulate.identity.fingerprint import fingerprint
 
 
 @pytest.fixture

@@ -102,3 +102,9 @@ def test_every_public_name_documents_its_parameters_and_is_in_the_reference(name
     for parameter in () if made_by_regiv else inspect.signature(public).parameters:
         assert re.search(rf"\b{parameter}\b", text), parameter
     assert re.search(rf"`{name}\b", (DOCS / "python.md").read_text())
+
+
+def test_no_package_hides_a_public_name():
+    packages = {path.parent.name for path in Path(regiv.__file__).parent.glob("*/__init__.py")}
+    assert "simulate" in packages
+    assert packages.isdisjoint(regiv.__all__)

@@ -12,7 +12,7 @@ from linearmodels.iv import IV2SLS
 from scipy import stats
 
 import regiv
-from regiv.results import measures as formulas
+from regiv.results.measures import performance as formulas
 
 
 def power(shift, level=0.95):

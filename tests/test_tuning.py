@@ -5,7 +5,7 @@ import pytest
 from helpers import FILTERS, LITERATURE, curve
 
 import regiv
-from regiv.estimators.leave_one_out import criterion
+from regiv.estimators.tuning.leave_one_out import criterion
 
 ALPHAS = np.array([0.5, 0.05, 0.005])
 

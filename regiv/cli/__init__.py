@@ -1,1 +1,1 @@
-"""The command line, a file for each command. Only this package imports Hydra."""
+"""The command line, a file for each command."""

@@ -7,15 +7,15 @@ examples:
 from collections.abc import Sequence
 
 from regiv.cli import arguments
-from regiv.experiments import points
+from regiv.experiments import sweep_points
 from regiv.options import composing
 from regiv.simulate.check import check
 
 
 def main(items: Sequence[str]) -> int:
-    given = arguments.parse("check", items, __doc__, keys=(*points.CELL_KEYS, "experiment", "case"))
+    given = arguments.parse("check", items, __doc__, keys=(*sweep_points.CELL_KEYS, "experiment", "case"))
     with composing.session() as composer:
-        cell = points.single_cell(composer, given.overrides)
+        cell = sweep_points.single_cell(composer, given.overrides)
     findings = check(cell)
     print(f"dgp={cell.names['dgp']} is well formed:", *findings, sep="\n  ")
     return 0

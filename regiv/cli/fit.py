@@ -43,19 +43,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regiv.applied.coding import numbers
-from regiv.applied.files.reading import read_columns
-from regiv.applied.fit import fit
-from regiv.applied.names import Header
-from regiv.applied.points import as_rows, outside_the_data
-from regiv.applied.result import Fit
 from regiv.cli import arguments
 from regiv.core.validation import InputError, check_choice
-from regiv.experiments import points
+from regiv.data.coding import numbers
+from regiv.data.header import Header
+from regiv.data.readers.formats import read_columns
+from regiv.experiments import sweep_points
+from regiv.fitting.fit import fit
+from regiv.fitting.points import as_rows, outside_the_data
+from regiv.fitting.result import Fit
 from regiv.options import composing
-from regiv.results import drawing
-from regiv.results.files import as_csv, check_writable
-from regiv.results.outputs import Outputs
+from regiv.reporting.outputs import Outputs
+from regiv.reporting.plots import drawing
+from regiv.results.store.files import as_csv, check_writable
 
 _ROLES = ("y", "z", "w", "controls", "absorb", "weights", "cluster", "time")
 _OWN = ("at", "contrast", "shape", "grid", "quadrature", "lags", "extrapolate")
@@ -65,7 +65,7 @@ _FILES = (*_TABLES, "table.tex", "summary.txt", "fit.pdf", "fit.png", "curve.pdf
 
 
 def _settings(given: arguments.Arguments, regressors: int) -> dict[str, Any]:
-    own, overrides = points.split(given.overrides, *(f"{key}=" for key in _OWN))
+    own, overrides = sweep_points.split(given.overrides, *(f"{key}=" for key in _OWN))
     with composing.session() as composer:
         if any(item.startswith("estimator.") for item in overrides):
             overrides.insert(0, f"estimator={'guided' if regressors <= 2 else 'linear_iv'}")
@@ -74,8 +74,10 @@ def _settings(given: arguments.Arguments, regressors: int) -> dict[str, Any]:
         settings |= {key: point.config[key] for key in ("level", "roughness", "lipschitz")}
         # Those that were not named are left to `fit`, whose defaults depend on the data.
         named = {item.partition("=")[0].partition(".")[0] for item in overrides}
-        settings |= {group: points.part(point, group) for group in named & {"estimator", "tuning", "band"}}
-        settings["operator"] = points.operator(
+        settings |= {
+            group: sweep_points.part(point, group) for group in named & {"estimator", "tuning", "band"}
+        }
+        settings["operator"] = sweep_points.operator(
             composer, point, lambda: "covariance" if regressors > 2 else "conditional"
         )
     return settings
@@ -143,9 +145,9 @@ def main(items: Sequence[str]) -> int:
 
 
 def _predict(result: Fit, path: Path, reading: dict[str, Any], extrapolate: bool) -> tuple[pd.DataFrame, str]:
-    variables, choice = result.variables, result.variables.choice
+    variables, chosen = result.variables, result.variables.roles
     test = read_columns(
-        path, choice.sources("z") + choice.sources("controls"), choice.sources("y"), **reading
+        path, chosen.sources("z") + chosen.sources("controls"), chosen.sources("y"), **reading
     )
     test.attrs = {}
     z = as_rows(test, variables)
@@ -158,7 +160,7 @@ def _predict(result: Fit, path: Path, reading: dict[str, Any], extrapolate: bool
     if count := int(outside.sum()):
         fate = "extrapolated" if extrapolate else "left empty (see extrapolate=)"
         remark += f"; {count:,} outside the data's range {'is' if count == 1 else 'are'} {fate}"
-    if all(map(Header(list(test.columns)).named, choice.sources("y"))):
-        errors = pd.Series(numbers(choice.again("y", test))[:, 0] - prediction)
+    if all(map(Header(list(test.columns)).named, chosen.sources("y"))):
+        errors = pd.Series(numbers(chosen.again("y", test))[:, 0] - prediction)
         remark += f"; RMSE {(errors**2).mean() ** 0.5:.4g}"
     return pd.DataFrame({"prediction": prediction, str(test.index.name): test.index}), f"{remark}."

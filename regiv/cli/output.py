@@ -4,10 +4,10 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 
-from regiv.experiments.page import replay_command
+from regiv.reporting.html import replay_command
+from regiv.reporting.tables.table import Table
 from regiv.results.labels import labels
 from regiv.results.results import Results
-from regiv.results.table import Table
 
 _MOST_ROWS = 80
 

@@ -29,10 +29,10 @@ from typing import Any
 from regiv.cli import arguments
 from regiv.cli.output import show
 from regiv.core.validation import InputError, check_choice
-from regiv.experiments import points
+from regiv.experiments import sweep_points
 from regiv.experiments.publish import report
 from regiv.options import composing
-from regiv.results.presentation import SETTINGS
+from regiv.reporting.presentation import SETTINGS
 from regiv.results.results import load
 
 _KEYS = ("replications", "superseded", "metric", "exhibit", "experiment", *SETTINGS)
@@ -54,15 +54,15 @@ def main(items: Sequence[str]) -> int:
     if not given.words:
         raise InputError("which results? Give their folder, as in `regiv report results/run`")
     with composing.session() as composer:
-        settings = _nested(composer.single_values(points.of_cells(given.overrides)))
+        settings = _nested(composer.single_values(sweep_points.of_cells(given.overrides)))
         settings |= given.of_the_study()
         exhibits = settings.pop("exhibit", [])
         if experiment := settings.pop("experiment", None):
             settings = dict.fromkeys(SETTINGS) | composer.of_experiment(experiment, SETTINGS) | settings
             chosen = composer.compose([f"experiment={experiment}"]).hydra.runtime.choices.get("exhibit")
             exhibits += [chosen] * bool(chosen)
-        metrics = points.several(composer, "metric", settings.pop("metric", []), given.overrides)
-        makers = points.several(composer, "exhibit", exhibits, given.overrides)
+        metrics = sweep_points.several(composer, "metric", settings.pop("metric", []), given.overrides)
+        makers = sweep_points.several(composer, "exhibit", exhibits, given.overrides)
     superseded, replications = settings.pop("superseded", False), settings.pop("replications", None)
     check_choice("superseded", superseded, [False, True])
     out = Path(settings.pop("out", given.words[0])).expanduser()

@@ -36,10 +36,10 @@ import traceback
 from collections.abc import Sequence
 
 from regiv.cli import arguments
-from regiv.cli.launching import launch
 from regiv.cli.output import show
+from regiv.cli.slurm import launch
 from regiv.core.validation import InputError, check_whole
-from regiv.experiments import points
+from regiv.experiments import sweep_points
 from regiv.experiments.publish import publish
 from regiv.experiments.study import compose_study
 from regiv.options import catalogue, composing
@@ -55,7 +55,7 @@ def main(items: Sequence[str]) -> int:
 
 def run(given: arguments.Arguments) -> int:
     started = time.perf_counter()
-    for_hydra, overrides = points.split(given.overrides, "hydra.", "hydra/")
+    for_hydra, overrides = sweep_points.split(given.overrides, "hydra.", "hydra/")
     literal = given.of_the_study()
     with composing.session() as composer:
         study, first = compose_study(composer, overrides, given.multirun, literal)

@@ -14,23 +14,23 @@ from pathlib import Path
 import pandas as pd
 
 from regiv.cli import arguments
-from regiv.core.data import as_columns
+from regiv.core.sample import as_columns
 from regiv.core.validation import InputError, describe_error
-from regiv.experiments import points
+from regiv.experiments import sweep_points
 from regiv.options import composing
-from regiv.results.files import as_csv, check_writable
-from regiv.results.outputs import write_keeping
+from regiv.reporting.outputs import write_keeping
+from regiv.results.store.files import as_csv, check_writable
 from regiv.simulate.replay import sample
 
 
 def main(items: Sequence[str]) -> int:
     given = arguments.parse(
-        "sample", items, __doc__, keys=(*points.CELL_KEYS, "experiment", "case", "replication")
+        "sample", items, __doc__, keys=(*sweep_points.CELL_KEYS, "experiment", "case", "replication")
     )
-    own, overrides = points.split(given.overrides, "replication=")
+    own, overrides = sweep_points.split(given.overrides, "replication=")
     with composing.session() as composer:
         replication = composer.single_values(own).get("replication", 0)
-        cell = points.single_cell(composer, overrides)
+        cell = sweep_points.single_cell(composer, overrides)
     out = Path(given.text.get("out", "results")).expanduser()
     out = out / "sample.csv" if out.is_dir() or not out.suffix else out
     if out.suffix not in (".csv", ".parquet"):

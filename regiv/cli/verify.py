@@ -15,7 +15,7 @@ from collections.abc import Sequence
 
 from regiv.cli import arguments
 from regiv.core.validation import InputError
-from regiv.experiments.rebuild import verify
+from regiv.experiments.verify import verify
 
 
 def main(items: Sequence[str]) -> int:

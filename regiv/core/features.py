@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from regiv.core.blocks import Part
-from regiv.core.data import Sample
 from regiv.core.grids import Array
+from regiv.core.sample import Sample
 
 
 class Rows(NamedTuple):

@@ -6,9 +6,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from regiv.core.data import Sample, checked_grid, finite_array
 from regiv.core.grids import MAX_GRID_POINTS, QUADRATURES, Array, no_curve, quadrature_weights
-from regiv.core.laws import Theory
+from regiv.core.limit_laws import Theory
+from regiv.core.sample import Sample, checked_grid, finite_array
 from regiv.core.validation import InputError, check_choice
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import scipy
 
-from regiv.core.data import Sample
+from regiv.core.sample import Sample
 from regiv.core.truth import Truth
 from regiv.core.validation import check_choice, check_number
 from regiv.dgp.scalar import Curve, normal_quantiles, scalar_truth

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from regiv.core.data import Sample
 from regiv.core.grids import GRID_POINTS, MAX_GRID_POINTS, Array
-from regiv.core.laws import LimitLaw, Theory
+from regiv.core.limit_laws import LimitLaw, Theory
+from regiv.core.sample import Sample
 from regiv.core.truth import Truth
 from regiv.core.validation import InputError, check_choice, check_number, check_whole, when_set
 from regiv.dgp.dependence import Dependence

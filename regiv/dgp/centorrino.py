@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from regiv.core.data import Sample
+from regiv.core.sample import Sample
 from regiv.core.truth import Truth
 from regiv.core.validation import check_choice
 from regiv.dgp.scalar import Curve, scalar_truth

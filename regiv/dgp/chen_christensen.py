@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from regiv.core.data import Sample
 from regiv.core.grids import Array
+from regiv.core.sample import Sample
 from regiv.core.truth import Truth
 from regiv.core.validation import check_choice, check_number, when_set
 from regiv.dgp.scalar import correlated_normals, scalar_truth, signed_log

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
-from regiv.core.data import Sample
 from regiv.core.grids import Array
+from regiv.core.sample import Sample
 from regiv.core.validation import InputError, check_choice, check_number, check_whole
 
 

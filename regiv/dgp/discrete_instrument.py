@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from regiv.core.data import Sample
 from regiv.core.grids import Array, gauss_legendre, legendre_basis
+from regiv.core.sample import Sample
 from regiv.core.truth import Truth
 from regiv.core.validation import check_number, check_whole
 from regiv.dgp.scalar import correlated_normals, scalar_truth

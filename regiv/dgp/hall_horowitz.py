@@ -5,8 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from regiv.core.data import Sample
 from regiv.core.grids import GRID_POINTS
+from regiv.core.sample import Sample
 from regiv.core.truth import Truth
 from regiv.core.validation import check_number
 

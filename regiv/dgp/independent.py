@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from regiv.core.data import Sample
 from regiv.core.grids import GRID_POINTS, Array, gauss_legendre
-from regiv.core.laws import LimitLaw, Theory
+from regiv.core.limit_laws import LimitLaw, Theory
+from regiv.core.sample import Sample
 from regiv.core.truth import Truth
 from regiv.core.validation import check_number
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regiv.core.data import Sample
 from regiv.core.grids import Array
+from regiv.core.sample import Sample
 from regiv.core.truth import Truth
 from regiv.core.validation import check_number, when_set
 from regiv.dgp.dependence import Dependence

@@ -8,10 +8,10 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from regiv.core.data import Sample
 from regiv.core.diameter import KNOTS, diameter_bound, hats
 from regiv.core.grids import GRID_POINTS, Array, gauss_legendre
-from regiv.core.laws import Theory
+from regiv.core.limit_laws import Theory
+from regiv.core.sample import Sample
 from regiv.core.truth import Truth
 from regiv.core.validation import check_number, check_whole
 

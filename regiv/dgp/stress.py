@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 import scipy
 
-from regiv.core.data import Sample
 from regiv.core.grids import Array
+from regiv.core.sample import Sample
 from regiv.core.truth import Truth
 from regiv.core.validation import check_choice, check_number
 from regiv.dgp.scalar import Curve, derivative_of, normal_quantiles, rms_curvature

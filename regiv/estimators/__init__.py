@@ -1,1 +1,1 @@
-"""The spectral estimator: operators, filters, tuning rules and inference."""
+"""The estimators, and the operators, filters and tuning rules that they are made of."""

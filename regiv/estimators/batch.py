@@ -8,12 +8,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from regiv.core.data import Sample
 from regiv.core.features import Features
 from regiv.core.grids import Array
+from regiv.core.sample import Sample
 from regiv.estimators.filters import Tikhonov
 from regiv.estimators.spectral import Spectral, SpectralFit
-from regiv.estimators.tuning import Residual, best_candidate, descending_candidates, residual_criterion
+from regiv.estimators.tuning.candidates import (
+    Residual,
+    best_candidate,
+    descending_candidates,
+    residual_criterion,
+)
 from regiv.inference.estimate import Estimate, Request
 from regiv.inference.problem import Problem, Spectrum
 

@@ -7,13 +7,13 @@ import numpy as np
 import scipy
 
 from regiv.core.blocks import Part
-from regiv.core.data import Sample
 from regiv.core.diameter import KNOTS, diameter_bound, diameter_statistic, hats
 from regiv.core.grids import Array
+from regiv.core.sample import Sample
 from regiv.core.validation import InputError, check_number
 from regiv.estimators.operators.controls import Controls
-from regiv.estimators.operators.instruments import RankInstruments
-from regiv.inference.errors import errors_of
+from regiv.estimators.operators.two_stage.instruments import RankInstruments
+from regiv.inference.covariance import errors_of
 from regiv.inference.estimate import Band, Estimate, Request
 
 # Four polynomials in the ranks of a continuous instrument. More would raise the critical value

@@ -2,20 +2,20 @@
 
 from dataclasses import dataclass
 
-from regiv.core.data import Sample
 from regiv.core.grids import Array
+from regiv.core.sample import Sample
 from regiv.core.validation import check_choice, check_number, when_set
-from regiv.estimators.operators.scalar import ScalarFeatures
-from regiv.estimators.operators.two_stage import TwoStageFeatures
-from regiv.estimators.operators.vector import CoefficientFeatures
+from regiv.estimators.operators.two_stage.features import TwoStageFeatures
+from regiv.estimators.operators.two_stage.scalar_regressors import ScalarFeatures
+from regiv.estimators.operators.two_stage.vector_regressors import CoefficientFeatures
 from regiv.estimators.pilot import LinearFit
-from regiv.estimators.slopes import with_wald_test
-from regiv.inference.answer import answer
+from regiv.inference.bands.honest import Honest
+from regiv.inference.bands.plug_in import PlugIn
+from regiv.inference.estimands import answer
 from regiv.inference.estimate import Estimate, Methods, Request
 from regiv.inference.fitted import Fitted
-from regiv.inference.honest import Honest
-from regiv.inference.plug_in import PlugIn
 from regiv.inference.problem import Problem
+from regiv.inference.wald_test import with_wald_test
 
 
 def linear_features(sample: Sample, grid: Array, textbook: bool) -> TwoStageFeatures:

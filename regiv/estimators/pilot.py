@@ -4,14 +4,14 @@ import functools
 
 import numpy as np
 
-from regiv.core.data import Sample
 from regiv.core.grids import Array
-from regiv.estimators.auto import Auto
+from regiv.core.sample import Sample
 from regiv.estimators.filters import Tikhonov
+from regiv.estimators.guided.posterior import GuidedFit
 from regiv.estimators.operators.conditional import EVENNESS, Conditional
 from regiv.estimators.operators.controls import Collinear
-from regiv.estimators.operators.vector import SmoothCurveFeatures
-from regiv.estimators.posterior import GuidedFit
+from regiv.estimators.operators.two_stage.vector_regressors import SmoothCurveFeatures
+from regiv.estimators.tuning.auto import Auto
 from regiv.inference.fitted import Fitted, Pilot
 from regiv.inference.problem import Problem
 

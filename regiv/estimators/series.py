@@ -12,16 +12,16 @@ from typing import ClassVar
 
 import numpy as np
 
-from regiv.core.data import Sample
 from regiv.core.features import LinearMap
 from regiv.core.grids import Array
+from regiv.core.sample import Sample
 from regiv.core.validation import InputError, check_choice, check_whole
 from regiv.estimators.operators.sieve import SieveFeatures
 from regiv.estimators.pilot import standard_pilot
-from regiv.inference.answer import answer
+from regiv.inference.bands.honest import Honest
+from regiv.inference.estimands import answer
 from regiv.inference.estimate import Estimate, Methods, Request
 from regiv.inference.fitted import Fitted, Pilot
-from regiv.inference.honest import Honest
 from regiv.inference.problem import Problem
 
 _MOST_SEGMENTS = 32

@@ -7,19 +7,19 @@ from typing import ClassVar
 
 import numpy as np
 
-from regiv.core.data import Sample
 from regiv.core.features import Operator
 from regiv.core.grids import Array
+from regiv.core.sample import Sample
 from regiv.core.validation import check_choice
-from regiv.estimators.auto import Auto
 from regiv.estimators.filters import Filter, Tikhonov, alpha_per_eigenvalue
 from regiv.estimators.identified_set import with_set_estimate
 from regiv.estimators.pilot import standard_pilot
-from regiv.estimators.tuning import Choice, Tuning
-from regiv.inference.answer import answer
+from regiv.estimators.tuning.auto import Auto
+from regiv.estimators.tuning.candidates import Choice, Tuning
+from regiv.inference.bands.honest import Honest
+from regiv.inference.estimands import answer
 from regiv.inference.estimate import Estimate, IntervalMethod, Methods, Request
 from regiv.inference.fitted import Fitted, Pilot
-from regiv.inference.honest import Honest
 from regiv.inference.identification import estimated_rank
 from regiv.inference.problem import Problem
 

@@ -12,18 +12,18 @@ from matplotlib.figure import Figure
 
 from regiv.core.validation import InputError
 from regiv.experiments.exhibits.exhibit import ExhibitMaker
-from regiv.experiments.gathering import Section, gather
-from regiv.experiments.page import report_page
+from regiv.experiments.sections import Section, gather
 from regiv.options.naming import option
-from regiv.results import drawing
-from regiv.results.figures import diagnostic_figures
-from regiv.results.files import as_csv, check_writable
-from regiv.results.outputs import Outputs
-from regiv.results.plots import plotted
-from regiv.results.presentation import Plot, Presentation
+from regiv.reporting.html import report_page
+from regiv.reporting.outputs import Outputs
+from regiv.reporting.plots import drawing
+from regiv.reporting.plots.requested import plotted
+from regiv.reporting.plots.standard import diagnostic_figures
+from regiv.reporting.presentation import Plot, Presentation
+from regiv.reporting.tables.table import Table
 from regiv.results.results import Results
-from regiv.results.table import Table
-from regiv.simulate.settings import digest, option_name
+from regiv.results.store.files import as_csv, check_writable
+from regiv.simulate.identity.settings import digest, option_name
 
 Exhibits = Sequence[ExhibitMaker | str] | Mapping[str, ExhibitMaker] | ExhibitMaker | str
 
@@ -31,7 +31,9 @@ Exhibits = Sequence[ExhibitMaker | str] | Mapping[str, ExhibitMaker] | ExhibitMa
 @functools.cache
 def _drawing_code() -> str:
     package = Path(__file__).parent.parent
-    paths = sorted(path for name in ("results", "experiments") for path in (package / name).rglob("*.py"))
+    paths = sorted(
+        path for name in ("results", "reporting", "experiments") for path in (package / name).rglob("*.py")
+    )
     return digest([matplotlib.__version__, *(path.read_text("utf-8") for path in paths)])
 
 

@@ -9,15 +9,15 @@ from typing import Any
 
 from regiv.core.truth import Metric
 from regiv.core.validation import InputError
-from regiv.experiments import points
+from regiv.experiments import sweep_points
 from regiv.experiments.exhibits.exhibit import ExhibitMaker
 from regiv.experiments.publish import publish
 from regiv.options import composing
-from regiv.results.presentation import SETTINGS, Presentation
+from regiv.reporting.presentation import SETTINGS, Presentation
+from regiv.results.measures.scores import check_metrics
 from regiv.results.results import Results
-from regiv.results.scores import check_metrics
-from regiv.simulate.backends import Backend, Local
 from regiv.simulate.cell import Cell
+from regiv.simulate.execution.backends import Backend, Local
 from regiv.simulate.plan import prepare
 from regiv.simulate.runner import Goal, Work, complete, open_work, results_of
 
@@ -68,7 +68,7 @@ def compose_study(
     composer: composing.Composer, overrides: Sequence[str], multirun: bool, literal: Mapping[str, Any]
 ) -> tuple[Study, composing.Point]:
     """Also returns the sweep's first point. `literal` has settings that Hydra's grammar has not read."""
-    everything, overrides = overrides, points.of_cells(overrides)
+    everything, overrides = overrides, sweep_points.of_cells(overrides)
     if "${" in str(literal.get("out")):
         overrides = [*overrides, f"out={composing.quoted(str(literal['out']))}"]
         literal = {key: value for key, value in literal.items() if key != "out"}
@@ -80,20 +80,22 @@ def compose_study(
     config = first.config | dict(literal)
     stored = composer.of_experiment(first.names.get("experiment"), SETTINGS)
     presentation = Presentation.of({key: config[key] for key in SETTINGS}, stored)
-    cells = [points.cell(composer, point, stored) for point in swept]
+    cells = [sweep_points.cell(composer, point, stored) for point in swept]
     timeout = math.inf if config["timeout"] == "inf" else config["timeout"]
     goal, local = Goal(config["replications"], config["precision"], timeout), Local(config["jobs"])
-    metrics = points.several(composer, "metric", literal.get("metric", ()), everything)
+    metrics = sweep_points.several(composer, "metric", literal.get("metric", ()), everything)
     if "metric" in first.names and not metrics:
-        metrics = {first.names["metric"]: points.part(first, "metric")}
-    exhibits = points.several(composer, "exhibit", literal.get("exhibit", ()), everything)
+        metrics = {first.names["metric"]: sweep_points.part(first, "metric")}
+    exhibits = sweep_points.several(composer, "exhibit", literal.get("exhibit", ()), everything)
     if "exhibit" in first.names and not cells[0].analysis:
-        exhibits = {first.names["exhibit"]: points.part(first, "exhibit")} | exhibits
+        exhibits = {first.names["exhibit"]: sweep_points.part(first, "exhibit")} | exhibits
     study = Study(
         cells,
         goal,
         Path(config["out"] or f"results/{first.names.get('experiment', 'run')}").expanduser(),
-        local if first.names["backend"] == "local" and config["jobs"] else points.part(first, "backend"),
+        local
+        if first.names["backend"] == "local" and config["jobs"]
+        else sweep_points.part(first, "backend"),
         metrics,
         exhibits,
         presentation,

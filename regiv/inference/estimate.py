@@ -8,9 +8,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from regiv.core.data import Sample
 from regiv.core.features import LinearMap
 from regiv.core.grids import Array, no_curve
+from regiv.core.sample import Sample
 from regiv.inference.fitted import Fitted
 
 

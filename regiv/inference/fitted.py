@@ -10,7 +10,7 @@ import numpy as np
 from regiv.core.blocks import blocks
 from regiv.core.features import LinearMap, Rows
 from regiv.core.grids import Array
-from regiv.inference.errors import Errors, Student
+from regiv.inference.covariance import Errors, Student
 from regiv.inference.identification import Identification, identification
 from regiv.inference.problem import Problem
 

@@ -10,8 +10,8 @@ from regiv.core.blocks import Part
 from regiv.core.features import Features, Rows
 from regiv.core.grids import Array
 from regiv.core.validation import InputError
-from regiv.inference.errors import Errors, errors_of
-from regiv.inference.noise import Moments, NoiseLevel, noise_level, second_moments
+from regiv.inference.covariance import Errors, errors_of
+from regiv.inference.noise_level import Moments, NoiseLevel, noise_level, second_moments
 
 # Singular values below this share of the largest are rounding error.
 _RANK_TOLERANCE = 1e-13

@@ -1,1 +1,1 @@
-"""Stored replications, and the summaries, tables and figures made from them."""
+"""Stored replications, and the performance measures that are computed from them."""

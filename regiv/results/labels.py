@@ -4,7 +4,7 @@ import functools
 from collections.abc import Sequence
 from typing import Any
 
-from regiv.results.manifest import Manifest
+from regiv.results.store.manifest import Manifest
 
 
 def show(value: Any) -> str:

@@ -12,12 +12,12 @@ import pandas as pd
 from regiv.core.grids import Array
 from regiv.core.truth import Metric
 from regiv.core.validation import InputError, check_whole
-from regiv.results import comparisons
-from regiv.results.manifest import Manifest
-from regiv.results.scores import Scores, score
+from regiv.results.measures import comparisons
+from regiv.results.measures.scores import Scores, score
+from regiv.results.measures.summary import CellSummary, summarise
 from regiv.results.selection import check_some_cell, counterparts, flat_settings, has_settings
-from regiv.results.store import Columns, StoredCell, manifest_paths, read_manifest
-from regiv.results.summary import CellSummary, summarise
+from regiv.results.store.cells import Columns, StoredCell, manifest_paths, read_manifest
+from regiv.results.store.manifest import Manifest
 
 GROUPS = ("dgp", "estimator", "tuning", "operator", "interval", "band")
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from regiv.core.validation import InputError, suggest
-from regiv.results.manifest import Manifest
+from regiv.results.store.manifest import Manifest
 
 
 def _flat(value: Any) -> Any:

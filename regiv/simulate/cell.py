@@ -13,22 +13,22 @@ from typing import Any, NamedTuple
 from regiv.core.features import Offers, Operator
 from regiv.core.truth import Design, Truth
 from regiv.core.validation import InputError, check_choice, check_whole, describe_error
-from regiv.estimators.assembly import Assembled, Recipe, operator_for
-from regiv.estimators.auto import Auto
 from regiv.estimators.filters import Filter, Tikhonov
-from regiv.estimators.slopes import stand_in_grid
-from regiv.estimators.tuning import Tuning
+from regiv.estimators.tuning.auto import Auto
+from regiv.estimators.tuning.candidates import Tuning
 from regiv.inference.estimate import BandMethod, Estimator, IntervalMethod
-from regiv.inference.intervals import Bootstrap
-from regiv.inference.validity import BUILT_IN_NAMES
+from regiv.inference.estimate_checks import BUILT_IN_NAMES
+from regiv.inference.functionals.bootstrap import Bootstrap
 from regiv.options.naming import PARTS, option
-from regiv.simulate import sandbox
-from regiv.simulate.code import Code
-from regiv.simulate.fingerprint import fingerprint
+from regiv.pipeline.resolution import Assembled, Recipe, operator_for
+from regiv.pipeline.slopes import stand_in_grid
+from regiv.simulate.dry_run import first_success
+from regiv.simulate.execution import sandbox
+from regiv.simulate.execution.payload import Payload
+from regiv.simulate.identity.code import Code
+from regiv.simulate.identity.fingerprint import fingerprint
+from regiv.simulate.identity.settings import describe, digest, normal, option_name
 from regiv.simulate.replicate import draw
-from regiv.simulate.settings import describe, digest, normal, option_name
-from regiv.simulate.shipment import Shipment
-from regiv.simulate.trial import first_success
 
 MAX_N = 10**7
 
@@ -131,7 +131,7 @@ class Cell:
         return self.resolve().key
 
     def resolve(self, run: float | None = None, timeout: float = math.inf) -> Resolved:
-        """`run` is that of the other shipments of a run, if this is part of one."""
+        """`run` is that of the other payloads of a run, if this is part of one."""
         design, truth = describe(self.dgp), self._truth()
         preferred = getattr(self.dgp, "default_operator", None)
         given = self.operator or (option("operator", preferred) if preferred else None)
@@ -139,8 +139,8 @@ class Cell:
         look = _FirstLook(
             self.dgp, self.n, self.stream_key(), truth, given, isinstance(self.estimator, Filter)
         )
-        shipment = Shipment(look, code.sources, run or time.time(), sandbox.AVAILABLE and code.has_users_code)
-        seen = first_success(self._name, shipment, _FirstLook.at, timeout)
+        payload = Payload(look, code.sources, run or time.time(), sandbox.AVAILABLE and code.has_users_code)
+        seen = first_success(self._name, payload, _FirstLook.at, timeout)
         default, offers, data = (
             seen.result if seen else (operator_for(None), Offers(), fingerprint(None, truth))
         )

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from regiv.core.data import Sample, as_columns
+from regiv.core.sample import Sample, as_columns
 from regiv.core.validation import InputError, describe_error
-from regiv.inference.errors import errors_of
+from regiv.inference.covariance import errors_of
 from regiv.simulate.cell import Cell
+from regiv.simulate.dry_run import try_out
+from regiv.simulate.execution.worker import close_sandbox
+from regiv.simulate.identity.settings import describe
 from regiv.simulate.plan import prepare
 from regiv.simulate.replay import replay, sample
-from regiv.simulate.settings import describe
-from regiv.simulate.trial import try_out
-from regiv.simulate.worker import close_sandbox
 
 _EXOGENEITY_DRAWS = 20
 
@@ -29,7 +29,7 @@ def check(cell: Cell) -> list[str]:
     before = describe(cell.dgp)
     try:
         (plan,) = prepare([cell])
-        trial = try_out(plan.name, plan.shipment, math.inf)
+        trial = try_out(plan.name, plan.payload, math.inf)
         replay(cell, 0)
         first, other, again = sample(cell, 0), sample(cell, 1), sample(cell, 0)
     except InputError:

@@ -8,16 +8,16 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from regiv.core.laws import Theory
-from regiv.estimators.assembly import refuse_unused
-from regiv.estimators.tuning import alpha_known_in_advance
-from regiv.results.manifest import Manifest
-from regiv.simulate import sandbox
+from regiv.core.limit_laws import Theory
+from regiv.estimators.tuning.candidates import alpha_known_in_advance
+from regiv.pipeline.resolution import refuse_unused
+from regiv.results.store.manifest import Manifest
 from regiv.simulate.cell import Cell
-from regiv.simulate.code import Code
+from regiv.simulate.execution import sandbox
+from regiv.simulate.execution.payload import Payload
+from regiv.simulate.identity.code import Code
+from regiv.simulate.identity.settings import describe, digest, flatten, normal
 from regiv.simulate.replicate import Job
-from regiv.simulate.settings import describe, digest, flatten, normal
-from regiv.simulate.shipment import Shipment
 
 _VERSIONS = {
     name: importlib.metadata.version(name) for name in ("regiv", "numpy", "scipy", "joblib", "pyarrow")
@@ -27,7 +27,7 @@ _VERSIONS = {
 @dataclass(frozen=True, eq=False)
 class Plan:
     manifest: Manifest
-    shipment: Shipment
+    payload: Payload
     unused: dict[str, str]
     """The settings that cannot bear on this cell, each with the reason."""
     has_users_code: bool
@@ -76,8 +76,8 @@ def _prepare(cell: Cell, position: int, started: float, timeout: float | None) -
     has_users_code = design_code.has_users_code or code.has_users_code
     job = Job(cell.dgp, assembled.estimator, cell.n, stream_key, truth.quadrature, request, has_users_code)
     isolated = sandbox.AVAILABLE and (has_users_code or timeout is not None)
-    shipment = Shipment(job, design_code.sources | code.sources, started, isolated)
-    return Plan(manifest, shipment, assembled.unused, has_users_code)
+    payload = Payload(job, design_code.sources | code.sources, started, isolated)
+    return Plan(manifest, payload, assembled.unused, has_users_code)
 
 
 def prepare(cells: Iterable[Cell], asked: Sequence[str] = (), timeout: float | None = None) -> list[Plan]:

@@ -3,13 +3,13 @@
 import faulthandler
 import math
 
-from regiv.core.data import Sample
+from regiv.core.sample import Sample
 from regiv.core.validation import check_whole
 from regiv.simulate.cell import Cell
+from regiv.simulate.execution.sandbox import Died
+from regiv.simulate.execution.worker import call, close_sandbox, single_threaded
 from regiv.simulate.plan import prepare
 from regiv.simulate.replicate import Job, Report, Row, draw
-from regiv.simulate.sandbox import Died
-from regiv.simulate.worker import call, close_sandbox, single_threaded
 
 
 def sample(cell: Cell, replication: int = 0) -> Sample:
@@ -33,12 +33,12 @@ def replay(cell: Cell, replication: int, timeout: float | None = None) -> Row:
     check_whole("replay", replication, 0)
     try:
         (plan,) = prepare([cell], timeout=timeout)
-        if plan.shipment.isolated:
-            call(_dumping_tracebacks, plan.shipment, int(replication), timeout or math.inf)
+        if plan.payload.isolated:
+            call(_dumping_tracebacks, plan.payload, int(replication), timeout or math.inf)
     except Died as death:
         raise RuntimeError(death.cause) from None
     finally:
         close_sandbox()
-    job: Job = plan.shipment.cargo()
+    job: Job = plan.payload.content()
     with single_threaded():
         return job.replicate_by_itself(int(replication))

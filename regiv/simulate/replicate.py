@@ -14,13 +14,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from regiv.core.data import Sample
+from regiv.core.sample import Sample
 from regiv.core.truth import Design
 from regiv.core.validation import InputError, describe_error
 from regiv.estimators.batch import batch_size, fit_together
 from regiv.estimators.spectral import Spectral
 from regiv.inference.estimate import Estimate, Estimator, Request
-from regiv.inference.validity import checked
+from regiv.inference.estimate_checks import checked
 from regiv.simulate.streams import (
     keeping_global_generators,
     next_global_draws,

@@ -11,14 +11,14 @@ import time
 from pathlib import Path
 
 from regiv.core.validation import InputError
-from regiv.results.manifest import Manifest
-from regiv.results.store import StoredCell, cell_folder, read_manifest
+from regiv.results.store.cells import StoredCell, cell_folder, read_manifest
+from regiv.results.store.manifest import Manifest
 from regiv.simulate.agreement import disagreements
+from regiv.simulate.execution.sandbox import Died, is_a_death
+from regiv.simulate.execution.worker import call
+from regiv.simulate.identity.settings import digest
 from regiv.simulate.plan import Plan
 from regiv.simulate.replicate import Chunk, Job
-from regiv.simulate.sandbox import Died, is_a_death
-from regiv.simulate.settings import digest
-from regiv.simulate.worker import call
 
 BEHAVIOUR = "what a stored replication gives"
 
@@ -31,7 +31,7 @@ _REPEATS = 5
 def recompute(plan: Plan, replications: list[int], timeout: float) -> Chunk | None:
     """None if that ends the process."""
     with contextlib.suppress(Died):
-        return call(Job.run, plan.shipment, replications, timeout)
+        return call(Job.run, plan.payload, replications, timeout)
     return None
 
 

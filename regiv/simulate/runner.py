@@ -16,20 +16,20 @@ from tqdm import tqdm
 
 from regiv.core.truth import Metric
 from regiv.core.validation import InputError, RunStopped, check_number, check_whole
-from regiv.results.files import check_writable
 from regiv.results.labels import labels
-from regiv.results.manifest import NOT_REPEATABLE, Manifest
+from regiv.results.measures.scores import check_metrics, score
+from regiv.results.measures.summary import precision_reached, summarise
 from regiv.results.results import Results
-from regiv.results.scores import check_metrics, score
-from regiv.results.store import StoredCell, cell_folder, manifest_paths, read_manifest
-from regiv.results.summary import precision_reached, summarise
-from regiv.simulate import sandbox
-from regiv.simulate.backends import Backend, Local, Pool, WorkerLost
+from regiv.results.store.cells import StoredCell, cell_folder, manifest_paths, read_manifest
+from regiv.results.store.files import check_writable
+from regiv.results.store.manifest import NOT_REPEATABLE, Manifest
 from regiv.simulate.cell import Cell
+from regiv.simulate.dry_run import PATIENCE, Trial, patience_for, try_out
+from regiv.simulate.execution import sandbox
+from regiv.simulate.execution.backends import Backend, Local, Pool, WorkerLost
+from regiv.simulate.execution.worker import Task, close_sandbox
 from regiv.simulate.plan import Plan, prepare
 from regiv.simulate.reuse import current_generation
-from regiv.simulate.trial import PATIENCE, Trial, patience_for, try_out
-from regiv.simulate.worker import Task, close_sandbox
 
 log = logging.getLogger("regiv")
 
@@ -100,7 +100,7 @@ class Work:
     def try_out(self) -> None:
         if self.trial is not None or not self.missing():
             return
-        self.trial = try_out(self.plan.name, self.plan.shipment, self.timeout or math.inf)
+        self.trial = try_out(self.plan.name, self.plan.payload, self.timeout or math.inf)
         if self.trial is None and (self.stored.limit or 0) > PATIENCE:
             log.warning("%s: its first %d replications all fail, so it stops there", self.name, PATIENCE)
             self.stored.limit = PATIENCE
@@ -113,9 +113,7 @@ class Work:
 
     def task(self, index: int, replications: range) -> Task:
         timeout = self.timeout or (patience_for(self.seconds) if self.trial else math.inf)
-        return Task(
-            index, self.plan.shipment, replications, timeout, self.trial.sound if self.trial else None
-        )
+        return Task(index, self.plan.payload, replications, timeout, self.trial.sound if self.trial else None)
 
 
 def _explain_changes(out: Path, manifests: Sequence[Manifest]) -> None:

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 from regiv.core.validation import InputError, check_whole
 from regiv.results.labels import labels
-from regiv.results.manifest import Manifest
 from regiv.results.results import load
-from regiv.results.store import StoredCell
+from regiv.results.store.cells import StoredCell
+from regiv.results.store.manifest import Manifest
 from regiv.simulate.agreement import disagreements
 from regiv.simulate.cell import Cell
+from regiv.simulate.execution.sandbox import is_a_death
+from regiv.simulate.execution.worker import close_sandbox
 from regiv.simulate.plan import Plan, prepare
 from regiv.simulate.reuse import BEHAVIOUR, is_repeatable, recompute
-from regiv.simulate.sandbox import is_a_death
-from regiv.simulate.worker import close_sandbox
 
 
 class Verdict(NamedTuple):

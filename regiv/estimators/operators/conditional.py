@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from regiv.core.data import Sample, as_columns
 from regiv.core.grids import Array
+from regiv.core.sample import Sample, as_columns
 from regiv.core.validation import InputError, check_number, check_whole, when_set
-from regiv.estimators.operators.scalar import ScalarFeatures
+from regiv.estimators.operators.two_stage.scalar_regressors import ScalarFeatures
 
 MIN_ROWS = 20
 # For fits that follow phi into the tails, which knots at the quantiles leave bare.

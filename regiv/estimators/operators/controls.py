@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from regiv.core.absorbing import ColumnsOf
 from regiv.core.blocks import Part
-from regiv.core.data import Sample, as_columns
+from regiv.core.fixed_effects import ColumnsOf
 from regiv.core.grids import Array
+from regiv.core.sample import Sample, as_columns
 from regiv.core.validation import InputError
 
 

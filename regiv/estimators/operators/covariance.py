@@ -7,9 +7,9 @@ import numpy as np
 import scipy
 
 from regiv.core.blocks import Part, blocks
-from regiv.core.data import Sample, as_columns
 from regiv.core.features import Features, LinearMap, Offers, Rows
 from regiv.core.grids import Array, quadrature_weights
+from regiv.core.sample import Sample, as_columns
 from regiv.core.validation import InputError, check_choice
 from regiv.estimators.operators.controls import Controls
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from regiv.core.blocks import Part, blocks
-from regiv.core.data import Sample
 from regiv.core.features import Features, LinearMap, Offers, Rows
 from regiv.core.grids import Array, interpolation_matrix, spread_nodes
+from regiv.core.sample import Sample
 from regiv.core.validation import InputError, check_choice, check_positive, check_whole
 from regiv.inference.problem import Spectrum, decompose
 

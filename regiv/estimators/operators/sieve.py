@@ -4,9 +4,9 @@ import numpy as np
 import scipy
 
 from regiv.core.blocks import Part
-from regiv.core.data import Sample, as_columns
 from regiv.core.features import Features, LinearMap, Offers, Rows
 from regiv.core.grids import Array
+from regiv.core.sample import Sample, as_columns
 from regiv.core.validation import InputError
 
 _MOST_CATEGORIES = 200

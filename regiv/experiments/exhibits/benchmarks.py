@@ -5,15 +5,15 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from regiv.experiments.exhibits.exhibit import Exhibit, nothing_to_compare
-from regiv.results import measures
-from regiv.results.entries import with_mcse
+from regiv.reporting.quantities import Quantity
+from regiv.reporting.tables.entries import with_mcse
+from regiv.reporting.tables.pivot import note
+from regiv.reporting.tables.table import Table
 from regiv.results.labels import setting
-from regiv.results.measures import Measure
-from regiv.results.pivot import note
-from regiv.results.quantities import Quantity
+from regiv.results.measures import performance
+from regiv.results.measures.performance import Measure
+from regiv.results.measures.summary import CellSummary
 from regiv.results.results import Results
-from regiv.results.summary import CellSummary
-from regiv.results.table import Table
 
 _DEEPGMM = {
     "k1_abs": ["0.011", "0.013"],
@@ -77,7 +77,7 @@ class Benchmarks:
             return Quantity(metric, estimand).of
 
         def log_error(cell: CellSummary) -> Measure:
-            return measures.mean(np.log10(results.scores(cell.manifest.id).numbers["metric:l2"]))
+            return performance.mean(np.log10(results.scores(cell.manifest.id).numbers["metric:l2"]))
 
         tables = _table(
             "deepgmm",

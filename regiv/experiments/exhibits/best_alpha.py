@@ -3,14 +3,14 @@
 import statistics
 
 from regiv.experiments.exhibits.exhibit import Exhibit, nothing_to_compare
-from regiv.results.drawing import COLOURS, legend_below, log_y, panels
-from regiv.results.entries import with_mcse
+from regiv.reporting.plots.drawing import COLOURS, legend_below, log_y, panels
+from regiv.reporting.tables.entries import with_mcse
+from regiv.reporting.tables.pivot import note
+from regiv.reporting.tables.table import Table
+from regiv.reporting.text import for_figure
 from regiv.results.labels import labels, setting
-from regiv.results.pivot import note
+from regiv.results.measures.summary import CellSummary
 from regiv.results.results import Results
-from regiv.results.summary import CellSummary
-from regiv.results.table import Table
-from regiv.results.text import for_figure
 
 
 def _l2(cell: CellSummary) -> float:

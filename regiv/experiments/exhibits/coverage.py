@@ -1,13 +1,13 @@
 """The coverage and length of each kind of interval."""
 
 from regiv.experiments.exhibits.exhibit import Exhibit, nothing_to_compare
-from regiv.results.drawing import COLOURS, MARKERS, legend_below, panels
+from regiv.reporting.plots.drawing import COLOURS, MARKERS, legend_below, panels
+from regiv.reporting.presentation import Presentation
+from regiv.reporting.quantities import Quantity
+from regiv.reporting.tables.pivot import pivot
+from regiv.reporting.text import for_figure
 from regiv.results.labels import label, setting, varying
-from regiv.results.pivot import pivot
-from regiv.results.presentation import Presentation
-from regiv.results.quantities import Quantity
 from regiv.results.results import Results
-from regiv.results.text import for_figure
 
 
 class Coverage:

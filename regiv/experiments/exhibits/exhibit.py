@@ -7,11 +7,11 @@ from typing import NamedTuple, Protocol
 import pandas as pd
 from matplotlib.figure import Figure
 
-from regiv.results.layout import standard_tables
-from regiv.results.presentation import Presentation
+from regiv.reporting.presentation import Presentation
+from regiv.reporting.tables.standard import standard_tables
+from regiv.reporting.tables.table import Table
+from regiv.results.measures.summary import CellSummary
 from regiv.results.results import Results
-from regiv.results.summary import CellSummary
-from regiv.results.table import Table
 
 
 class Exhibit(NamedTuple):

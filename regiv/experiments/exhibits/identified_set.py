@@ -1,13 +1,13 @@
 """The estimated bound on the identified set's diameter, against the population's."""
 
 from regiv.experiments.exhibits.exhibit import Exhibit, nothing_to_compare
-from regiv.results.drawing import COLOURS, SHADE, legend_below, panels
-from regiv.results.figures import plot_against_n, series_in_n
-from regiv.results.pivot import entry, note
-from regiv.results.quantities import Quantity
+from regiv.reporting.plots.drawing import COLOURS, SHADE, legend_below, panels
+from regiv.reporting.plots.standard import plot_against_n, series_in_n
+from regiv.reporting.quantities import Quantity
+from regiv.reporting.tables.pivot import entry, note
+from regiv.reporting.tables.table import Table
+from regiv.reporting.text import for_figure
 from regiv.results.results import Results
-from regiv.results.table import Table
-from regiv.results.text import for_figure
 
 _MEASURES = {
     "diameter_bound": "mean estimate",

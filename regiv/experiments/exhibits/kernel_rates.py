@@ -4,14 +4,14 @@ from typing import Any
 
 from regiv.experiments.exhibits.exhibit import Exhibit, nothing_to_compare
 from regiv.experiments.exhibits.slopes import against_the_bound, log_slope, sizes
-from regiv.results.drawing import legend_below, log_y, look, panels
-from regiv.results.entries import with_mcse
-from regiv.results.figures import plot_against_n, series_in_n
+from regiv.reporting.plots.drawing import legend_below, log_y, look, panels
+from regiv.reporting.plots.standard import plot_against_n, series_in_n
+from regiv.reporting.tables.entries import with_mcse
+from regiv.reporting.tables.pivot import note
+from regiv.reporting.tables.table import Table
+from regiv.reporting.text import Label, for_figure
 from regiv.results.labels import setting
-from regiv.results.pivot import note
 from regiv.results.results import Results
-from regiv.results.table import Table
-from regiv.results.text import Label, for_figure
 
 _NORMS = {"l2_identified": ("L2", "$L_2$ risk"), "linf_identified": ("Linf", r"$L_\infty$ risk")}
 # Silverman's bandwidth is n to the minus this.

@@ -6,15 +6,15 @@ from typing import Any
 import pandas as pd
 
 from regiv.experiments.exhibits.exhibit import Exhibit
-from regiv.results.drawing import legend_below, panels
-from regiv.results.figures import band_figures, paint_curves
+from regiv.reporting.plots.drawing import legend_below, panels
+from regiv.reporting.plots.panels import Trace
+from regiv.reporting.plots.standard import band_figures, paint_curves
+from regiv.reporting.presentation import Presentation
+from regiv.reporting.tables.pivot import note
+from regiv.reporting.tables.table import Table
 from regiv.results.labels import label, setting, show, varying
-from regiv.results.panels import Trace
-from regiv.results.pivot import note
-from regiv.results.presentation import Presentation
+from regiv.results.measures.summary import CellSummary
 from regiv.results.results import Results
-from regiv.results.summary import CellSummary
-from regiv.results.table import Table
 
 ERRORS = {"l2": "L2", "linf": "Linf"}
 # Babii and Florens, Table 1, by (J, n).

@@ -7,14 +7,14 @@ import numpy as np
 
 from regiv.experiments.exhibits.exhibit import Exhibit, nothing_to_compare
 from regiv.experiments.exhibits.slopes import log_slope
-from regiv.results.drawing import COLOURS, log_y, panels
-from regiv.results.entries import with_mcse
-from regiv.results.figures import plot_against_n, series_in_n
-from regiv.results.pivot import note
+from regiv.reporting.plots.drawing import COLOURS, log_y, panels
+from regiv.reporting.plots.standard import plot_against_n, series_in_n
+from regiv.reporting.tables.entries import with_mcse
+from regiv.reporting.tables.pivot import note
+from regiv.reporting.tables.table import Table
+from regiv.reporting.text import for_figure
+from regiv.results.measures.summary import CellSummary
 from regiv.results.results import Results
-from regiv.results.summary import CellSummary
-from regiv.results.table import Table
-from regiv.results.text import for_figure
 
 _NORMS = {"l2_identified": ("L2", "$L_2$ risk"), "linf_identified": ("Linf", r"$L_\infty$ risk")}
 

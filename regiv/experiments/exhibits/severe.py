@@ -5,13 +5,13 @@ import numpy as np
 from regiv.core.grids import Array
 from regiv.experiments.exhibits.exhibit import Exhibit, nothing_to_compare
 from regiv.experiments.exhibits.slopes import against_the_bound, log_slope, sizes
-from regiv.results.drawing import legend_below, log_y, look, panels
-from regiv.results.entries import with_mcse
-from regiv.results.figures import series_in_n
-from regiv.results.pivot import note
+from regiv.reporting.plots.drawing import legend_below, log_y, look, panels
+from regiv.reporting.plots.standard import series_in_n
+from regiv.reporting.tables.entries import with_mcse
+from regiv.reporting.tables.pivot import note
+from regiv.reporting.tables.table import Table
+from regiv.reporting.text import for_figure
 from regiv.results.results import Results
-from regiv.results.table import Table
-from regiv.results.text import for_figure
 
 _RISK = "l2_identified"
 

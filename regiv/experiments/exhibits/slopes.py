@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from regiv.core.grids import Array
-from regiv.results.measures import Measure
-from regiv.results.summary import CellSummary
+from regiv.results.measures.performance import Measure
+from regiv.results.measures.summary import CellSummary
 
 
 def sizes(line: Sequence[CellSummary]) -> Array:

@@ -10,13 +10,13 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from regiv.experiments.exhibits.exhibit import Exhibit, nothing_to_compare
-from regiv.results.drawing import COLOURS, MARKERS, legend_below, log_y, panels
+from regiv.reporting.plots.drawing import COLOURS, MARKERS, legend_below, log_y, panels
+from regiv.reporting.tables.pivot import replication_count
+from regiv.reporting.tables.table import Table
+from regiv.reporting.text import for_figure
 from regiv.results.labels import setting
-from regiv.results.pivot import replication_count
+from regiv.results.measures.summary import CellSummary
 from regiv.results.results import Results
-from regiv.results.summary import CellSummary
-from regiv.results.table import Table
-from regiv.results.text import for_figure
 
 _DESIGN = ["confounding", "shape", "instrument", "strength", "noise", "n"]
 # Widths are compared where the former band covered at least so often.

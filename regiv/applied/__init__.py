@@ -1,1 +1,0 @@
-"""The same estimators on a user's own data."""

@@ -1,0 +1,145 @@
+"""Hands each unfinished cell to Slurm as a job, through submitit, with the settings of Hydra's launcher."""
+
+import contextlib
+import importlib.util
+import logging
+import re
+import shutil
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from regiv.core.validation import InputError, RunStopped
+from regiv.options.composing import Composer, quoted
+from regiv.simulate.execution.backends import Local
+from regiv.simulate.runner import Goal, Work, complete
+
+Launcher = Callable[[Sequence[Work], Goal, int | None], int]
+
+# The settings that submitit takes for any cluster; the others are Slurm's own.
+_GENERAL = (
+    "timeout_min",
+    "cpus_per_task",
+    "gpus_per_node",
+    "tasks_per_node",
+    "mem_gb",
+    "nodes",
+    "name",
+    "stderr_to_stdout",
+)
+_USUAL_ARRAY_SIZE = 1001
+_LONGEST_PAUSE = 30
+
+
+@dataclass(frozen=True)
+class _Job:
+    goal: Goal
+    cores: int
+
+    def __call__(self, work: Work) -> int:
+        return complete([work], self.goal, Local(self.cores))
+
+    def checkpoint(self, work: Work) -> Any:
+        """What submitit requeues after a preemption or, given `max_num_timeout`, a time limit."""
+        import submitit
+
+        return submitit.helpers.DelayedSubmission(self, work)
+
+
+def _slurm(*command: str) -> str | None:
+    """None where Slurm does not answer."""
+    answer = subprocess.run(command, capture_output=True, text=True, check=False)
+    return None if answer.returncode else answer.stdout
+
+
+def _largest_array() -> int:
+    settings = _slurm("scontrol", "show", "config") or ""
+    limits = re.findall(r"(?:MaxArraySize\s*=\s*|max_array_tasks=)(\d+)", settings)
+    return max(min(map(int, limits), default=_USUAL_ARRAY_SIZE), 1)
+
+
+def _wait(jobs: Sequence[Any], on_slurm: bool) -> None:
+    """Not submitit's wait, which needs Slurm's accounting to notice a job that died without a word."""
+    started = time.monotonic()
+    while waiting := [job for job in jobs if not job.paths.result_pickle.exists()]:
+        if not on_slurm:
+            if all(job.done() for job in waiting):
+                return
+        elif (queue := _slurm("squeue", "--me", "--noheader", "--array", "--format=%i %A")) is not None:
+            queued = set(queue.split())
+            if not any(job.job_id in queued for job in waiting):
+                return
+        time.sleep(min(0.2 + (time.monotonic() - started) / 20, _LONGEST_PAUSE))
+
+
+def _computed(job: Any) -> int | None:
+    """None for a job that did not finish."""
+    with contextlib.suppress(Exception):
+        return int(job.result()) if job.paths.result_pickle.exists() else None
+    return None
+
+
+def _run_jobs(cluster: str, settings: dict[str, Any], pending: Sequence[Work], job: _Job) -> int:
+    import submitit
+
+    logging.getLogger("submitit").setLevel(logging.CRITICAL)
+    on_slurm, folder = cluster == "slurm", settings.pop("submitit_folder")
+    requeues = {"slurm_max_num_timeout": settings.pop("max_num_timeout")} if on_slurm else {}
+    executor = submitit.AutoExecutor(folder, cluster, **requeues)
+    named = {key if key in _GENERAL else f"{cluster}_{key}": value for key, value in settings.items()}
+    size, jobs = _largest_array() if on_slurm else len(pending), []
+    try:
+        executor.update_parameters(**{key: value for key, value in named.items() if value is not None})
+        for start in range(0, len(pending), size):
+            jobs += executor.map_array(job, pending[start : start + size])
+        _wait(jobs, on_slurm)
+    except BaseException as error:
+        if on_slurm and jobs:
+            _slurm("scancel", *dict.fromkeys(item.job_id.partition("_")[0] for item in jobs))
+        for item in () if on_slurm else jobs:
+            item.cancel(check=False)
+        if isinstance(error, Exception):
+            raise InputError(f"the jobs could not be submitted: {str(error)[:300]}") from None
+        raise
+    counts = list(map(_computed, jobs))
+    if unfinished := counts.count(None):
+        raise RunStopped(
+            f"{unfinished} of {len(jobs)} jobs did not finish, as at a time limit; their logs are under "
+            f"{folder.removesuffix('/%j')}"
+        )
+    return sum(filter(None, counts))
+
+
+def launch(composer: Composer, overrides: Sequence[str], out: Path) -> Launcher | None:
+    """None where Hydra's basic launcher is chosen: the cells then share this machine's workers."""
+    for item in overrides:
+        if item.startswith("hydra") and not item.startswith(("hydra/launcher=", "hydra.launcher.")):
+            raise InputError(
+                f"{item}: of Hydra's own settings only hydra/launcher and hydra.launcher.* apply"
+            )
+        if item.startswith("hydra/launcher=submitit") and not importlib.util.find_spec("submitit"):
+            raise InputError(f"{item} needs submitit; install regiv with its extra [slurm]")
+    # An entry of one of the launcher's dictionaries is new, as Hydra sees it.
+    overrides = [f"++{item}" if item.partition("=")[0].count(".") > 2 else item for item in overrides]
+    if (name := composer.compose(overrides).hydra.runtime.choices["hydra/launcher"]) == "basic":
+        return None
+    logs = quoted(str(out.resolve() / "launcher"))
+    settings = composer.launcher([*overrides, f"hydra.sweep.dir={logs}"])
+    clusters = {"SlurmLauncher": "slurm", "LocalLauncher": "local"}
+    if (cluster := clusters.get(settings.pop("_target_").rpartition(".")[2])) is None:
+        raise InputError(
+            f"hydra/launcher={name}: expected submitit_slurm or submitit_local; or use backend=dask"
+        )
+    if cluster == "slurm" and not shutil.which("sbatch"):
+        raise InputError(f"hydra/launcher={name} needs Slurm, and there is no sbatch on this machine")
+
+    def run_jobs(work: Sequence[Work], goal: Goal, jobs: int | None) -> int:
+        pending = [item for item in work if item.missing() or goal.precision]
+        # A job must keep to the cores that it was given, not those that its node has.
+        job = _Job(goal, jobs or settings.get("cpus_per_task") or 1)
+        return _run_jobs(cluster, dict(settings), pending, job) if pending else 0
+
+    return run_jobs

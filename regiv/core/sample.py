@@ -1,0 +1,222 @@
+"""One sample, as a design draws it or a user gives it."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from regiv.core.blocks import Part, blocks
+from regiv.core.fixed_effects import ColumnsOf, FixedEffects
+from regiv.core.grids import QUADRATURES, Array
+from regiv.core.validation import InputError, check_choice, check_whole
+
+
+def all_finite(array: Array) -> bool:
+    # On the short vectors of a replication, a finite sum of squares is the quickest proof.
+    return (array.ndim == 1 and math.isfinite(np.vdot(array, array))) or bool(np.isfinite(array).all())
+
+
+def finite_array(name: str, values: object) -> Array:
+    try:
+        array = np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must hold numbers: {error}") from None
+    if not all_finite(array):
+        raise InputError(f"{name} has NaN or infinite values; every value must be finite")
+    return array
+
+
+def as_columns(values: NDArray[Any]) -> NDArray[Any]:
+    return values.reshape(len(values), -1)
+
+
+def _rows(name: str, values: object, n: int) -> Array:
+    array = finite_array(name, values)
+    if array.ndim not in (1, 2) or len(array) != n or not array.size:
+        raise InputError(f"{name} has shape {array.shape}; expected ({n},) or ({n}, columns), to match y")
+    return array[:, 0] if array.ndim == 2 and array.shape[1] == 1 else array
+
+
+def _is_text(values: NDArray[Any]) -> bool:
+    return values.ndim == 1 and values.dtype.kind in "UO" and all(isinstance(item, str) for item in values)
+
+
+def checked_grid(name: str, values: object) -> Array:
+    grid = finite_array(name, values)
+    in_the_plane = grid.ndim == 2 and grid.shape[1] == 2
+    if not (in_the_plane or (grid.ndim == 1 and len(grid) > 1 and np.all(np.diff(grid) > 0))):
+        raise InputError(
+            f"{name} has shape {grid.shape}; expected two or more increasing points, or shape (points, 2)"
+        )
+    return grid
+
+
+def _one_for_each_row(name: str, values: NDArray[Any], n: int) -> NDArray[Any]:
+    if values.shape not in ((n,), (n, 1)):
+        raise InputError(f"{name} has shape {values.shape}; expected ({n},), to match y")
+    return values.ravel()
+
+
+def _weights(values: object, n: int) -> Array:
+    weights = _one_for_each_row("weights", finite_array("weights", values), n)
+    if weights.min() < 0:
+        raise InputError(
+            f"weights has the negative value {weights.min():g} in row {weights.argmin()}; "
+            "a sampling weight is zero or more"
+        )
+    if np.count_nonzero(weights) < 2:
+        raise InputError("weights must be positive in more than one row")
+    return weights
+
+
+def _numbered(name: str, values: object, n: int) -> NDArray[np.intp]:
+    labels = _one_for_each_row(name, np.asarray(values), n)
+    if not _is_text(labels) and labels.dtype.kind not in "iu":
+        labels = finite_array(name, labels)
+    return np.unique(labels, return_inverse=True)[1]
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """One data set for Y = phi(Z) + U, or for Y = <Z, phi> + U where Z is a curve or a long vector.
+
+    y: (n,). z: (n,), (n, 2), or (n, p) with a column for each point of the truth's grid.
+    w: (n,), which may be text, or (n, q); left out, z is its own instrument.
+    controls: (n, k), exogenous and linear.
+    w_grid: where instrument curves are observed, if not on the same grid as z.
+    categorical: the columns of w whose numbers are only labels.
+    intercept: False tells the covariance operator not to centre the data.
+    represents: the rows are not observations; they have the second moments of this many.
+    weights: (n,) sampling weights, on any scale.
+    cluster: (n,) labels, as numbers or text. Rows with one label may depend on each other.
+    lags: the rows are in time order, and may depend on this many neighbours; or "auto".
+    quadrature: how z * phi is added up over the grid. A study copies it from the design's `Truth`.
+    absorb: (n,) or (n, factors) labels, each of which has a fixed effect.
+    """
+
+    y: Array
+    z: Array
+    w: Array | None = None
+    controls: Array | None = None
+    w_grid: Array | None = None
+    categorical: tuple[int, ...] = ()
+    intercept: bool = True
+    represents: int | None = None
+    weights: Array | None = None
+    cluster: NDArray[Any] | None = None
+    lags: int | str | None = None
+    quadrature: str | None = None
+    absorb: NDArray[Any] | None = None
+
+    def __post_init__(self) -> None:
+        y = finite_array("y", self.y)
+        if y.ndim != 1:
+            raise InputError(f"y has shape {y.shape}; expected (n,)")
+        checked = vars(self)
+        checked["y"], checked["z"] = y, _rows("z", self.z, len(y))
+        if self.w is not None and _is_text(labels := np.asarray(self.w)):
+            checked["w"], checked["categorical"] = np.unique(labels, return_inverse=True)[1], (0,)
+        for name in ("w", "controls"):
+            if checked[name] is not None:
+                checked[name] = _rows(name, checked[name], len(y))
+        if self.w_grid is not None:
+            checked["w_grid"] = checked_grid("w_grid", self.w_grid)
+        if self.quadrature is not None:
+            check_choice("quadrature", self.quadrature, QUADRATURES)
+        if not (self.weights is None and self.cluster is None and self.lags is None and self.absorb is None):
+            self._check_sampling()
+
+    def _check_sampling(self) -> None:
+        checked, n = vars(self), len(self.y)
+        if self.represents:
+            raise InputError(
+                "weights, cluster, lags and absorb need observations, but this sample holds moments"
+            )
+        if self.cluster is not None and self.lags is not None:
+            raise InputError(
+                "give cluster or lags, not both; for a panel, cluster by unit, which allows for any lags"
+            )
+        if self.weights is not None:
+            checked["weights"] = _weights(self.weights, n)
+        if self.cluster is not None:
+            checked["cluster"] = _numbered("cluster", self.cluster, n)
+            if not self.cluster.any():
+                raise InputError("cluster has a single value; clustered errors need at least two clusters")
+        if self.absorb is not None:
+            factors = as_columns(np.atleast_1d(self.absorb)).T
+            checked["absorb"] = np.column_stack([_numbered("absorb", factor, n) for factor in factors])
+        if isinstance(self.lags, str):
+            if self.lags != "auto":
+                raise InputError(f"lags={self.lags!r}: expected a whole number, or auto")
+        elif self.lags is not None:
+            check_whole("lags", self.lags, 0, n // 2)
+
+    @property
+    def n(self) -> int:
+        return self.represents or len(self.y)
+
+    def copy(self) -> "Sample":
+        """With arrays of its own, which can be changed in place without touching this one's."""
+        copied = object.__new__(Sample)
+        vars(copied).update({k: v.copy("K") if type(v) is np.ndarray else v for k, v in vars(self).items()})
+        return copied
+
+    @property
+    def instruments(self) -> Array:
+        return self.z if self.w is None else self.w
+
+    @property
+    def exogenous(self) -> bool:
+        """Whether z is its own instrument."""
+        return self.w is None or np.array_equal(self.w, self.z)
+
+    @property
+    def is_functional(self) -> bool:
+        """Whether z is a curve or a long vector, and not one or two scalar regressors."""
+        return self.z.ndim == 2 and self.z.shape[1] > 2
+
+    @cached_property
+    def relative_weights(self) -> Array | None:
+        """The weights over their mean; None where all rows count alike."""
+        if self.weights is None or not np.ptp(self.weights):
+            return None
+        relative: Array = self.weights / self.weights.mean()
+        return relative
+
+    def mean(self, values: Array) -> Array:
+        """The weighted mean over the rows."""
+        weights = self.relative_weights
+        mean: Array = values.mean(axis=0) if weights is None else weights @ values / len(weights)
+        return mean
+
+    def weigh(self, values: Array, part: Part = slice(None)) -> Array:
+        """These rows' values times the roots of their weights, so that means of products are weighted."""
+        if self.relative_weights is None:
+            return values
+        weighed: Array = (values.T * np.sqrt(self.relative_weights[part])).T
+        return weighed
+
+    @cached_property
+    def fixed_effects(self) -> FixedEffects | None:
+        return None if self.absorb is None else FixedEffects(self.absorb, self.relative_weights)
+
+    @cached_property
+    def absorbed_count(self) -> int:
+        """The degrees of freedom that the fixed effects cost. Those within clusters cost none."""
+        return self.fixed_effects.count(self.cluster) if self.fixed_effects else 0
+
+    def within(self, columns_of: ColumnsOf) -> ColumnsOf:
+        """Less any fixed effects."""
+        return self.fixed_effects.within(columns_of) if self.fixed_effects else columns_of
+
+    @cached_property
+    def _by_cluster(self) -> NDArray[np.intp] | None:
+        return None if self.cluster is None else np.argsort(self.cluster, kind="stable")
+
+    def parts(self, width: int) -> list[Part]:
+        """The rows in blocks that fit in memory at this width, with each cluster's rows together."""
+        order = self._by_cluster
+        return [part if order is None else order[part] for part in blocks(len(self.y), width)]

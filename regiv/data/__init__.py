@@ -1,0 +1,1 @@
+"""From a user's file or data frame to a `Sample`."""

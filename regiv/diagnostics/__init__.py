@@ -1,0 +1,1 @@
+"""What stands beside any estimate: least squares, two-stage least squares and the specification tests."""

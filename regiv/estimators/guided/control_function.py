@@ -1,0 +1,175 @@
+"""The shape of phi that a regression suggests, once what the instruments move is set aside.
+
+Let M take out the controls and the instruments' features, and let v = M z. What is left of the model is
+
+    M y = v lambda + M S theta + M G gamma + noise
+
+where v and the control functions G stand for E[U | Z, W]. lambda is free, so nothing is learnt about the
+slope. The posterior of theta is averaged over its prior scale, and over which groups of G are present.
+"""
+
+import itertools
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import scipy
+
+from regiv.core.blocks import Part
+from regiv.core.features import Guess
+from regiv.core.grids import Array
+from regiv.core.sample import as_columns
+from regiv.estimators.operators.two_stage.columns import Columns
+from regiv.estimators.operators.two_stage.instruments import mid_ranks
+from regiv.inference.covariance import errors_of
+
+# The variance of the smoothest bend in phi, over that of y.
+_SCALES = 10 ** np.arange(-4, 3.5, 0.5)
+# Prior variances of gamma: for the normal scores of z over that of y, and for the rest over the noise's.
+_SCORES_VARIANCE = 0.1
+_GROUP_VARIANCE = 0.1
+_SPREAD_DIRECTIONS = 4
+_SMOOTHEST_BENDS = 4
+
+
+def _functions_of(v: Array) -> Array:
+    """Of a standardised v, each scaled by about how much of it to expect."""
+    return np.column_stack(
+        [
+            0.7 * v**2,
+            0.2 * v**3,
+            0.9 * np.abs(v),
+            0.7 * np.tanh(1.5 * v),
+            0.3 * np.cos(2 * v),
+            0.3 * np.sin(2 * v),
+        ]
+    )
+
+
+class _ControlFunctions:
+    """G, in three groups: the normal scores of z; functions of v; and v times the leading instruments.
+
+    The first is for a z that is a transformed index, the second for confounding that is not linear in v,
+    and the third for confounding or a spread of v that changes with the instrument.
+    """
+
+    def __init__(self, columns: Columns) -> None:
+        self._sample, self._z = columns.sample, slice(1, 1 + columns.regressors.dimension)
+        self._first_stage = columns.cross[:, self._z] / columns.variances[:, None]
+        left = columns.covariance[self._z, self._z] - self._first_stage.T @ columns.cross[:, self._z]
+        self._sd = np.sqrt(np.maximum(left.diagonal(), 1e-12))
+        self._leading = columns.leading(_SPREAD_DIRECTIONS)
+        ranks = [mid_ranks(z, self._sample.relative_weights) for z in as_columns(self._sample.z).T]
+        self._scores = scipy.special.ndtri(np.clip(np.column_stack(ranks), 1e-12, 1 - 1e-12))
+        self.groups = np.concatenate(
+            [
+                np.full(group.shape[1], index)
+                for index, group in enumerate(self._groups(slice(1), *columns[:1]))
+            ]
+        )
+        self._within = self._sample.within(lambda part: np.hstack(self._groups(part, *columns[part])))
+
+    def _groups(self, part: Part, x: Array, b: Array) -> list[Array]:
+        root = np.maximum(self._sample.weigh(np.ones((len(x), 1)), part), 1e-150)
+        v, leading = (x[:, self._z] - b @ self._first_stage) / self._sd / root, b @ self._leading / root
+        products = [first * second for first, second in itertools.combinations(v.T, 2)]
+        of_v = np.column_stack([*map(_functions_of, v.T), *products])
+        return [self._scores[part], of_v, 0.7 * (v[:, :, None] * leading[:, None]).reshape(len(v), -1)]
+
+    def __call__(self, part: Part, x: Array, b: Array) -> Array:
+        # Without fixed effects, the x and b at hand spare making them again.
+        functions = self._within(part) if self._sample.fixed_effects else np.hstack(self._groups(part, x, b))
+        return self._sample.weigh(functions, part)
+
+
+class _Regression(NamedTuple):
+    """The log likelihood of x = (bends, gamma) is score'x - x' precision x / 2."""
+
+    precision: Array
+    score: Array
+    noise: float
+    fitted_count: float
+
+
+def _regression(columns: Columns, functions: _ControlFunctions, prior: Guess) -> _Regression:
+    bends = prior.bends
+    sample, basis, n = columns.sample, columns.controls.basis, len(columns.sample.y)
+    dimension, count = columns.regressors.dimension, bends.shape[1]
+
+    def rows() -> Iterator[tuple[Array, Array]]:
+        """The orthonormal columns that M takes out; and (y, z, bends, G)."""
+        for part in sample.parts(2 * columns.width):
+            x, b = columns[part]
+            taken_out = np.hstack([basis[part], b / np.sqrt(columns.variances)])
+            yield (
+                taken_out,
+                np.hstack([x[:, : 1 + dimension], x[:, 1 + dimension :] @ bends, functions(part, x, b)]),
+            )
+
+    kept = list(rows()) if len(sample.parts(2 * columns.width)) == 1 else None
+    moments = np.sum([np.hstack([out, data]).T @ data for out, data in kept or rows()], axis=0) / n
+    explained, gram = np.vsplit(moments, [len(moments) - moments.shape[1]])
+    gram = gram - explained.T @ explained
+
+    # Each column less its regression on v, which leaves lambda free.
+    v = slice(1, 1 + dimension)
+    net_of_v = np.eye(len(gram))
+    net_of_v[v] -= np.linalg.solve(gram[v, v] + 1e-10 * np.eye(dimension), gram[v])
+    net_of_v = np.delete(net_of_v, v, axis=1)
+    gram = net_of_v.T @ gram @ net_of_v
+
+    # The noise is measured from a generous fit.
+    generous = prior.y_variance * np.append(np.full(count, 10.0), np.ones(len(functions.groups)))
+    ridge = gram[1:, 1:] + np.diag(max(gram[0, 0], 1e-12 * generous[0]) / n / generous)
+    solved = np.linalg.solve(ridge, gram[1:])
+    to_residual, fitted_count = np.append(1, -solved[:, 0]), float(solved[:, 1:].trace())
+    spare = max(n - len(explained) - dimension - fitted_count, 1)
+    left = max(spare - (sample.fixed_effects.count() if sample.fixed_effects else 0), 1)
+    noise = max(to_residual @ gram @ to_residual * n / left, 1e-10 * prior.y_variance)
+
+    # Unequal variances, weights and dependence change what a row is worth, by the sandwich's ratio.
+    smoothest = slice(1, 1 + min(count, _SMOOTHEST_BENDS))
+    sizes = np.sqrt(np.maximum(gram.diagonal()[smoothest], 1e-300))
+    combinations = net_of_v @ np.column_stack([to_residual, np.eye(len(gram))[:, smoothest] / sizes])
+    net = (data @ combinations - out @ (explained @ combinations) for out, data in kept or rows())
+    sandwich = errors_of(sample).variances(block[:, :1] * block[:, 1:] for block in net).mean() / spare
+    worth = n / max(sandwich, noise)
+    return _Regression(worth * gram[1:, 1:], worth * gram[1:, 0], noise, fitted_count)
+
+
+def _posteriors(regression: _Regression, variances: Array, scales: Array) -> tuple[Array, Array, Array]:
+    """For gamma with these prior variances: each scale's log evidence, and the bends' mean and covariance."""
+    precision, score = regression.precision, regression.score
+    count, sd = len(score) - len(variances), np.sqrt(variances)
+
+    # Integrate gamma out.
+    inner = np.eye(len(sd)) + precision[count:, count:] * np.outer(sd, sd)
+    across, own = precision[:count, count:] * sd, score[count:] * sd
+    solved = np.linalg.solve(inner, np.column_stack([own, across.T]))
+    evidence = (own @ solved[:, 0] - np.linalg.slogdet(inner)[1]) / 2
+
+    # One eigendecomposition of what is left serves every scale.
+    information, axes = np.linalg.eigh(precision[:count, :count] - across @ solved[:, 1:])
+    information, rotated = np.maximum(information, 0), axes.T @ (score[:count] - across @ solved[:, 0])
+    posterior = scales[:, None] / (1 + scales[:, None] * information)
+    evidence = evidence + (posterior @ rotated**2 - np.log1p(scales[:, None] * information).sum(axis=1)) / 2
+    return evidence, (posterior * rotated) @ axes.T, (axes * posterior[:, None]) @ axes.T
+
+
+def regression_guess(columns: Columns, prior: Guess) -> Guess:
+    functions, y_variance = _ControlFunctions(columns), prior.y_variance
+    regression = _regression(columns, functions, prior)
+    models = []
+    for present in itertools.product([0, 1], repeat=2):
+        variances = np.append(
+            _SCORES_VARIANCE * y_variance, _GROUP_VARIANCE * regression.noise * np.array(present)
+        )
+        models.append(_posteriors(regression, variances[functions.groups], _SCALES * y_variance))
+    evidence, means, covariances = map(np.concatenate, zip(*models, strict=True))
+    weights = scipy.special.softmax(evidence)
+    mean = weights @ means
+    between = ((means - mean).T * weights) @ (means - mean)
+    covariance = np.tensordot(weights, covariances, 1) + between
+    return prior._replace(
+        mean=mean, covariance=covariance, fitted_count=regression.fitted_count, noise=regression.noise
+    )

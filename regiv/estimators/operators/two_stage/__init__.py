@@ -1,0 +1,1 @@
+"""Features whose linear part is estimated as in two-stage least squares."""

@@ -1,0 +1,95 @@
+"""The columns of a two-stage model, and what is left of them once the controls are taken out."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from regiv.core.blocks import Part, blocks
+from regiv.core.grids import Array
+from regiv.core.sample import Sample
+from regiv.estimators.operators.controls import Collinear, Controls, whitening
+from regiv.estimators.operators.two_stage.instruments import Instruments
+
+
+class Regressors:
+    """`at` takes rows of z to the regressors. The first are `linear`, given whole and standardised."""
+
+    def __init__(self, sample: Sample, linear: Array, at: Callable[[Array], Array]) -> None:
+        self.sample, self.controls, self.at = sample, Controls(sample), at
+        self.dimension, self.count = linear.shape[1], at(sample.z[:1]).shape[1]
+        self.net_z = self.controls.net(linear)(slice(None))
+        if (constant := self.net_z.std(axis=0) < 1e-7).any():
+            raise Collinear("z", [int(constant.argmax())])
+        self.to_unit_z = whitening("z", self.net_z)
+
+
+class Columns:
+    """For any rows, x = (y, regressors) and the whitened instruments, both net of the controls.
+
+    explained: the coefficients of x on the controls' basis.
+    covariance: of x. variances: of the whitened instruments, which are uncorrelated. cross: theirs with x.
+    """
+
+    def __init__(self, regressors: Regressors, instruments: Instruments) -> None:
+        self.regressors, self._instruments = regressors, instruments
+        self.sample, self.controls = regressors.sample, regressors.controls
+        n, controls = self.controls.basis.shape
+        self.y_mean = float(self.sample.mean(self.sample.y))
+        self.size = size = 1 + regressors.count
+        self.width = controls + size + instruments.count
+
+        self._within = self.sample.within(self._side_by_side)
+        parts = blocks(n, self.width)
+        first = self._raw(parts[0])
+        gram = sum((raw.T @ raw for raw in map(self._raw, parts[1:])), first.T @ first) / n
+        explained = gram[:controls, controls:]
+        net_gram = gram[controls:, controls:] - explained.T @ explained
+        self._instrument_covariance = net_gram[size:, size:]
+        self._whiten = instruments.whitening(self._instrument_covariance)
+        self.explained, self.covariance = explained[:, :size], net_gram[:size, :size]
+        self.variances = np.vecdot(self._whiten.T @ self._instrument_covariance, self._whiten.T)
+        self.cross = self._whiten.T @ net_gram[size:, :size]
+
+        net = np.vstack([-explained, np.eye(len(net_gram))])
+        self._to_net = np.hstack([net[:, :size], net[:, size:] @ self._whiten])
+        self._kept = first @ self._to_net if len(parts) == 1 else None
+
+    def _side_by_side(self, part: Part) -> Array:
+        y = self.sample.y[part, None] - self.y_mean
+        return np.hstack([y, self.regressors.at(self.sample.z[part]), self._instruments[part]])
+
+    def _raw(self, part: Part) -> Array:
+        """The controls' basis, x and the instruments."""
+        return np.hstack([self.controls.basis[part], self.sample.weigh(self._within(part), part)])
+
+    def __getitem__(self, part: Part) -> tuple[Array, Array]:
+        net = self._raw(part) @ self._to_net if self._kept is None else self._kept[part]
+        return net[:, : self.size], net[:, self.size :]
+
+    @cached_property
+    def _loadings(self) -> Array:
+        """Of the instruments' features on the whitened ones, once those have unit variance."""
+        loadings: Array = (self._whiten / np.sqrt(self.variances)).T @ self._instrument_covariance
+        return loadings
+
+    def leading(self, count: int) -> Array:
+        """Takes the whitened instruments to about so many of the coarsest, of unit variance.
+
+        Those of about one size, such as a variable's indicators, have no order, so all or none are taken.
+        """
+        sizes = np.vecdot(self._loadings, self._loadings)
+        chosen = sizes >= np.sort(sizes)[-count:].min(initial=np.inf) / 2
+        return np.diag(self.variances**-0.5)[:, chosen & (chosen.sum() <= 3 * count)]
+
+    def main_and_finer(self) -> tuple[Array, Array, Array]:
+        """Two sets of combinations of the whitened instruments, all uncorrelated and of unit variance.
+
+        The first spans the instruments' main effects, and the second the rest. Last come the variances
+        that the second had before whitening.
+        """
+        axes, spread, _ = np.linalg.svd(self._loadings[:, self._instruments.main])
+        main, rest = np.hsplit(axes, [int(np.count_nonzero(spread > 1e-9 * spread.max(initial=0)))])
+        sizes, turn = np.linalg.eigh(rest.T @ self._loadings @ self._loadings.T @ rest)
+        standardise = self.variances[:, None] ** -0.5
+        return standardise * main, standardise * (rest @ turn), np.maximum(sizes, 0)

@@ -1,0 +1,93 @@
+"""Features whose linear part is estimated as in two-stage least squares, and is not penalised.
+
+Write the model, net of the controls, as y = z beta + S theta + U, for splines S. Take the combinations q of
+the whitened instruments that move z, scaled so that mean(q z') = I, and the others, b, for which
+mean(b z') = 0. Then
+
+    beta = mean(q y) - mean(q S') theta        for any theta, so that
+    y - z mean(q y) = (S - z mean(q S')) theta + U
+
+The last line is the spectral problem, with a = S - z mean(q S') and the instruments b.
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+from regiv.core.blocks import Part
+from regiv.core.features import Features, LinearMap, Rows, Slopes
+from regiv.core.grids import Array
+from regiv.core.validation import InputError
+from regiv.estimators.operators.two_stage.columns import Columns
+from regiv.estimators.operators.two_stage.first_stage import FirstStage
+
+
+class TwoStageFeatures(Features):
+    """`textbook` is plain two-stage least squares. Otherwise the bias of many instruments is taken out,
+    and a slope that the instruments do not move is penalised too.
+    """
+
+    def __init__(self, columns: Columns, textbook: bool) -> None:
+        self.columns, self.sample, self.width = columns, columns.sample, columns.width
+        self.exogenous, dimension = self.sample.exogenous, columns.regressors.dimension
+        first = FirstStage(columns, np.eye(len(columns.cross)))
+        if textbook and first.strength[-1] < 1e-10:
+            raise InputError("estimator=linear_iv needs an instrument that varies for each regressor")
+        leans = not textbook and first.leans
+        self._first_stage = first = first.simplified() if leans else first
+        self._free = free = dimension if textbook else first.usable
+
+        # Each `_to_` matrix takes a row of x = (y, z, S), or of the whitened instruments, to what it names.
+        self._to_free_z = first.directions[:, :free]
+        whole = (first.fit.T @ columns.cross)[:free]
+        moments = whole - first.own_parts()[:free] if leans else whole
+        inverse = np.linalg.inv(moments @ self._to_free_z)
+        # Noise in the first stage meets noise in U in a product, whose variance the sandwich misses. It is
+        # at most the sandwich's own times the share of the fit that is noise.
+        own = np.diag((whole - moments) @ self._to_free_z)
+        noise_share, self._own = own / first.strength[:free] ** 2, float(own[-1]) if free else 0.0
+        self._to_q = (first.fit[:, :free] * np.sqrt(1 + noise_share)) @ inverse.T
+        self._to_b = np.linalg.svd(columns.cross @ self._to_free_z)[0][:, free:]
+        identity = np.eye(columns.size)
+        to_y_and_s = np.hstack([identity[:, :1], first.directions[:, free:], identity[:, 1 + dimension :]])
+        self._to_y_and_a = to_y_and_s - self._to_free_z @ inverse @ moments @ to_y_and_s
+
+    @cached_property
+    def slopes(self) -> Slopes:
+        first = self._first_stage
+        return Slopes(first.strength, first.clear_of_noise, self._free, first.caution(self._own))
+
+    def cross_moments(self) -> Array:
+        moments: Array = self._to_y_and_a.T @ self.columns.cross.T @ self._to_b
+        return moments
+
+    def rows(self, part: Part) -> Rows:
+        (x, instruments), controls = self.columns[part], self.columns.controls
+        y_and_a = x @ self._to_y_and_a
+        return Rows(
+            y=y_and_a[:, 0],
+            a=y_and_a[:, 1:],
+            b=instruments @ self._to_b,
+            leverage=controls.leverage(part),
+            free=np.hstack([controls.basis[part], instruments @ self._to_q]),
+            unmoved=self._first_stage.residuals(x, instruments)[:, self._first_stage.exogenous : self._free],
+        )
+
+    def fitted_values(self, controls: Array, regressors: Array) -> LinearMap:
+        """The fitted value of a row with this basis of the controls and these (z, S).
+
+        It is minus the residual that such a row would have if its y were zero.
+        """
+        columns = self.columns
+        x = np.hstack([np.zeros((len(regressors), 1)), regressors]) - controls @ columns.explained
+        y_and_a = x @ self._to_y_and_a
+        offset = controls[:, 0] * columns.y_mean - y_and_a[:, 0]
+        return LinearMap(y_and_a[:, 1:], offset, np.hstack([controls, x @ self._to_free_z]))
+
+    def changes(self, regressors: Array) -> LinearMap:
+        """How the fitted value responds to these changes in (z, S)."""
+        return self.fitted_values(np.zeros((len(regressors), len(self.columns.explained))), regressors)
+
+    def control_effects(self) -> LinearMap:
+        slopes = self.columns.controls.slopes()
+        return self.fitted_values(slopes, np.zeros((len(slopes), self.columns.regressors.count)))

@@ -1,0 +1,177 @@
+"""How the instruments move the linear part of the regressors, and whether that is more than noise.
+
+With whitened instruments b and a smoother Omega, the instrument for z is its fit q = b' Omega mean(b z').
+That fit holds each row's own z, which draws the slope toward least squares: by about
+(d - p - 1) / sqrt(concentration) standard errors, for d instruments in effect and p regressors. Where that
+is not negligible, the fit is made as simple as the data allow, and the rows' own parts are taken out.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from regiv.core.features import Slopes
+from regiv.core.grids import Array
+from regiv.estimators.operators.two_stage.columns import Columns
+from regiv.inference.covariance import errors_of
+
+# With one instrument and independent rows, these are F > 10.8 and F > 3.8. Below the second, a 95% interval
+# that is robust to a weak instrument is unbounded anyway.
+_CLEAR_LEVEL = 0.001
+_USABLE_LEVEL = 0.05
+# In standard errors. It costs a 95% interval less than one point of coverage.
+_NEGLIGIBLE_BIAS = 0.25
+_LEAST_SPARE_SHARE = 0.1
+_SIMPLIFICATIONS = 10.0 ** -np.arange(6)
+
+
+class _Noise(NamedTuple):
+    """Of a squared strength that is only noise: its mean, its degrees of freedom and those of that mean.
+
+    along_the_fit: the part of that mean which lies along the fitted combination of the instruments.
+    """
+
+    mean: float
+    degrees: float = 1.0
+    estimated_with: float = np.inf
+    along_the_fit: float = 0.0
+
+
+class FirstStage:
+    """The canonical correlations of z with the instruments b' `root`, whose smoother is root root'.
+
+    directions: (x's columns, regressors); the combinations of z, each of unit variance.
+    strength: how far the instruments move each, largest first.
+    exogenous: how many of the first directions are instruments themselves.
+    instruments: their number in effect.
+    fit: (instruments, regressors); takes b to the fit of each direction.
+    """
+
+    def __init__(self, columns: Columns, root: Array) -> None:
+        self._columns, self._root, self._errors = columns, root, errors_of(columns.sample)
+        self._parts = columns.sample.parts(columns.width)
+        dimension = columns.regressors.dimension
+        linear, unit_z = slice(1, 1 + dimension), columns.regressors.to_unit_z
+        self._left, strength, right = np.linalg.svd(root.T @ columns.cross[:, linear] @ unit_z)
+        self.directions = np.zeros((columns.size, dimension))
+        self.directions[linear] = unit_z @ right.T
+        self.strength = np.append(strength, np.zeros(dimension - len(strength)))
+        self.fit = root @ root.T @ columns.cross @ self.directions
+        # A regressor that is among the instruments is moved entirely.
+        self.exogenous = (
+            dimension if columns.sample.exogenous else int(np.count_nonzero(self.strength > 1 - 1e-9))
+        )
+        self.instruments = float(columns.variances @ (root**2).sum(axis=1))
+
+    def residuals(self, x: Array, b: Array) -> Array:
+        """Of each direction, from a fit without the row's own part; an instrument may be one row's dummy."""
+        smoothed = b @ self._root
+        leverage = np.vecdot(smoothed, smoothed)[:, None] / len(self._columns.sample.y)
+        residuals: Array = (1 + leverage) * (x @ self.directions) - b @ self.fit
+        return residuals
+
+    @cached_property
+    def _noise(self) -> list[_Noise]:
+        return [self._noise_in(k) for k in range(len(self.strength))]
+
+    def _noise_in(self, k: int) -> _Noise:
+        """If the instruments from the k-th on did not move direction k, its squared strength would be the
+        squared norm of noise with some covariance C: about trace(C) times an F with trace(C)^2 / trace(C^2)
+        degrees of freedom.
+        """
+        if k >= len(self._left):
+            return _Noise(np.inf)
+        if k < self.exogenous:
+            return _Noise(0.0)
+        columns, errors, to_tested = self._columns, self._errors, self._root @ self._left[:, k:]
+        n, controls = columns.controls.basis.shape
+
+        fits = []
+
+        def scores() -> Iterator[Array]:
+            for part in self._parts:
+                x, b = columns[part]
+                tested = b @ to_tested
+                fits.append(columns.sample.weigh(tested[:, :1], part).copy())
+                yield self.residuals(x, b)[:, k, None] * tested
+
+        covariance = errors.covariance(scores())
+        # An instrument that varies only between clusters uses up a whole cluster of the residuals.
+        instruments = (columns[part][1] @ self._root for part in self._parts)
+        used = errors.variances(instruments).sum() / n if errors.dependent else 0
+        spare = n - controls - used
+        if spare < _LEAST_SPARE_SHARE * n:
+            return _Noise(np.inf)
+        if not (trace := covariance.trace()):
+            return _Noise(0.0)
+        degrees = trace**2 / np.sum(covariance**2)
+        student = errors.student(fits)
+        estimated_with = min(spare, degrees * max(np.min(student.degrees), 0.1))
+        return _Noise(trace / (n * spare), degrees, estimated_with, covariance[0, 0] / (n * spare))
+
+    def _thresholds(self, level: float) -> Array:
+        """What each strength would stay below, but for this chance, if it were only noise."""
+        quantile = self._errors.mean_square_quantile
+        return np.sqrt([mean * quantile(degrees, 1 - level, most) for mean, degrees, most, _ in self._noise])
+
+    @cached_property
+    def clear_of_noise(self) -> Array:
+        return self._thresholds(_CLEAR_LEVEL)
+
+    @property
+    def usable(self) -> int:
+        """How many slopes the instruments may well move."""
+        return Slopes(self.strength, self._thresholds(_USABLE_LEVEL)).identified
+
+    def caution(self, own: float) -> float:
+        """A factor on the weakest slope's noise, since its fit has picked the best of the instruments.
+
+        It makes the 95% interval infinite just where the slope stops being usable, and fades as the
+        strength grows. `own` is what was taken out of the squared strength.
+        """
+        threshold, noise = self._thresholds(_USABLE_LEVEL)[-1] ** 2, self._noise[-1]
+        if not 0 < threshold < self.strength[-1] ** 2:
+            return 1.0
+        squared_t = (threshold - own) ** 2 / (threshold + own) / noise.along_the_fit
+        single = self._errors.mean_square_quantile(
+            1.0, 1 - _USABLE_LEVEL, noise.estimated_with / noise.degrees
+        )
+        return 1 + max(float(squared_t / single) - 1, 0) * float(threshold / self.strength[-1] ** 2)
+
+    @property
+    def _excess(self) -> float:
+        return max(self.instruments - len(self.strength) - 1, 0)
+
+    @property
+    def leans(self) -> bool:
+        """Whether the rows' own parts in the fit bias the weakest slope noticeably."""
+        if not self._excess:
+            return False
+        concentration = self.strength[-1] ** 2 * self.instruments / max(self._noise[-1].mean, 1e-300)
+        return bool(self._excess > _NEGLIGIBLE_BIAS * np.sqrt(concentration))
+
+    def own_parts(self) -> Array:
+        """(regressors, x's columns): the part of mean(q x') that is each row's, or cluster's, own z and x.
+
+        All of it would overcorrect; p + 1 instruments have no bias to begin with.
+        """
+        columns = self._columns
+        triples = ((b @ self._root, x @ self.directions, x) for x, b in map(columns.__getitem__, self._parts))
+        return self._errors.traces(triples) / len(columns.sample.y) ** 2 * self._excess / self.instruments
+
+    def simplified(self) -> "FirstStage":
+        """With the instruments' main effects whole, and their finer features shrunk by empirical Bayes.
+
+        Feature j has prior variance shrinkage * r_j in units of its noise, so that its t statistic has
+        variance 1 + shrinkage * r_j.
+        """
+        columns = self._columns
+        main, finer, sizes = columns.main_and_finer()
+        noise = np.array([mean for mean, *_ in self._noise]) / self.instruments
+        squared_t = ((finer.T @ columns.cross @ self.directions) ** 2 / np.maximum(noise, 1e-300)).sum(axis=1)
+        ratios = _SIMPLIFICATIONS[:, None] * sizes
+        deviance = (len(noise) * np.log1p(ratios) + squared_t / (1 + ratios)).sum(axis=1)
+        best = ratios[deviance.argmin()]
+        return FirstStage(columns, np.hstack([main, finer * np.sqrt(best / (1 + best))]))

@@ -1,0 +1,180 @@
+"""Instrument features: the columns as they are, or functions of their ranks and categories."""
+
+import itertools
+import math
+from typing import Protocol
+
+import numpy as np
+import scipy
+from numpy.typing import NDArray
+
+from regiv.core.blocks import Part
+from regiv.core.grids import Array, legendre_basis
+from regiv.core.sample import Sample, as_columns
+from regiv.core.validation import InputError
+from regiv.estimators.operators.controls import Controls
+from regiv.inference.covariance import errors_of
+
+MAX_CATEGORIES = 200
+MAX_INSTRUMENTS = 50
+# A numeric instrument with at most this many values is taken as categories.
+_FEW_VALUES = 10
+# Large enough that whitening leaves an indicator's direction whole.
+_INDICATOR_SIZE = 1e3
+# The share of the resolution that each of several continuous instruments gets, beside their common index.
+_SIDE_SHARE = 0.3
+_MAX_INTERACTING = 8
+# An instrument that is constant within clusters has only so many rows in effect, and finer features would
+# fit each cluster by itself.
+_ROWS_A_DEGREE = 8
+
+
+class Instruments(Protocol):
+    count: int
+    main: NDArray[np.bool_]
+    """Marks the features that are main effects: indicators, and what is linear in one instrument."""
+
+    def __getitem__(self, part: Part) -> Array: ...
+
+    def whitening(self, covariance: Array) -> Array:
+        """Takes features with this covariance to uncorrelated ones, each of variance at most one."""
+
+
+class _Categories:
+    """An indicator for each value, centred and scaled."""
+
+    def __init__(self, column: Array, weights: Array | None) -> None:
+        self._column = column
+        self._values, position = np.unique(column, return_inverse=True)
+        self.count = len(self._values)
+        if self.count > MAX_CATEGORIES:
+            raise InputError(f"w has {self.count:,} categories; the limit is {MAX_CATEGORIES}")
+        self._shares = np.bincount(position, weights) / len(column)
+
+    def __getitem__(self, part: Part) -> Array:
+        centred = (self._column[part, None] == self._values) - self._shares
+        indicators: Array = centred / np.sqrt(np.where(self._shares > 0, self._shares, np.inf))
+        return indicators
+
+
+class PlainInstruments:
+    """The columns of `w`, by default the sample's, standardised; with indicators for categories."""
+
+    def __init__(self, sample: Sample, w: Array | None = None) -> None:
+        columns = as_columns(sample.instruments if w is None else w)
+        numeric = np.delete(columns, sample.categorical, axis=1)
+        spread = np.where(np.ptp(numeric, axis=0) > 0, numeric.std(axis=0), np.inf)
+        self._numeric = (numeric - sample.mean(numeric)) / spread
+        self._categories = [_Categories(columns[:, k], sample.relative_weights) for k in sample.categorical]
+        self.count = numeric.shape[1] + sum(categories.count for categories in self._categories)
+        self.main = np.ones(self.count, dtype=bool)
+
+    def __getitem__(self, part: Part) -> Array:
+        return np.hstack([self._numeric[part], *(categories[part] for categories in self._categories)])
+
+    def whitening(self, covariance: Array) -> Array:
+        variances, axes = np.linalg.eigh(covariance)
+        kept = variances > 1e-12
+        matrix: Array = axes[:, kept] / np.sqrt(variances[kept])
+        return matrix
+
+
+def mid_ranks(values: Array, weights: Array | None) -> Array:
+    position = np.unique(values, return_inverse=True)[1]
+    counts = np.bincount(position, weights)
+    ranks: Array = ((np.cumsum(counts) - counts / 2) / len(values))[position]
+    return ranks
+
+
+def _effective_rows(sample: Sample) -> Array:
+    """For each instrument, how many independent rows would give its mean as precisely."""
+    columns, errors = as_columns(sample.instruments), errors_of(sample)
+    if not errors.dependent:
+        return np.full(columns.shape[1], np.inf)
+    ranks = np.column_stack([mid_ranks(column, None) for column in columns.T]) - 0.5
+    variances = errors.variances(ranks[part] for part in sample.parts(ranks.shape[1]))
+    sizes: Array = len(ranks) * ((ranks**2).sum(axis=0) + 1e-9) / (variances + 1e-9)
+    return sizes
+
+
+def _polynomials(ranks: Array, resolution: float) -> Array:
+    """Degree j has size (resolution / j)^2, so whitening keeps the low degrees and fades out the high."""
+    degrees = np.arange(1, math.ceil(2.5 * resolution) + 1)
+    return legendre_basis(ranks, len(degrees) + 1)[:, 1:] * (resolution / degrees) ** 2
+
+
+def _products(first: Array, second: Array, resolution: float) -> Array:
+    """The same for products of polynomials in two ranks, by their total degree."""
+    most = min(math.ceil(1.5 * resolution) + 1, 10)
+    i, j = np.array([(i, j) for i in range(1, most) for j in range(1, most + 1 - i)]).T
+    sizes = (resolution / (i + j)) ** 2
+    products: Array = legendre_basis(first, most)[:, i] * legendre_basis(second, most)[:, j] * sizes
+    return products
+
+
+class RankInstruments:
+    """Indicators of a discrete instrument, and polynomials in the ranks of a continuous one.
+
+    Several continuous instruments are resolved finely along the index that best predicts each regressor,
+    and coarsely one by one and in pairs: a full product basis would drown the signal in noise.
+    """
+
+    def __init__(self, sample: Sample, regressors: Array, controls: Controls, resolution: float) -> None:
+        """`regressors` have the `controls` taken out."""
+        columns = as_columns(sample.instruments)
+        if columns.shape[1] > MAX_INSTRUMENTS:
+            raise InputError(
+                f"w has {columns.shape[1]} columns; operator=conditional takes at most {MAX_INSTRUMENTS}"
+            )
+        weights, sizes = sample.relative_weights, _effective_rows(sample)
+        self._resolution = max(min(resolution, sizes.min() / _ROWS_A_DEGREE), 1)
+        self._categories, self._ranks = [], []
+        for position, column in enumerate(columns.T):
+            few = max(min(_FEW_VALUES, 2 * sizes[position] / _ROWS_A_DEGREE), 2)
+            if position in sample.categorical or len(np.unique(column)) <= few:
+                self._categories.append(_Categories(column, weights))
+            else:
+                self._ranks.append(mid_ranks(column, weights))
+        indexes = self._best_indexes(regressors, controls) if len(self._ranks) > 1 else []
+        self._indexes = [mid_ranks(index, weights) for index in indexes]
+        groups = self._groups(slice(1))
+        self.main = np.concatenate([np.arange(group.shape[1]) < main for group, main in groups])
+        self.count = len(self.main)
+
+    def _best_indexes(self, regressors: Array, controls: Controls) -> list[Array]:
+        """Each regressor's linear prediction from the normal scores of the continuous instruments."""
+        scores = scipy.special.ndtri(np.clip(np.column_stack(self._ranks), 1e-12, 1 - 1e-12))
+        net = controls.net(scores)(slice(None))
+        loadings = np.linalg.lstsq(net.T @ net, net.T @ regressors, rcond=1e-10)[0]
+        # Summed column by column, so that equal rows get equal indexes wherever they stand.
+        return [(scores * loading).sum(axis=1) for loading in loadings.T]
+
+    def whitening(self, covariance: Array) -> Array:
+        """A direction of variance v keeps v / (1 + v), so that the small ones fade out."""
+        variances, axes = np.linalg.eigh(covariance)
+        kept = variances > 1e-6
+        matrix: Array = axes[:, kept] / np.sqrt(1 + variances[kept])
+        return matrix
+
+    def __getitem__(self, part: Part) -> Array:
+        return np.hstack([group for group, _ in self._groups(part)])
+
+    def _groups(self, part: Part) -> list[tuple[Array, int]]:
+        """Groups of features, each with the count of its first ones that are main effects."""
+        side_resolution = _SIDE_SHARE * self._resolution
+        own_resolution = side_resolution if self._indexes else self._resolution
+        groups = [(_polynomials(ranks[part], own_resolution), 1) for ranks in self._ranks]
+        groups += [(_polynomials(ranks[part], self._resolution), 0) for ranks in self._indexes]
+        if len(self._indexes) == 2:
+            groups.append((_products(self._indexes[0][part], self._indexes[1][part], self._resolution), 0))
+        leading = [np.sqrt(12) * (ranks[part, None] - 0.5) for ranks in self._ranks]
+        for categories in self._categories:
+            indicators = categories[part]
+            groups.append((_INDICATOR_SIZE * indicators, categories.count))
+            if categories.count <= _FEW_VALUES:
+                leading.append(indicators)
+        if len(leading) <= _MAX_INTERACTING:
+            for first, second in itertools.combinations(leading, 2):
+                products = first[:, :, None] * second[:, None, :]
+                groups.append((as_columns(products) * (side_resolution / 2) ** 2, 0))
+        return groups

@@ -1,0 +1,88 @@
+"""Two-stage features for one or two scalar regressors."""
+
+from functools import cached_property
+
+import numpy as np
+
+from regiv.core.features import Guess, LinearMap, Offers
+from regiv.core.grids import Array
+from regiv.core.sample import Sample, as_columns
+from regiv.core.validation import InputError
+from regiv.estimators.guided.control_function import regression_guess
+from regiv.estimators.guided.prior import functions_of_the_logarithm, prior
+from regiv.estimators.operators.two_stage.basis import Basis
+from regiv.estimators.operators.two_stage.columns import Columns, Regressors
+from regiv.estimators.operators.two_stage.features import TwoStageFeatures
+from regiv.estimators.operators.two_stage.instruments import PlainInstruments, RankInstruments
+
+# An instrument with fewer values pins down so few directions of phi that no bound on the rest is inferred.
+_FEWEST_VALUES = 5
+
+
+def _distinct_rows(columns: Array, most: int) -> int:
+    """Their count, or `most` if it is at least that."""
+    for count in range(most):
+        if not len(columns):
+            return count
+        columns = columns[(columns != columns[0]).any(axis=1)]
+    return most
+
+
+class ScalarFeatures(TwoStageFeatures):
+    """With `knots`, splines in z and polynomials in the ranks of w; without, both as they are."""
+
+    offers = Offers(derivative=True, controls=True, roughness=True, fixed_effects=True)
+
+    def __init__(
+        self,
+        sample: Sample,
+        grid: Array,
+        knots: int | None = None,
+        resolution: float = 1.0,
+        evenness: float = 0.0,
+        textbook: bool = False,
+    ) -> None:
+        z = as_columns(sample.z)
+        if as_columns(grid).shape[1] != z.shape[1]:
+            raise InputError(f"z has {z.shape[1]} column(s), but the grid has shape {grid.shape}")
+        if not np.ptp(z if sample.weights is None else z[sample.weights > 0], axis=0).all():
+            raise InputError("z is constant, so it cannot explain y")
+        self._basis = basis = Basis(z, sample.relative_weights, knots, evenness)
+        regressors = Regressors(sample, basis.lines(z), basis.at)
+        instruments = (
+            RankInstruments(sample, regressors.net_z, regressors.controls, resolution)
+            if knots
+            else PlainInstruments(sample)
+        )
+        super().__init__(Columns(regressors, instruments), textbook)
+
+    def at(self, points: Array, controls: Array | None = None) -> LinearMap:
+        return self.fitted_values(self.columns.controls.at(controls, len(points)), self._basis.at(points))
+
+    def derivative(self, points: Array, axis: int = 0) -> LinearMap:
+        return self.changes(self._basis.derivative(points, axis))
+
+    @property
+    def roughness_axes(self) -> Array:
+        return self._basis.roughness_axes
+
+    def unspanned(self, points: Array, axis: int | None = None) -> Array | None:
+        return self._basis.unspanned(points, axis)
+
+    @cached_property
+    def shows_roughness(self) -> bool:
+        """Not where the endogenous regressors take more values than instruments that take only a few."""
+        z, w = as_columns(self.sample.z), as_columns(self.sample.instruments)
+        same = np.array([[np.array_equal(regressor, other) for other in w.T] for regressor in z.T])
+        if same.any(axis=1).all() or self._basis.count == self._basis.dimension:
+            return True
+        values = _distinct_rows(w[:, ~same.any(axis=0)], _FEWEST_VALUES)
+        return values == _FEWEST_VALUES or _distinct_rows(z[:, ~same.any(axis=1)], _FEWEST_VALUES) <= values
+
+    def guess(self) -> Guess:
+        of_the_logarithm = None
+        if self._basis.dimension == 1:
+            of_the_logarithm = self._basis.through(
+                functions_of_the_logarithm(self.sample.z, self._basis.knots[:, 0])
+            )
+        return regression_guess(self.columns, prior(self.columns, of_the_logarithm))

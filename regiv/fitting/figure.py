@@ -1,0 +1,129 @@
+"""The figure of a fit."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from regiv.fitting.estimates import Estimates
+from regiv.reporting.plots.drawing import COLOURS, SHADE, StyledFigure, legend_below, log_y, style
+from regiv.reporting.text import for_figure
+
+
+def _name(fit: Estimates, role: str, position: int = 0) -> str:
+    return for_figure(fit.variables.label(fit.variables.names[role][position]))
+
+
+def _level(fit: Estimates) -> str:
+    return f"{100 * fit.recipe.level:g}%"
+
+
+def _curve(axes: Axes, table: pd.DataFrame, column: str, prefix: str, level: str) -> None:
+    z = table["z"]
+    axes.plot(z, table[column], color="black", label="Estimate")
+    axes.set_xmargin(0)
+    if f"{prefix}lower" in table and not np.isfinite(table[f"{prefix}upper"] - table[f"{prefix}lower"]).any():
+        axes.set_title("The band is unbounded")
+        return
+    for kind, colour, name in [("", SHADE, "Uniform"), ("pointwise_", "#8DC0E0", "Pointwise")]:
+        if f"{prefix}{kind}lower" in table:
+            lower, upper = table[f"{prefix}{kind}lower"], table[f"{prefix}{kind}upper"]
+            axes.fill_between(z, lower, upper, color=colour, lw=0, label=f"{name} {level} band")
+
+
+def _coefficients(axes: Axes, fit: Estimates) -> None:
+    """Per standard deviation, since the regressors' units differ."""
+    table, sd = fit.whole_curve, fit.variables.sample.z.std(axis=0)
+    places = np.arange(len(table))
+    axes.axvline(0, color="0.7", lw=0.8)
+    lower, upper = (sd * table[f"pointwise_{end}"] for end in ("lower", "upper"))
+    axes.hlines(places, lower, upper, COLOURS[5], lw=2.5, label=f"{_level(fit)} interval")
+    axes.plot(sd * table["estimate"], places, "o", color="black", label="Estimate")
+    axes.set_yticks(places, [for_figure(fit.variables.label(name), 20) for name in table["column"]])
+    axes.set(ylim=(len(table) - 0.5, -0.5), title="The intervals are unbounded" * bool(np.isinf(lower).all()))
+
+
+def _surface(axes: Axes, fit: Estimates, values: pd.Series, title: str) -> None:
+    table = fit.whole_curve
+    shape = table["z"].nunique(), table["z2"].nunique()
+    first, second, height = (
+        np.reshape(column.to_numpy(), shape) for column in (table["z"], table["z2"], values)
+    )
+    axes.set(xlabel=_name(fit, "z"), ylabel=_name(fit, "z", 1))
+    axes.set_title(title if np.isfinite(height).all() else f"{title}: unbounded")
+    if np.isfinite(height).all():
+        axes.figure.colorbar(axes.contourf(first, second, height, 12))
+
+
+def _spectrum(axes: Axes, fit: Estimates) -> None:
+    found = fit.identification
+    count = min(len(found.singular_values), max(found.directions + 4, 6), 30)
+    directions, noise = np.arange(1, count + 1), found.noise_levels[:count]
+    axes.plot(directions, found.singular_values[:count], "o", color=COLOURS[0], label="Singular value")
+    if np.any(noise > 0):
+        axes.plot(
+            directions, noise, "_", color=COLOURS[1], markersize=12, markeredgewidth=1.5, label="Noise level"
+        )
+    axes.set(xlabel="Direction" + ", slopes first" * bool(found.slopes), xlim=(0.5, count + 0.5))
+    log_y(axes)
+    axes.set_title(f"Directions pinned down: {found.directions}")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+
+
+def _phi(axes: Axes, fit: Estimates) -> None:
+    table = fit.whole_curve
+    _curve(axes, table, "estimate", "", _level(fit))
+    if fit.restricted and fit.restricted.binds:
+        axes.plot(table["z"], table["unrestricted"], "--", color=COLOURS[1], label="Without the restriction")
+    elif "instrument_only" in table and not (fit.restricted or fit.problem.features.exogenous):
+        label = f"Instrument only (shape borrowed: {fit.estimate.statistics['borrowed']:.0%})"
+        axes.plot(table["z"], table["instrument_only"], "--", color=COLOURS[1], label=label)
+    for end in ("set_lower", "set_upper") if "set_lower" in table else ():
+        axes.plot(table["z"], table[end], ":", color=COLOURS[2], label="Set estimate")
+    axes.set(xlabel=_name(fit, "z"), ylabel=_name(fit, "y"))
+    if fit.is_functional:
+        axes.set(xlabel="Position among the columns of $z$", ylabel=f"Effect on {_name(fit, 'y')}")
+
+
+def _estimate(axes: Axes, fit: Estimates) -> None:
+    if "z2" in fit.whole_curve:
+        _surface(axes, fit, fit.whole_curve["estimate"], _name(fit, "y"))
+    elif fit.is_linear and fit.is_functional:
+        _coefficients(axes, fit)
+        axes.set_xlabel(f"Effect on {_name(fit, 'y')} of one standard deviation")
+    else:
+        _phi(axes, fit)
+
+
+def _derivative(axes: Axes, fit: Estimates) -> None:
+    _curve(axes, fit.whole_curve, "derivative", "derivative_", _level(fit))
+    # Zero gives the scale, without which the least wiggle fills the panel.
+    axes.axhline(0, color="0.7", lw=0.7, zorder=0)
+    axes.set(xlabel=_name(fit, "z"), ylabel="Derivative")
+    if axes.get_title() and fit.recipe.roughness is None:
+        axes.set_title("No band without roughness=")
+
+
+def _band_width(axes: Axes, fit: Estimates) -> None:
+    _surface(axes, fit, fit.whole_curve["upper"] - fit.whole_curve["lower"], "Band width")
+
+
+def fit_figure(fit: Estimates, alone: bool) -> Figure:
+    """The estimate on the left, and smaller panels down the right."""
+    table, others = fit.whole_curve, [_spectrum]
+    if ("lower" if "z2" in table else "derivative") in table:
+        others.insert(0, _band_width if "z2" in table else _derivative)
+    height = 4.2 if len(others) > 1 and not alone else 3.5
+    if fit.is_linear and fit.is_functional:
+        height = max(2.8, 1 + 0.2 * len(table))
+    with style():
+        figure = StyledFigure(figsize=(5 if alone else 6.5, height), layout="constrained")
+        grid = (
+            figure.add_gridspec(len(others), 2, width_ratios=[1.7, 1]) if not alone else figure.add_gridspec()
+        )
+        _estimate(figure.add_subplot(grid[:, 0]), fit)
+        for row, paint in enumerate([] if alone else others):
+            paint(figure.add_subplot(grid[row, 1]), fit)
+        legend_below(figure, 2 if alone else 3)
+    return figure

@@ -1,0 +1,88 @@
+"""A fit to one data set."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from regiv.core.grids import Array
+from regiv.core.validation import InputError
+from regiv.fitting.estimates import Estimates
+from regiv.fitting.points import as_grid, as_rows, inside_the_data
+from regiv.fitting.summary import fit_summary
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from regiv.reporting.tables.table import Table
+
+
+def _aligned(controls: Any, z: Any) -> Any:
+    """pandas rows go by their labels."""
+    if not all(isinstance(own, pd.Series | pd.DataFrame) for own in (controls, z)) or z.index.equals(
+        controls.index
+    ):
+        return controls
+    if not (controls.index.is_unique and len(controls) == len(z) and z.index.isin(controls.index).all()):
+        raise InputError("z and controls have different indexes; align them, or pass arrays")
+    return controls.loc[z.index]
+
+
+class Fit(Estimates):
+    """What `regiv.fit` returns.
+
+    curve: a frame of z, estimate, lower and upper (the uniform band), then the other bands and phi'.
+    effects: a frame of each regressor's average derivative and each control's coefficient, with intervals.
+    linear: such frames for "2SLS" and "OLS". diagnostics: a frame of the first-stage F and the tests.
+    identification: singular values against their noise levels.
+    n, dropped: the rows used and left out. alpha: the regularisation. diameter_bound: given `lipschitz`.
+    estimate: the `Estimate` that all this is read from.
+    """
+
+    def predict(self, z: Any, controls: Any = None, extrapolate: bool = False) -> Array:
+        """phi at `z`, or the fitted outcome for new curves. `controls` are at their means unless given.
+
+        A row with a missing value gets NaN. Fixed effects are at their mean.
+        extrapolate: beyond the data's range, go on along the line that the curve ends in.
+        """
+        rows, features = as_rows(z, self.variables), self.problem.features
+        coded = None if controls is None else self._coded(_aligned(controls, z), len(rows))
+        if self.is_functional:
+            return features.predict(self.estimate.curve, rows, coded)
+        if not extrapolate:
+            inside_the_data(rows, self.variables, ", or give extrapolate=True")
+        elif self.estimate.fitted and not features.offers.roughness:
+            raise InputError(
+                "extrapolate needs a fit that ends in a line, such as guided's; this one's fades out"
+            )
+        known, values = np.isfinite(rows).all(axis=1), np.full(len(rows), np.nan)
+        if known.any():
+            values[known] = self.model.values(as_grid(rows[known]), None if coded is None else coded[known])
+        return values
+
+    def _coded(self, controls: Any, count: int) -> Array:
+        if self.variables.controls is None or self.estimate.fitted is None:
+            raise InputError("controls can be given only to a built-in estimator's fit that has them")
+        coded = self.variables.controls(self.variables.roles.again("controls", controls))
+        if len(coded) != count:
+            raise InputError(f"controls has {len(coded)} rows, but z has {count}")
+        return coded
+
+    def table(self) -> "Table":
+        """The effects beside the linear ones, and the tests, as a paper shows them."""
+        from regiv.fitting.table import fit_table
+
+        return fit_table(self)
+
+    def summary(self) -> str:
+        """The text that `regiv fit` prints."""
+        return fit_summary(self)
+
+    def plot(self, alone: bool = False) -> "Figure":
+        """The estimate with its bands; unless `alone`, beside its derivative and the singular values."""
+        from regiv.fitting.figure import fit_figure
+
+        return fit_figure(self, alone)
+
+    def __repr__(self) -> str:
+        return self.summary()

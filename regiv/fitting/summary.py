@@ -1,0 +1,160 @@
+"""A fit's summary, in plain words."""
+
+import math
+import textwrap
+
+import numpy as np
+import pandas as pd
+from tabulate import tabulate
+
+from regiv.estimators.filters import Filter
+from regiv.fitting import interpretation
+from regiv.fitting.estimates import Estimates
+
+_ROWS_SHOWN, _EFFECTS_SHOWN = 7, 40
+
+
+def _shortened(shown: int, total: int, what: str, file: str) -> str:
+    return f"\n(Shortened to {shown} of {total:,} {what}; {file} has them all.)" * (shown < total)
+
+
+def _model(fit: Estimates) -> str:
+    variables, names = fit.variables, fit.variables.names
+    others = [("w", "instrument"), ("controls", "controls"), ("absorb", "fixed effects")]
+    model = f"{names['y'][0]} on {interpretation.listed(names['z'])}"
+    model += "".join(
+        f"; {word} {interpretation.listed(names[role])}" for role, word in others if role in names
+    )
+    reason = "a missing value or a weight of zero" if "weights" in names else "a missing value"
+    counts = f"{fit.n:,} rows used, {fit.dropped:,} dropped for {reason}"
+    if (where := variables.roles.where) is not None:
+        counts += f", {variables.roles.excluded:,} left out by where={where}"
+    if (codes := variables.sample.absorb) is not None:
+        levels = zip(codes.max(axis=0) + 1, names["absorb"], strict=True)
+        counts += f"\nAbsorbed {' and '.join(f'{count:,} levels of {name}' for count, name in levels)}; "
+        counts += f"{variables.singletons:,} singleton{'s' * (variables.singletons != 1)} dropped"
+    return f"{model}\n{counts}"
+
+
+def _method(fit: Estimates) -> str:
+    method = "Linear IV (two-stage least squares)" if fit.is_linear else type(fit.recipe.estimator).__name__
+    is_filter = isinstance(fit.recipe.estimator, Filter)
+    if is_filter:
+        method += f", {type(fit.operator).__name__.lower()} operator"
+    if math.isfinite(fit.alpha):
+        method += f", alpha = {fit.alpha:.3g}" + f" ({type(fit.recipe.tuning).__name__.lower()})" * is_filter
+        method += ", at the edge of its candidates" * bool(fit.estimate.statistics.get("at_edge"))
+    return method
+
+
+def errors_in_words(fit: Estimates) -> str:
+    names = fit.variables.names
+    assumed = fit.problem.errors.description
+    for role, words in [
+        ("cluster", ", clustered by"),
+        ("time", ", in order of"),
+        ("weights", "; sampling weights"),
+    ]:
+        if role in names:
+            assumed += f"{words} {names[role][0]}"
+    if fit.estimate.fitted is None:
+        return f"the estimator's own. It was given {assumed}" + ", and the groups" * ("absorb" in names)
+    return f"heteroskedastic, with {assumed}"
+
+
+def _curve(fit: Estimates, level: str) -> str:
+    names, ends = fit.variables.names, [name for name in ("lower", "upper") if name in fit.curve]
+    places = ["column"] if fit.is_functional else [name for name in ("z", "z2") if name in fit.curve]
+    shown = fit.curve[[*places, "estimate", *ends]]
+    if fit.curve is fit.whole_curve and len(shown) > _ROWS_SHOWN:
+        shown = shown.iloc[np.linspace(0, len(shown) - 1, _ROWS_SHOWN).round().astype(int)]
+    title = "Estimate" + " at the means of the controls" * ("controls" in names)
+    title += f", with its uniform {level} band" if ends else "; the estimator gives no uniform band"
+    header = [*(["column"] if fit.is_functional else map(fit.variables.label, names["z"])), "estimate", *ends]
+    body = tabulate(shown.to_numpy().tolist(), header, floatfmt=".4g")
+    return f"{title}\n{body}{_shortened(len(shown), len(fit.curve), 'rows', 'curve.csv')}"
+
+
+def _effects(fit: Estimates, effects: pd.DataFrame, level: str) -> str:
+    shown = effects[["name", "estimate", "se", "lower", "upper"]][:_EFFECTS_SHOWN].astype(object)
+    rows = [
+        [fit.in_labels(name), *rest] for name, *rest in shown.where(shown.notna(), None).to_numpy().tolist()
+    ]
+    body = tabulate(rows, ["", "estimate", "se", f"{level} lower", "upper"], floatfmt=".4g") if rows else ""
+    return body + _shortened(len(rows), len(effects), "rows", "effects.csv")
+
+
+def _beside_the_linear_slopes(fit: Estimates) -> pd.DataFrame:
+    """The controls come last."""
+    controls = [f"coefficient of {name}" for name in fit.variables.names.get("controls", [])]
+    is_control = fit.effects["name"].isin(controls)
+    pieces = [fit.effects[~is_control], fit.linear_slopes, fit.effects[is_control]]
+    return pd.concat([piece for piece in pieces if len(piece)] or [fit.effects])
+
+
+def _tests(fit: Estimates) -> str:
+    rows = [[name, test.value, test.degrees, test.p_value] for name, test in interpretation.named_tests(fit)]
+    return (
+        tabulate(rows, ["test", "statistic", "degrees", "p-value"], floatfmt=("", ".4g", "", ".3g"))
+        if rows
+        else ""
+    )
+
+
+def _identification(fit: Estimates) -> str:
+    found = fit.identification
+    clear = [*range(found.identified_slopes), *range(found.slopes, found.slopes + found.identified_shapes)]
+    rows = [
+        [
+            "slope" if k < found.slopes else k + 1,
+            s,
+            noise if math.isfinite(noise) else None,
+            "yes" if k in clear else "no",
+        ]
+        for k, (s, noise) in enumerate(zip(found.singular_values, found.noise_levels, strict=True))
+    ]
+    header = ["direction", "singular value", "noise level", "clear"]
+    shown = rows[: min(found.directions + 3, 8)]
+    body = tabulate(shown, header, floatfmt=".3g")
+    return f"Identification\n{body}{_shortened(len(shown), len(rows), 'directions', 'identification.csv')}"
+
+
+def fit_summary(fit: Estimates) -> str:
+    level = f"{100 * fit.recipe.level:g}%"
+    sentences = [
+        f"{interpretation.identified(fit)} {interpretation.borrowing(fit)}"
+        f"{interpretation.against_linear_iv(fit)}",
+        interpretation.rejections(fit),
+        interpretation.shape(fit),
+        " ".join(
+            filter(
+                None,
+                [
+                    interpretation.bands(fit),
+                    interpretation.infinite_bounds(fit),
+                    interpretation.fixed_effects(fit),
+                ],
+            )
+        ),
+    ]
+    if fit.recipe.lipschitz:
+        sentences.append(
+            f"Without identification, and with lipschitz={fit.recipe.lipschitz:g}, "
+            f"the set estimate is the fit plus or minus {fit.diameter_bound:.4g}."
+        )
+    sections = [
+        f"{_model(fit)}\n{_method(fit)}\nErrors: {errors_in_words(fit)}",
+        *(
+            textwrap.fill(f"Check the data: {remark}.", 100)
+            for remark in [*fit.variables.outliers, *fit.variables.doubts]
+        ),
+        "" if fit.is_linear and fit.is_functional else _curve(fit, level),
+        _effects(fit, _beside_the_linear_slopes(fit), level),
+        ""
+        if fit.linear_iv is None
+        else f"Linear IV, which takes phi to be a line\n{_effects(fit, fit.linear_iv, level)}",
+        _tests(fit),
+        _identification(fit),
+        *(textwrap.fill(sentence.strip(), 100) for sentence in sentences),
+    ]
+    return "\n\n".join(filter(None, sections))

@@ -1,0 +1,1 @@
+"""Confidence bands, and the intervals that are made in the same way."""

@@ -1,0 +1,277 @@
+"""Independent, clustered and serially dependent rows: the one place where a variance is formed.
+
+Every error is a sum of scores, one for each row. Each kind of dependence groups the scores into totals
+whose cross-products estimate the covariance of that sum. Scores arrive in blocks, in the order of
+`Sample.parts`.
+"""
+
+import abc
+import itertools
+import math
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy
+from numpy.typing import NDArray
+
+from regiv.core.blocks import blocks
+from regiv.core.grids import Array
+from regiv.core.sample import Sample, as_columns
+
+# Below either of these, the residuals say next to nothing about a variance, and no bound is given.
+_FEWEST_DEGREES = 0.5
+_LEAST_VISIBLE_SHARE = 0.05
+_MANY_ROWS = 20
+
+
+class Student(NamedTuple):
+    """An error over its estimated standard error is about `scale` times a t with these `degrees`."""
+
+    degrees: Array | float = math.inf
+    scale: Array | float = 1.0
+
+    def stretch(self, critical: float) -> Array | float:
+        """What a normal critical value must be multiplied by, to leave the same tail."""
+        if np.all(np.isinf(self.degrees)):
+            return self.scale
+        degrees = np.clip(self.degrees, _FEWEST_DEGREES, 1e15)
+        quantile = scipy.special.stdtrit(degrees, scipy.special.ndtr(critical))
+        return np.where(degrees > _FEWEST_DEGREES, self.scale * quantile / critical, np.inf)
+
+
+class Errors(abc.ABC):
+    """How a sample's rows may depend on each other. `fitted.errors` is one.
+
+    description: that, in words. degrees: the most degrees of freedom that an estimated variance has.
+    """
+
+    description: str
+    degrees: float = math.inf
+    dependent = True
+    inflation = 1.0
+    """Of every variance, for what fixed effects take from the residuals."""
+
+    @abc.abstractmethod
+    def _totals(self, scores: Iterable[Array]) -> Iterator[Array]: ...
+
+    @abc.abstractmethod
+    def student(self, sensitivities: Iterable[Array]) -> Student:
+        """The small-sample law of estimates whose errors are sum_i sensitivities_i U_i, a column each."""
+
+    @abc.abstractmethod
+    def _companions(self, position: slice) -> NDArray[Any] | int:
+        """For these rows of the scores, how many rows may move with each, itself included."""
+
+    @abc.abstractmethod
+    def second_half(self) -> NDArray[np.bool_]:
+        """Marks about half of the rows, which are all but independent of the others."""
+
+    def covariance(self, scores: Iterable[Array]) -> Array:
+        """Of the sum of all rows of `scores`, which are blocks of shape (rows, columns)."""
+        return np.asarray(self.inflation * sum(totals.T @ totals for totals in self._totals(scores)))
+
+    def variances(self, scores: Iterable[Array]) -> Array:
+        """The diagonal of `covariance`."""
+        squares = (np.einsum("ij,ij->j", totals, totals) for totals in self._totals(scores))
+        return np.asarray(self.inflation * sum(squares))
+
+    def traces(self, triples: Iterable[tuple[Array, Array, Array]]) -> Array:
+        """For blocks (b, z, x), the sum over b's columns j of the covariance of sum b_j z with sum b_j x."""
+        later = iter(triples)
+        first = next(later)
+        instruments, left, right = (block.shape[1] for block in first)
+        scores = (
+            (b[part, :, None] * np.hstack([z[part], x[part]])[:, None]).reshape(
+                -1, instruments * (left + right)
+            )
+            for b, z, x in itertools.chain([first], later)
+            for part in blocks(len(b), instruments * (left + right))
+        )
+        stacked = (totals.reshape(-1, left + right) for totals in self._totals(scores))
+        return np.asarray(self.inflation * sum(totals[:, :left].T @ totals[:, left:] for totals in stacked))
+
+    def largest_covariance(self, features: Iterable[Array]) -> Array:
+        """A bound on the covariance of sum_i t_i features_i, whatever the t_i between -1 and 1 are.
+
+        By Cauchy and Schwarz, the square of a sum of m terms is at most m times the sum of their squares.
+        """
+        start, total = 0, np.zeros(())
+        for block in features:
+            total = total + (block.T * self._companions(slice(start, start + len(block)))) @ block
+            start += len(block)
+        return total
+
+    def p_value(self, statistic: float, count: int) -> float:
+        """Of a score test on `count` sums, by Hotelling's law; NaN with too few clusters for so many."""
+        degrees = min(self.degrees, 1e9)
+        if degrees <= count:
+            return math.nan
+        return float(
+            scipy.special.betaincc(count / 2, (degrees + 1 - count) / 2, min(statistic / degrees, 1))
+        )
+
+    def mean_square_quantile(self, degrees: Array | float, level: float, most: float = math.inf) -> Array:
+        """Of a sum of squares with these degrees of freedom over its estimated mean: an F quantile."""
+        # Each of the squares brings its own estimated variance. A billion stands for infinity.
+        estimated_with = np.minimum(degrees * self.degrees, min(most, 1e9))
+        return np.asarray(scipy.special.fdtri(degrees, estimated_with, level))
+
+
+class IndependentRows(Errors):
+    """White's sandwich: sum_i s_i s_i'."""
+
+    description = "independent rows"
+    dependent = False
+
+    def __init__(self, n: int) -> None:
+        self._n = n
+
+    def _totals(self, scores: Iterable[Array]) -> Iterator[Array]:
+        return iter(scores)
+
+    def traces(self, triples: Iterable[tuple[Array, Array, Array]]) -> Array:
+        return np.asarray(self.inflation * sum((z.T * np.vecdot(b, b)) @ x for b, z, x in triples))
+
+    def student(self, sensitivities: Iterable[Array]) -> Student:
+        """An estimate rests on (sum h^2)^2 / sum h^4 rows in effect. From twenty on, the law is normal."""
+        total = squares = np.zeros(())
+        for h in sensitivities:
+            contributions = h * h
+            total = total + contributions.sum(axis=0)
+            squares = squares + np.einsum("ij,ij->j", contributions, contributions)
+        effective = np.where(squares > 0, total**2 / np.where(squares > 0, squares, 1), np.inf)
+        few = effective < _MANY_ROWS
+        return Student(np.where(few, (effective - 1) / np.where(few, 1 - effective / _MANY_ROWS, 1), np.inf))
+
+    def _companions(self, position: slice) -> int:
+        return 1
+
+    def second_half(self) -> NDArray[np.bool_]:
+        return np.equal(np.arange(self._n) % 2, 1)
+
+
+class ClusteredRows(Errors):
+    """G / (G - 1) * (n - 1) / n * sum_g S_g S_g', where S_g is the sum of the scores in cluster g."""
+
+    def __init__(self, sample: Sample, cluster: NDArray[np.intp]) -> None:
+        self._sample, self._cluster, self._sizes = sample, cluster, np.bincount(cluster)
+        self._ends = self._sizes.cumsum()
+        count, n = len(self._sizes), len(cluster)
+        self._factor = count / (count - 1) * (n - 1) / n
+        self.degrees = count - 1
+        self.description = f"{count:,} clusters"
+
+    def _sums(self, scores: Iterable[Array]) -> Iterator[tuple[slice, Array]]:
+        """The clusters that end in each block, and their sums. One that runs on is carried to the next."""
+        position, carried = 0, np.zeros(())
+        for block in scores:
+            first, last = np.searchsorted(self._ends, [position, position + len(block)], side="right")
+            starts = np.append(0, self._ends[first:last] - position)
+            sums = np.add.reduceat(block, starts[starts < len(block)], dtype=float)
+            sums[0] += carried
+            carried = sums[last - first :].sum(axis=0)
+            position += len(block)
+            yield slice(first, last), sums[: last - first]
+
+    def _totals(self, scores: Iterable[Array]) -> Iterator[Array]:
+        return (math.sqrt(self._factor) * sums for _, sums in self._sums(scores))
+
+    @cached_property
+    def _absorbed(self) -> Array:
+        """The share of a shock to each whole cluster that the constant and the controls take up."""
+        sample = self._sample
+        columns: Array = np.ones((len(sample.y), 1))
+        if sample.controls is not None:
+            controls = sample.within(as_columns(sample.controls).__getitem__)(slice(None))
+            columns = np.hstack([columns, (controls - sample.mean(controls)) / controls.std(axis=0)])
+        columns = sample.weigh(columns)
+        inverse = np.linalg.pinv(columns.T @ columns, hermitian=True)
+        weighted = (sample.weigh(columns[part], part) for part in sample.parts(columns.shape[1]))
+        return np.concatenate(
+            [
+                np.vecdot(sums @ inverse, sums) / np.maximum(sums[:, 0], 1e-300)
+                for _, sums in self._sums(weighted)
+            ]
+        )
+
+    def student(self, sensitivities: Iterable[Array]) -> Student:
+        """Worked out for errors that have correlation 1/2 within a cluster.
+
+        Cluster g then adds v_g = (sum h)^2 + sum h^2 to the variance. Only (sum v)^2 / sum v^2 clusters
+        count in effect, and the residuals cannot show the part of v_g that the controls absorb.
+        """
+        total = squares = hidden = np.zeros(())
+        for clusters, both in self._sums(np.hstack([h, h * h]) for h in sensitivities):
+            sums, sums_of_squares = np.hsplit(both, 2)
+            contributions = sums**2 + sums_of_squares
+            total = total + contributions.sum(axis=0)
+            squares = squares + (contributions**2).sum(axis=0)
+            hidden = hidden + (self._absorbed[clusters] * (1 + 1 / self._sizes[clusters])) @ sums**2
+        varies = squares > 0
+        effective = np.where(varies, total**2 / np.where(varies, squares, 1), len(self._sizes))
+        visible = 1 - hidden / np.where(varies, total, 1)
+        scale = np.clip(self._factor * visible, _LEAST_VISIBLE_SHARE, 1) ** -0.5
+        return Student(np.where(visible > _LEAST_VISIBLE_SHARE, effective - 1, 0), scale)
+
+    def _companions(self, position: slice) -> NDArray[np.intp]:
+        clusters = np.searchsorted(self._ends, np.arange(position.start, position.stop), side="right")
+        return self._sizes[clusters]
+
+    def second_half(self) -> NDArray[np.bool_]:
+        return np.equal(self._cluster % 2, 1)
+
+
+class SerialRows(Errors):
+    """Newey and West's sum_{|l| <= lags} (1 - |l| / (lags + 1)) sum_t s_t s_{t+l}'.
+
+    That is the sum of S S' / (lags + 1) over the sums S of every lags + 1 neighbouring scores.
+    """
+
+    def __init__(self, n: int, lags: int) -> None:
+        self._n, self._lags = n, lags
+        # The window's share b of the sample costs precision, as for 1.5 / b clusters, and bias of 1 - b.
+        self._share = (lags + 1) / n
+        self.degrees = 1.5 / self._share
+        self.description = f"serial dependence over {lags:,} lag{'s' * (lags != 1)} (Bartlett weights)"
+
+    def _window_sums(self, rows: Array) -> Array:
+        window = self._lags + 1
+        running = np.vstack([np.zeros(rows.shape[1]), rows.cumsum(axis=0)])
+        sums: Array = (running[window:] - running[:-window]) / math.sqrt(window)
+        return sums
+
+    def _totals(self, scores: Iterable[Array]) -> Iterator[Array]:
+        recent: Array | None = None
+        for block in scores:
+            recent = np.zeros((self._lags, block.shape[1])) if recent is None else recent
+            rows = np.vstack([recent, block])
+            yield self._window_sums(rows)
+            recent = rows[-self._lags :]
+        if recent is not None:
+            yield self._window_sums(np.vstack([recent, np.zeros_like(recent)]))
+
+    def student(self, sensitivities: Iterable[Array]) -> Student:
+        return Student(self.degrees, (1 - self._share) ** -0.5)
+
+    def _companions(self, position: slice) -> int:
+        return self._lags + 1
+
+    def second_half(self) -> NDArray[np.bool_]:
+        return np.arange(self._n) >= self._n // 2
+
+
+def _dependence(sample: Sample) -> Errors:
+    n = len(sample.y)
+    if sample.cluster is not None and sample.cluster.max() + 1 < n:
+        return ClusteredRows(sample, sample.cluster)
+    # A long window with a critical value to match covers better than a short one with the normal's.
+    lags = min(math.ceil(1.3 * math.sqrt(n)), n // 2) if sample.lags == "auto" else int(sample.lags or 0)
+    return SerialRows(n, lags) if lags else IndependentRows(n)
+
+
+def errors_of(sample: Sample) -> Errors:
+    errors, spare = _dependence(sample), len(sample.y) - 1
+    errors.inflation = spare / max(spare - sample.absorbed_count, 1)
+    return errors

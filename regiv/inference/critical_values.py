@@ -1,0 +1,40 @@
+"""Critical values for normal errors: at a point, along a path, and in the presence of a bias."""
+
+import numpy as np
+import scipy
+
+from regiv.core.grids import Array
+
+
+def pointwise_critical_value(level: float) -> float:
+    return float(scipy.special.ndtri(0.5 + level / 2))
+
+
+def uniform_critical_value(variances: Array, neighbour_covariances: Array, level: float) -> float:
+    """A bound on the quantile of the largest |t| along a path, from the expected number of crossings.
+
+    |t| starts above k with probability 2 Phi(-k), and climbs past it between neighbours with correlation
+    cos(theta) with probability at most 4 T(k, tan(theta / 2)), for Owen's T. The bound needs no random
+    draws, so a band depends on neither a seed nor the order of the rows.
+    """
+    sd = np.sqrt(np.maximum(variances, 1e-300))
+    correlations = np.minimum(np.abs(neighbour_covariances / sd[1:] / sd[:-1]), 1)
+    slope = np.tan(np.arccos(correlations) / 2)
+
+    def excess(k: float) -> float:
+        crossings = 4 * scipy.special.owens_t(k, slope).sum()
+        return float(2 * scipy.special.ndtr(-k) + crossings - (1 - level))
+
+    return float(scipy.optimize.brentq(excess, 0, 12, xtol=1e-10))
+
+
+def bias_aware_half_width(bias: Array, sd: Array, critical: float) -> Array:
+    """What |bias + sd N(0, 1)| exceeds as rarely as |N(0, 1)| exceeds `critical`."""
+    ratio, tail = np.minimum(np.abs(bias) / np.maximum(sd, 1e-150), 10), 2 * scipy.special.ndtr(-critical)
+    # The reach is the bias plus k sd, where Phi(-k) + Phi(-k - 2 ratio) = tail. Newton's method finds k.
+    k = np.maximum(critical - ratio, -scipy.special.ndtri(tail))
+    for _ in range(4):
+        excess = scipy.special.ndtr(-k) + scipy.special.ndtr(-k - 2 * ratio) - tail
+        k = k + excess * np.sqrt(2 * np.pi) / (np.exp(-(k**2) / 2) + np.exp(-((k + 2 * ratio) ** 2) / 2))
+    reach: Array = np.abs(bias) + k * sd
+    return reach

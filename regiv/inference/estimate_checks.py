@@ -1,0 +1,115 @@
+"""Checks any estimator's answer, and puts it in one form."""
+
+import math
+import re
+
+import numpy as np
+
+from regiv.core.grids import Array, no_curve
+from regiv.core.sample import all_finite
+from regiv.core.validation import InputError, check_choice
+from regiv.inference.estimate import Band, Estimate, Interval, Request
+
+# The names of what regiv itself measures, and of the columns that stand beside the measures.
+BUILT_IN_NAMES = frozenset(
+    ["curve", "alpha", "l2", "linf", "l2_identified", "linf_identified", "median_l2", "median_linf"]
+) | {"n", "replication", "cell", "error"}
+
+
+def checked(answer: Estimate | Array, request: Request) -> Estimate:
+    """A malformed answer is an InputError; a number that is not finite, a FloatingPointError."""
+    curve = _curve(answer, request)
+    integrals = request.integrals if len(curve) else {}
+    functionals = {name: float(integral @ curve) for name, integral in integrals.items()}
+    if not isinstance(answer, Estimate):
+        return Estimate(curve, functionals=functionals)
+    for name, value in answer.functionals.items():
+        if not math.isfinite(value):
+            raise FloatingPointError(f"the estimate of {name} is {value}")
+        functionals[name] = float(value)
+    _check_names(answer, functionals)
+    return Estimate(
+        curve,
+        float(answer.alpha),
+        {name: _band(name, Band(*band), request) for name, band in answer.bands.items()},
+        functionals,
+        {name: _interval(name, Interval(*map(float, ends))) for name, ends in answer.intervals.items()},
+        {name: float(value) for name, value in answer.statistics.items()},
+        answer.derivatives,
+        answer.fitted,
+        {name: _p_value(name, float(value)) for name, value in answer.p_values.items()},
+    )
+
+
+def _curve(answer: Estimate | Array, request: Request) -> Array:
+    if isinstance(answer, Estimate) and not np.size(answer.curve):
+        _check_it_estimates_something(answer, request)
+        return no_curve()
+    if not len(request.grid):
+        raise InputError(
+            "the design has no curve, so the estimator must return regiv.Estimate(functionals=, intervals=, "
+            "p_values=) with none"
+        )
+    curve = _on_grid("curve", answer.curve if isinstance(answer, Estimate) else answer, request)
+    if not all_finite(curve):
+        raise FloatingPointError("the estimate has NaN or infinite values")
+    return curve
+
+
+def _check_it_estimates_something(estimate: Estimate, request: Request) -> None:
+    """An estimate may leave everything out. One under other names than the design's is a mistake."""
+    names = [*estimate.functionals, *estimate.intervals]
+    if names and not estimate.p_values and set(names).isdisjoint(request.estimands):
+        raise InputError(
+            f"the estimator gives {', '.join(dict.fromkeys(names))} and no curve, but the design has "
+            f"{', '.join(request.estimands) or 'no functionals'}; use the same names"
+        )
+
+
+def _p_value(name: str, value: float) -> float:
+    if not 0 <= value <= 1:
+        raise FloatingPointError(f"the p-value of {name} is {value}, not between 0 and 1")
+    return value
+
+
+def _check_names(estimate: Estimate, functionals: dict[str, float]) -> None:
+    for kind, names in [("functional", functionals), ("test", estimate.p_values)]:
+        for name in names:
+            if name in BUILT_IN_NAMES:
+                raise InputError(
+                    f"the estimator's {kind} {name} has the name of a built-in column; rename it"
+                )
+    for name in estimate.statistics:
+        band, _, measure = name.rpartition("_")
+        of_a_band = band in estimate.bands and measure in ("coverage", "width")
+        if name in BUILT_IN_NAMES or name in functionals or of_a_band:
+            raise InputError(f"the estimator's statistic {name} has the name of a built-in column; rename it")
+
+
+def _on_grid(name: str, values: object, request: Request) -> Array:
+    try:
+        # A copy, since an estimator may refill the array that it returned.
+        array = np.array(values, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise InputError(f"the estimator's {name} is {type(values).__name__}; expected numbers") from None
+    if array.shape != request.grid.shape[:1]:
+        raise InputError(f"the estimator's {name} has shape {array.shape}; expected ({len(request.grid)},)")
+    return array
+
+
+def _interval(name: str, interval: Interval) -> Interval:
+    if not interval.lower <= interval.upper:
+        raise FloatingPointError(f"the interval for {name} has NaN ends, or ends in the wrong order")
+    return interval
+
+
+def _band(name: str, band: Band, request: Request) -> Band:
+    lower, upper = (_on_grid(f"{name} band", end, request) for end in (band.lower, band.upper))
+    if not np.all(lower <= upper):
+        raise FloatingPointError(f"the {name} band has NaN ends, or ends in the wrong order")
+    kind = band.kind or ("pointwise" if "pointwise" in name.lower() else "uniform")
+    named = re.search("derivative2?", name.lower())
+    of = band.of or (named[0] if named else "curve")
+    check_choice(f"the {name} band's kind", kind, ["uniform", "pointwise"])
+    check_choice(f"the {name} band's of", of, ["curve", "derivative", "derivative2"])
+    return Band(lower, upper, kind, of)

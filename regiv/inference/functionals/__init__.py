@@ -1,0 +1,1 @@
+"""Intervals for linear functionals of phi where z is a curve, or under the paper's kernel operator."""

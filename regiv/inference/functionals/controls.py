@@ -1,0 +1,37 @@
+"""Intervals for the controls' coefficients, where z is a curve or a long vector.
+
+Each is a regression coefficient less a functional of phi, whose bias regularisation leaves unknown.
+"""
+
+import functools
+
+import numpy as np
+
+from regiv.core.features import LinearMap
+from regiv.inference.bands.honest import Honest
+from regiv.inference.bands.plug_in import half_width
+from regiv.inference.critical_values import pointwise_critical_value
+from regiv.inference.estimate import Intervals, Request
+from regiv.inference.fitted import Fitted
+
+# Of the rows. With more directions than this, least squares leaves too little to measure its noise by.
+_MOST_DIRECTIONS = 0.75
+
+
+class ControlIntervals:
+    """Least squares on every direction has no bias, so where it exists the interval holds its interval.
+
+    Otherwise only a bound on roughness bounds the coefficients.
+    """
+
+    def intervals(self, fitted: Fitted, linear_map: LinearMap, request: Request) -> Intervals:
+        problem = fitted.problem
+        used = problem.rank + len(linear_map.penalised)
+        if not fitted.features.exogenous or used > _MOST_DIRECTIONS * problem.n:
+            return Honest().intervals(fitted, linear_map, request)
+        gain = np.pad(1 / problem.eigenvalues[: problem.rank], (0, len(problem.s) - problem.rank))
+        unbiased = Fitted(problem, gain, functools.partial(problem.corrected_residuals, gain=gain))
+        estimate, critical = fitted.value(linear_map), pointwise_critical_value(request.level)
+        se, gap = np.sqrt(unbiased.variances(linear_map)), np.abs(estimate - unbiased.value(linear_map))
+        reach = half_width(se, unbiased.student(linear_map), critical) + gap
+        return Intervals(estimate, estimate - reach, estimate + reach, se + gap / critical)

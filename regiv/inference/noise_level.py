@@ -1,0 +1,84 @@
+"""How large sampling noise alone would make the singular values of K."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from regiv.core.blocks import blocks
+from regiv.core.features import Rows
+from regiv.core.grids import Array
+from regiv.inference.covariance import Errors
+
+# Dependence is measured on this many directions. The second half of them stand for all later ones.
+_MEASURED_DIRECTIONS = 16
+
+
+class Moments(NamedTuple):
+    """mean(a a'), mean(b b') and mean(a^2 b^2'), in the singular bases."""
+
+    regressors: Array
+    instruments: Array
+    squares: Array
+
+
+class NoiseLevel(NamedTuple):
+    """For each direction, the mean and the degrees of freedom of s_k^2 if K had no rank from k on."""
+
+    mean: Array
+    degrees: Array
+
+
+def second_moments(all_rows: Iterable[Rows]) -> Moments:
+    count, total = 0, np.zeros(())
+    for _, a, b, *_ in all_rows:
+        count += len(a)
+        total = total + np.array([a.T @ a, b.T @ b, (a * a).T @ (b * b)])
+    return Moments(*total / count)
+
+
+def _corner_sums(matrix: Array) -> Array:
+    """For each k, the sum of the entries from row k and column k on."""
+    sums: Array = matrix[::-1, ::-1].cumsum(axis=1).cumsum(axis=0).diagonal()[::-1]
+    return sums
+
+
+def _effective_dimensions(covariance: Array, rank: int) -> Array:
+    """trace(C)^2 / trace(C^2), for each corner C."""
+    traces = _corner_sums(np.diag(covariance.diagonal()))
+    dimensions: Array = traces[:rank] ** 2 / _corner_sums(covariance**2)[:rank]
+    return dimensions
+
+
+def _design_effects(all_rows: Iterable[Rows], squares: Array, s: Array, errors: Errors, n: int) -> Array:
+    """For each corner of K, its entries' variance under these errors over that for independent rows."""
+    size = min(len(squares), _MEASURED_DIRECTIONS)
+    operator = np.diag(np.pad(s, (0, size))[:size])
+
+    def deviations() -> Iterator[Array]:
+        for _, a, b, *_ in all_rows:
+            for part in blocks(len(a), size**2):
+                yield (a[part, :size, None] * b[part, None, :size] - operator).reshape(-1, size**2)
+
+    dependent = _corner_sums(errors.variances(deviations()).reshape(size, size) / n)
+    independent = _corner_sums(squares[:size, :size] - operator**2)
+    corners = np.minimum(np.arange(len(s)), _MEASURED_DIRECTIONS // 2)
+    effects: Array = dependent[corners] / np.maximum(independent[corners], 1e-300)
+    return effects
+
+
+def noise_level(all_rows: Iterable[Rows], moments: Moments, s: Array, errors: Errors, n: int) -> NoiseLevel:
+    """s_k^2 is at most the squared norm of K less its first k - 1 directions, a sum of noisy squares.
+
+    With no signal there, entry (j, l) has variance mean(a_j^2 b_l^2) / n for independent rows.
+    """
+    rank = len(s)
+    mean = _corner_sums(moments.squares)[:rank] / n
+    if rank:
+        mean *= (
+            _design_effects(all_rows, moments.squares, s, errors, n) if errors.dependent else errors.inflation
+        )
+    degrees = _effective_dimensions(moments.regressors, rank) * _effective_dimensions(
+        moments.instruments, rank
+    )
+    return NoiseLevel(mean, degrees)

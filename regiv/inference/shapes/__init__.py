@@ -1,0 +1,1 @@
+"""Monotonicity, convexity and concavity."""

@@ -1,0 +1,108 @@
+"""A metric as a table or a plot shows it: where each cell has it, its name, and which value is best."""
+
+import math
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from regiv.core.validation import InputError, suggest
+from regiv.reporting.presentation import Presentation
+from regiv.reporting.text import joined
+from regiv.results.measures.performance import Measure
+from regiv.results.measures.summary import CellSummary
+
+_WORDS = {
+    "l2": "L2",
+    "linf": "Linf",
+    "median_l2": "median L2",
+    "median_linf": "median Linf",
+    "median_bias": "median bias",
+    "median_absolute_error": "median abs. error",
+    "interdecile_range": "10%-90% range",
+    "empirical_se": "empirical SE",
+    "mse": "MSE",
+    "rmse": "RMSE",
+    "model_se": "model SE",
+    "interval_length": "mean length",
+    "median_length": "median length",
+    "missing_se": "missing SE",
+    "rejection_rate": "rejection rate",
+    "size_adjusted_power": "size-adjusted power",
+}
+_SHARES = ("coverage", "rejection_rate", "size", "power", "unbounded", "missing", "missing_se", "valid")
+_MOMENTS = ("mean", "bias", "mse", "rmse", "empirical_se", "model_se_error")
+_NO_BEST = ("mean", "median", "quantile_10", "quantile_90", "rejection_rate", "model_se", "tail_index")
+
+
+def in_words(metric: str) -> str:
+    return _WORDS.get(metric) or re.sub(r"_(coverage|width|unbounded|missing)$", r" \1", metric)
+
+
+class Quantity(NamedTuple):
+    """With no `estimand`, it is of the one that a cell has: a test before any other."""
+
+    metric: str
+    estimand: str | None = None
+
+    def estimands_in(self, cell: CellSummary) -> list[str]:
+        having = [e for e, metric in cell.measures if metric == self.metric and self.estimand in (None, e)]
+        return [estimand for estimand in having if estimand in cell.tests] or having
+
+    def of(self, cell: CellSummary) -> Measure | None:
+        if not (estimands := self.estimands_in(cell)):
+            return cell.seconds if self.metric == "seconds" else None
+        measure = cell.measures[estimands[0], self.metric]
+        if self.is_a_share and measure.value in (0, 1) and cell.succeeded:
+            # All or none of R replications show no spread, yet leave a doubt of about 3 / R. This is the
+            # error of the share with two successes and two failures added (Agresti and Coull).
+            share = 2 / (cell.succeeded + 4)
+            return Measure(measure.value, math.sqrt(share * (1 - share) / (cell.succeeded + 4)))
+        return measure
+
+    @property
+    def _kind(self) -> str:
+        return self.metric.removesuffix("_identified")
+
+    @property
+    def is_a_share(self) -> bool:
+        return self._kind.endswith(_SHARES)
+
+    def may_not_exist(self, cell: CellSummary) -> bool:
+        return self._kind in _MOMENTS and any(map(cell.has_heavy_tails, self.estimands_in(cell)))
+
+    def ideal(self, cell: CellSummary) -> float | None:
+        """The value to aim at, where that is not simply the least."""
+        if self._kind.endswith("coverage"):
+            return cell.manifest.level
+        if self._kind in ("size", "rejection_rate", "size_adjusted_power"):
+            return cell.manifest.test_size
+        return 0.0 if self._kind in ("bias", "median_bias", "model_se_error") else None
+
+    def loss(self, cell: CellSummary, value: float) -> float:
+        """The best entry has the least; NaN where none is best."""
+        if self._kind in _NO_BEST:
+            return math.nan
+        if self._kind == "size_adjusted_power":
+            return -value
+        return value if (ideal := self.ideal(cell)) is None else abs(value - ideal)
+
+    def heading(self, presentation: Presentation, with_estimand: bool = True) -> str:
+        own = presentation.name(self.metric, in_words(self.metric))
+        if self.estimand and with_estimand:
+            own = joined(own, ", ", presentation.name(self.estimand))
+        return presentation.name(f"{self.estimand}.{self.metric}", own)
+
+
+def quantities(option: str, name: str, cells: Sequence[CellSummary]) -> list[Quantity]:
+    """For `METRIC` or `ESTIMAND.METRIC`. There are several where some cell has it for several estimands."""
+    known = dict.fromkeys(key for cell in cells for key in cell.measures)
+    if named := [Quantity(metric, e) for e, metric in known if name == f"{e}.{metric}"]:
+        return named
+    if name != "seconds" and all(metric != name for _, metric in known):
+        metrics = dict.fromkeys([*(metric for _, metric in known), "seconds"])
+        remedy = "give size_at=" if name in ("size", "size_adjusted_power") else suggest(name, metrics)
+        raise InputError(f"{option}={name}: no cell has that metric; {remedy}")
+    each = [Quantity(name).estimands_in(cell) for cell in cells]
+    if max(map(len, each)) < 2:
+        return [Quantity(name)]
+    return [Quantity(name, estimand) for estimand in dict.fromkeys(e for own in each for e in own)]

@@ -1,0 +1,1 @@
+"""Tables, for the terminal, Markdown, HTML and LaTeX."""

@@ -1,0 +1,124 @@
+"""One table of metrics, with any settings as its rows and columns."""
+
+import math
+from collections.abc import Sequence
+
+from regiv.reporting.presentation import Presentation
+from regiv.reporting.quantities import Quantity
+from regiv.reporting.tables.entries import Best, with_mcse
+from regiv.reporting.tables.table import Table
+from regiv.reporting.text import joined
+from regiv.results.labels import setting, shared, varying
+from regiv.results.measures.summary import CellSummary
+
+_MARK = "†"
+_MOST_ACROSS = 6
+
+
+def replication_count(cells: Sequence[CellSummary]) -> str:
+    fewest, most = min(cell.replications for cell in cells), max(cell.replications for cell in cells)
+    return f"{fewest:,}" if fewest == most else f"{fewest:,} to {most:,}"
+
+
+def note(cells: Sequence[CellSummary], mcse: str | None = None) -> str:
+    errors = "" if mcse == "none" else "; Monte Carlo standard errors in parentheses"
+    sentences = [f"{replication_count(cells)} replications a cell{errors}."]
+    if failed := sum(cell.failed for cell in cells):
+        sentences.append(f"{failed:,} failed, and values are over the rest.")
+    if count := sum(not cell.manifest.repeatable for cell in cells):
+        sentences.append(f"{count} of the cells {'is' if count == 1 else 'are'} not repeatable.")
+    return " ".join(sentences)
+
+
+def entry(cell: CellSummary, quantity: Quantity, digits: int | None = None) -> str:
+    measure = quantity.of(cell)
+    return with_mcse(measure, digits, _MARK * quantity.may_not_exist(cell)) if measure else ""
+
+
+def _with_the_best(
+    entries: Sequence[str], cells: Sequence[CellSummary], quantity: Quantity, contests: Sequence[str]
+) -> list[str]:
+    """A moment that may not exist cannot be the best."""
+    losses: dict[str, dict[int, float]] = {}
+    for index, (cell, contest) in enumerate(zip(cells, contests, strict=True)):
+        measure = quantity.of(cell)
+        loss = round(quantity.loss(cell, measure.value), 12) if measure else math.nan
+        if quantity.may_not_exist(cell) and not math.isnan(loss):
+            loss = math.inf
+        if not math.isnan(loss):
+            losses.setdefault(contest, {})[index] = loss
+    marked = list(entries)
+    for own in losses.values():
+        if (least := min(own.values())) < max(own.values()):
+            for index in (index for index, loss in own.items() if loss == least):
+                marked[index] = Best(entries[index])
+    return marked
+
+
+def _across(cells: Sequence[CellSummary], metrics: int, presentation: Presentation) -> list[str]:
+    if presentation.columns is not None:
+        return list(presentation.columns)
+    sizes = len({cell.manifest.settings["n"] for cell in cells})
+    return ["n"] * (sizes > 1 and sizes * metrics <= _MOST_ACROSS and "n" not in presentation.rows)
+
+
+def pivot(
+    name: str, title: str, cells: Sequence[CellSummary], shown: Sequence[Quantity], presentation: Presentation
+) -> list[Table]:
+    """No table where no cell has any of them. Settings that vary and are not laid out become further rows."""
+    shown = [quantity for quantity in shown if any(quantity.of(cell) for cell in cells)]
+    cells = [cell for cell in cells if any(quantity.of(cell) for quantity in shown)]
+    if not cells:
+        return []
+    manifests, across = [cell.manifest for cell in cells], _across(cells, len(shown), presentation)
+    down = [x for x in varying(manifests, [*presentation.rows, *across]) if x not in across] or ["dgp"]
+    stubs = [tuple(setting(manifest, x) for x in down) for manifest in manifests]
+    groups = [tuple(setting(manifest, x) for x in across) for manifest in manifests]
+
+    columns = [[entry(cell, quantity, presentation.digits) for cell in cells] for quantity in shown]
+    several = len({quantity.estimand for quantity in shown} - {None, "curve"}) > 1
+    headings = [quantity.heading(presentation, with_estimand=several) for quantity in shown]
+    notes = [note(cells, presentation.mcse)]
+    if any(_MARK in text for column in columns for text in column):
+        notes.append(f"{_MARK} The estimates have such heavy tails that this moment may not exist.")
+    if presentation.best:
+        has_rivals = len({manifest.samples for manifest in manifests}) < len(manifests)
+        contests = [manifest.samples for manifest in manifests] if has_rivals else list(map(str, groups))
+        columns = [_with_the_best(c, cells, q, contests) for c, q in zip(columns, shown, strict=True)]
+        notes.append(f"The best {'on the same samples' if has_rivals else 'in its column'} is in bold.")
+    if any(cell.failed for cell in cells):
+        columns.append([f"{cell.failed} of {cell.replications}" for cell in cells])
+        headings.append("failed")
+
+    of_group = dict(zip(groups, manifests, strict=True))
+    if len(headings) == len(across) == 1:
+        title = joined(title, ", by ", presentation.name(across[0]))
+        header = [(headings[0], presentation.value(manifest, across[0])) for manifest in of_group.values()]
+    else:
+        header = [(presentation.label(m, across), heading) for m in of_group.values() for heading in headings]
+    entries = dict(zip(zip(stubs, groups, strict=True), zip(*columns, strict=True), strict=True))
+    of_stub = dict(zip(stubs, manifests, strict=True))
+    rows = [
+        [presentation.value(of_stub[stub], x) for x in down]
+        + [text for group in of_group for text in entries.get((stub, group), [""] * len(headings))]
+        for stub in _nested(list(of_stub), len(presentation.rows))
+    ]
+    if not presentation.caption and (common := presentation.label(manifests[0], shared(manifests))):
+        notes.insert(0, joined("For ", common, "."))
+    return [
+        Table(
+            presentation.caption or joined(title, "."),
+            [("", presentation.name(x)) for x in down] + header,
+            rows,
+            len(down),
+            joined(*notes, by=" "),
+            name,
+            presentation.mcse,
+        )
+    ]
+
+
+def _nested(stubs: list[tuple[str, ...]], asked: int) -> list[tuple[str, ...]]:
+    """Rows in the order of the settings that were asked for, and each one's values as they were swept."""
+    orders = [{value: k for k, value in enumerate(dict.fromkeys(own))} for own in zip(*stubs, strict=True)]
+    return sorted(stubs, key=lambda stub: [order[x] for order, x in zip(orders[:asked], stub, strict=False)])

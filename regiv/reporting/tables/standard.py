@@ -1,0 +1,112 @@
+"""Which tables a study gets."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import pandas as pd
+
+from regiv.reporting.presentation import Presentation
+from regiv.reporting.quantities import Quantity, quantities
+from regiv.reporting.tables.entries import with_mcse
+from regiv.reporting.tables.pivot import note, pivot
+from regiv.reporting.tables.table import Table
+from regiv.reporting.text import joined
+from regiv.results.labels import varying
+from regiv.results.measures.performance import Measure
+from regiv.results.measures.summary import CellSummary
+
+_OF_ESTIMATES = ("median_bias", "median_absolute_error", "interdecile_range", "bias", "empirical_se", "rmse")
+_OF_INTERVALS = ("coverage", "median_length", "unbounded", "model_se", "rejection_rate", "missing_se")
+_OF_BANDS = ("coverage", "width", "unbounded", "missing")
+_SUMMARY_ONLY = ("_identified", "at_edge", "directions", "roughness", "bend", "borrowed", "median_linf")
+_IF_NOT_ZERO = ("unbounded", "missing")
+
+
+def _of(estimand: str | None, metrics: Iterable[str], cells: Sequence[CellSummary]) -> list[Quantity]:
+    def is_worth_showing(quantity: Quantity) -> bool:
+        return not quantity.metric.endswith(_IF_NOT_ZERO) or any(
+            (m := quantity.of(c)) and m.value for c in cells
+        )
+
+    return list(filter(is_worth_showing, (Quantity(metric, estimand) for metric in metrics)))
+
+
+def _standard(
+    cells: Sequence[CellSummary], presentation: Presentation
+) -> Iterator[tuple[str, str, Sequence[CellSummary], list[Quantity]]]:
+    """Each table's name, title, cells and columns."""
+    found = dict.fromkeys(key for cell in cells for key in cell.measures)
+    of_curves = [metric for estimand, metric in found if estimand == "curve"]
+    bands = [metric.removesuffix("_width") for metric in of_curves if metric.endswith("_width")]
+    of_bands = [f"{band}_{measure}" for band in bands for measure in _OF_BANDS]
+    errors = [
+        m
+        for m in of_curves
+        if m not in (*of_bands, "median_l2") and not m.removesuffix("_missing").endswith(_SUMMARY_ONLY)
+    ]
+    title = "Mean integrated squared error (L2) and mean largest error (Linf)"
+    yield "errors", title if "l2" in errors else "Statistics", cells, _of("curve", errors, cells)
+    for name, words, is_derivative in [("bands", "", False), ("derivative", " for the derivative", True)]:
+        own = [metric for metric in of_bands if metric.startswith("derivative") == is_derivative]
+        # By default the derivative has no bound, and a table of infinities would say no more.
+        shares = [
+            m.value
+            for c in cells
+            for (_, k), m in c.measures.items()
+            if k in own and k.endswith("_unbounded")
+        ]
+        if not (is_derivative and shares and min(shares) == 1):
+            yield name, f"Confidence bands{words}", cells, _of("curve", own, cells)
+    for functional in dict.fromkeys(name for cell in cells for name in cell.manifest.truth.functionals):
+        called = presentation.name(functional)
+        laws = [metric for estimand, metric in found if estimand == functional and metric.startswith("ks_")]
+        with_intervals = [cell for cell in cells if (functional, "coverage") in cell.measures]
+        estimates = _of(functional, [*_OF_ESTIMATES, "missing"], cells)
+        intervals = _of(functional, _OF_INTERVALS, cells)
+        yield functional, joined("Estimates of ", called), cells, estimates
+        yield f"{functional}-intervals", joined("Intervals for ", called), with_intervals, intervals
+        distances = joined("KS distances of ", called, " from its limit laws")
+        yield f"{functional}-laws", distances, cells, _of(functional, laws, cells)
+    if tested := [cell for cell in cells if cell.tests]:
+        tests = list(dict.fromkeys(test for cell in tested for test in cell.tests))
+        metrics = ("rejection_rate", "size", "size_adjusted_power", "missing")
+        one_each = max(len(cell.tests) for cell in tested) == 1
+        columns = [q for test in ([None] if one_each else tests) for q in _of(test, metrics, tested)]
+        yield "tests", joined("Tests: ", joined(*map(presentation.name, tests), by=", ")), tested, columns
+
+
+def standard_tables(cells: Sequence[CellSummary], presentation: Presentation) -> list[Table]:
+    if presentation.show:
+        shown = [quantity for name in presentation.show for quantity in quantities("show", name, cells)]
+        return pivot("results", "Simulation results", cells, shown, presentation)
+    return [table for parts in _standard(cells, presentation) for table in pivot(*parts, presentation)]
+
+
+def differences_table(
+    cells: Sequence[CellSummary], differences: pd.DataFrame, presentation: Presentation
+) -> list[Table]:
+    """The errors of the curve; or with none, of each estimand."""
+    manifests = {cell.manifest.id: cell.manifest for cell in cells}
+    metrics = ["l2", "linf"] if any(cell.spread for cell in cells) else ["median_absolute_error"]
+    shown = differences[differences["metric"].isin(metrics) & differences["cell"].isin(manifests)]
+    entries: dict[tuple[str, str], dict[Quantity, str]] = {}
+    for row in shown[shown["baseline"].isin(manifests)].to_dict("records"):
+        text = with_mcse(Measure(row["value"], row["mcse"]), presentation.digits)
+        entries.setdefault((row["cell"], row["baseline"]), {})[Quantity(row["metric"], row["estimand"])] = (
+            text
+        )
+    if not entries:
+        return []
+    names, columns = varying(list(manifests.values())), list({q: 0 for own in entries.values() for q in own})
+    rows = [
+        [
+            *(presentation.value(manifests[cell], name) for name in names),
+            presentation.label(manifests[base], varying([manifests[cell], manifests[base]])),
+            *(own.get(quantity, "") for quantity in columns),
+        ]
+        for (cell, base), own in entries.items()
+    ]
+    headings = [quantity.heading(presentation, quantity.estimand != "curve") for quantity in columns]
+    header = [("", heading) for heading in (*map(presentation.name, names), "baseline", *headings)]
+    caption = "Each cell less its baseline, paired on the same draws; negative is better."
+    words = note(cells, presentation.mcse)
+    return [Table(caption, header, rows, len(names) + 1, words, "differences", presentation.mcse)]

@@ -1,0 +1,1 @@
+"""From stored replications to performance measures with Monte Carlo standard errors."""

@@ -1,0 +1,102 @@
+"""Measures that take two cells: paired differences, and power at the size of the null."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from regiv.core.grids import Array
+from regiv.results.measures import performance
+from regiv.results.measures.performance import Measure
+from regiv.results.measures.summary import given, targets
+from regiv.results.selection import counterparts, has_settings, share_draws
+from regiv.results.store.cells import Columns
+from regiv.results.store.manifest import Manifest
+
+Measures = dict[tuple[str, str], Measure]
+
+
+def baselines(manifests: Sequence[Manifest], wanted: Mapping[str, Any] | None) -> dict[str, Manifest]:
+    """For a cell's identity, the first cell on the same samples that has these settings.
+
+    Failing that, under common draws, the cell that differs from it in these settings alone.
+    """
+    on_samples = {m.samples: m for m in manifests[::-1] if has_settings(m, wanted)}
+    twins = counterparts(manifests, wanted) if wanted else {}
+    found = {m.id: on_samples.get(m.samples) or twins.get(m.id) for m in manifests}
+    return {m.id: base for m in manifests if (base := found[m.id]) and base is not m and share_draws(m, base)}
+
+
+def _with_hits(manifest: Manifest, numbers: Columns) -> Columns:
+    """Adds each estimate's error, and whether each interval covers and each test rejects."""
+    added = {}
+    for name in manifest.truth.functionals:
+        true, column = targets(manifest, name)[""], f"functional:{name}"
+        if f"{column}:estimate" in numbers:
+            added[f"{column}:error"] = numbers[f"{column}:estimate"] - true
+        if (lower := numbers.get(f"{column}:lower")) is not None:
+            covers = (lower <= true) & (true <= numbers[f"{column}:upper"])
+            added[f"{column}:coverage"] = np.where(np.isnan(lower), np.nan, covers)
+    for column, p_values in numbers.items():
+        if column.startswith("test:"):
+            rejects = np.where(np.isnan(p_values), np.nan, p_values <= manifest.test_size)
+            added[f"{column.removesuffix('p_value')}rejection_rate"] = rejects
+    return numbers | added
+
+
+def _pairs(ours: Columns, theirs: Columns) -> Iterator[tuple[str, Array, Array]]:
+    """Each column that both have, over the replications in which both gave it."""
+    _, here, there = np.intersect1d(ours["replication"], theirs["replication"], True, True)
+    for column in ours:
+        if column in theirs and ":" in column:
+            first, second = ours[column][here], theirs[column][there]
+            both = ~(np.isnan(first) | np.isnan(second))
+            if np.count_nonzero(both) > 1:
+                yield column, first[both], second[both]
+
+
+def _of_errors(first: Array, second: Array) -> dict[str, Measure]:
+    return {
+        "bias": performance.mean(first - second),
+        "mse": performance.mean(first**2 - second**2),
+        "median_bias": performance.quantile_gap(first, 0.5, second, 0.5),
+        "median_absolute_error": performance.quantile_gap(np.abs(first), 0.5, np.abs(second), 0.5),
+    }
+
+
+def paired(cell: Manifest, ours: Columns, base: Manifest, theirs: Columns) -> Iterator[dict[str, Any]]:
+    for column, first, second in _pairs(_with_hits(cell, ours), _with_hits(base, theirs)):
+        kind, _, name = column.partition(":")
+        estimand, _, part = name.rpartition(":")
+        if kind == "metric":
+            finite = np.isfinite([first, second]).all()
+            estimand, found = "curve", {name: performance.mean(first - second)} if finite else {}
+        elif part in ("coverage", "rejection_rate"):
+            found = {part: performance.mean(first - second)}
+        elif part == "error":
+            found = _of_errors(first, second)
+        elif part == "estimate":
+            # Without a true value the difference in bias is still known.
+            found = {} if estimand in cell.truth.functionals else {"bias": performance.mean(first - second)}
+            found["relative_precision"] = performance.relative_precision(first, second)
+        else:
+            continue
+        for metric, measure in found.items():
+            yield {"pairs": len(first), "estimand": estimand, "metric": metric, **measure._asdict()}
+
+
+def at_the_nulls_size(cell: Manifest, ours: Columns, null: Manifest, theirs: Columns) -> Measures:
+    found: Measures = {}
+    same_draws = share_draws(cell, null) and np.array_equal(ours["replication"], theirs["replication"])
+    for column in ours:
+        if not (column.startswith("test:") and column in theirs):
+            continue
+        test, p_values, null_p_values = column[len("test:") : -len(":p_value")], ours[column], theirs[column]
+        if min(len(given(p_values)), len(given(null_p_values))) < 2:
+            continue
+        in_pairs = same_draws and np.array_equal(np.isnan(p_values), np.isnan(null_p_values))
+        found[test, "size"] = performance.proportion(given(null_p_values) <= cell.test_size)
+        found[test, "size_adjusted_power"] = performance.size_adjusted_power(
+            given(p_values), given(null_p_values), cell.test_size, in_pairs
+        )
+    return found

@@ -1,0 +1,183 @@
+"""A cell's measures: for the curve, for each functional and for each test."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from regiv.core.grids import Array
+from regiv.results.measures import performance
+from regiv.results.measures.performance import Measure
+from regiv.results.measures.scores import Scores, Spread
+from regiv.results.store.cells import Columns
+from regiv.results.store.manifest import Manifest
+
+# With fewer replications the tails cannot be judged.
+_FEWEST_FOR_TAILS = 100
+
+
+class Failure(NamedTuple):
+    error: str
+    times: int
+    first: int
+
+
+class CellSummary(NamedTuple):
+    """All that tables and most figures need; it does not grow with the replications."""
+
+    manifest: Manifest
+    replications: int
+    failed: int
+    failures: list[Failure]
+    warnings: dict[str, int]
+    measures: dict[tuple[str, str], Measure]
+    spread: Spread | None
+    alpha_quantiles: Array | None
+    """At 5, 25, 50, 75 and 95 percent."""
+    tests: list[str]
+    seconds: Measure
+    """The estimator's time for a replication. It is no measure, since those are repeatable."""
+
+    @property
+    def succeeded(self) -> int:
+        return self.replications - self.failed
+
+    def has_heavy_tails(self, estimand: str) -> bool:
+        """Whether the estimates seem to have no variance, so that means over them say little."""
+        return self.measures.get((estimand, "tail_index"), Measure(math.inf)).value < 2
+
+
+def precision_reached(cell: CellSummary) -> float:
+    """The relative Monte Carlo error of l2.
+
+    With no curve, the largest of those of each estimand's squared and median absolute error, and of the
+    absolute ones of rejection rates and coverages.
+    """
+    errors = []
+    for (estimand, metric), (value, mcse) in cell.measures.items():
+        if cell.spread:
+            errors += [mcse / value] if metric == "l2" and value else []
+        elif metric in ("rejection_rate", "coverage"):
+            errors.append(mcse)
+        elif metric == "median_absolute_error" or (metric == "mse" and not cell.has_heavy_tails(estimand)):
+            errors += [mcse / value] if value else []
+    return max(filter(math.isfinite, errors), default=0.0)
+
+
+def given(values: Array) -> Array:
+    """Whatever an estimator left out in some samples is measured over the rest."""
+    return values[~np.isnan(values)]
+
+
+def summarise(manifest: Manifest, scores: Scores) -> CellSummary:
+    numbers = scores.numbers
+    found = {("curve", name): measure for name, measure in _curve_measures(manifest, numbers)}
+    for functional in manifest.truth.functionals:
+        found |= {(functional, name): m for name, m in _functional_measures(manifest, numbers, functional)}
+    tests = [column[len("test:") : -len(":p_value")] for column in numbers if column.startswith("test:")]
+    for test in tests:
+        p_values = numbers[f"test:{test}:p_value"]
+        if len(given(p_values)):
+            found[test, "rejection_rate"] = performance.proportion(given(p_values) <= manifest.test_size)
+        found.setdefault((test, "missing"), performance.proportion(np.isnan(p_values)))
+    alphas = numbers["alpha"][np.isfinite(numbers["alpha"])]
+    first = {error: index for index, error in reversed(scores.errors.items())}
+    return CellSummary(
+        manifest,
+        scores.total,
+        len(scores.errors),
+        [
+            Failure(error, times, first[error])
+            for error, times in Counter(scores.errors.values()).most_common()
+        ],
+        scores.warnings,
+        found,
+        scores.spread,
+        np.quantile(alphas, [0.05, 0.25, 0.5, 0.75, 0.95]) if len(alphas) else None,
+        tests,
+        performance.mean(given(numbers.get("seconds", np.empty(0)))),
+    )
+
+
+def _curve_measures(manifest: Manifest, numbers: Columns) -> Iterator[tuple[str, Measure]]:
+    for column, values in numbers.items():
+        if column.startswith("metric:"):
+            name = column.removeprefix("metric:")
+            present, is_covered = given(values), f"{column.removesuffix('_width')}_coverage" in numbers
+            yield name, performance.mean(present)
+            if name in ("l2", "linf"):
+                yield f"median_{name}", performance.quantile(present, 0.5)
+            if name.endswith("_width") and len(present) and (is_covered or np.isinf(present).any()):
+                yield f"{name.removesuffix('_width')}_unbounded", performance.proportion(np.isinf(present))
+            if len(present) < len(values) and f"{column.removesuffix('_coverage')}_width" not in numbers:
+                yield f"{name.removesuffix('_width')}_missing", performance.proportion(np.isnan(values))
+            if name in manifest.theory.bounds:
+                yield (
+                    f"{name}_valid",
+                    performance.proportion(present >= manifest.theory.bounds[name] * (1 - 1e-7)),
+                )
+
+
+def targets(manifest: Manifest, functional: str) -> dict[str, float]:
+    """The functional of phi and, under the suffix `_identified`, of phi_1."""
+    truth = manifest.truth
+    if (integral := truth.integrals.get(functional)) is None:
+        return {"": float(truth.functionals[functional])}
+    curves = {"": truth.phi, "_identified": truth.phi_1}
+    return {suffix: float(integral @ curve) for suffix, curve in curves.items() if curve is not None}
+
+
+def law_centre(manifest: Manifest, functional: str) -> float:
+    """What the limit laws measure the error from: the functional of phi_1, where the design knows it."""
+    true = targets(manifest, functional)
+    return true.get("_identified", true[""])
+
+
+def _functional_measures(
+    manifest: Manifest, numbers: Columns, functional: str
+) -> Iterator[tuple[str, Measure]]:
+    estimates, lower, upper, se = (
+        numbers.get(f"functional:{functional}:{part}") for part in ("estimate", "lower", "upper", "se")
+    )
+    has_estimate = estimates is not None and len(given(estimates)) > 1
+    has_intervals = lower is not None and len(given(lower)) > 1
+    complete = np.ones(len(numbers["replication"]), dtype=bool)
+    if estimates is not None and has_estimate:
+        yield from _estimate_measures(manifest, given(estimates), functional)
+        complete &= ~np.isnan(estimates)
+    if lower is not None and upper is not None and has_intervals:
+        yield from _interval_measures(given(lower), given(upper), targets(manifest, functional))
+        complete &= ~np.isnan(lower)
+    if has_estimate or has_intervals:
+        yield "missing", performance.proportion(~complete)
+    if estimates is not None and se is not None and np.count_nonzero(has_se := ~np.isnan(estimates + se)) > 1:
+        yield from performance.model_se(estimates[has_se], se[has_se]).items()
+        if np.any(complete & ~has_se):
+            yield "missing_se", performance.proportion(~has_se)
+
+
+def _estimate_measures(
+    manifest: Manifest, estimates: Array, functional: str
+) -> Iterator[tuple[str, Measure]]:
+    yield "mean", performance.mean(estimates)
+    yield "empirical_se", performance.empirical_se(estimates)
+    for name, share in [("quantile_10", 0.1), ("median", 0.5), ("quantile_90", 0.9)]:
+        yield name, performance.quantile(estimates, share)
+    yield "interdecile_range", performance.quantile_gap(estimates, 0.9, estimates, 0.1)
+    if len(estimates) >= _FEWEST_FOR_TAILS:
+        yield "tail_index", performance.tail_index(estimates)
+    for suffix, target in targets(manifest, functional).items():
+        yield from ((name + suffix, m) for name, m in performance.against_target(estimates, target).items())
+    for name, law in manifest.theory.laws.get(functional, {}).items():
+        yield f"ks_{name}", performance.ks_distance(estimates - law_centre(manifest, functional), law)
+
+
+def _interval_measures(lower: Array, upper: Array, true: dict[str, float]) -> Iterator[tuple[str, Measure]]:
+    for suffix, target in true.items():
+        yield f"coverage{suffix}", performance.coverage(lower, upper, target)
+    yield "interval_length", performance.mean(upper - lower)
+    yield "median_length", performance.quantile(upper - lower, 0.5)
+    yield "unbounded", performance.proportion(np.isinf(upper - lower))
+    yield "rejection_rate", performance.rejection_rate(lower, upper)

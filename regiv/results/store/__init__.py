@@ -1,0 +1,1 @@
+"""The files under a study's `cells/`. docs/format.md describes them."""

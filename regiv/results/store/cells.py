@@ -1,0 +1,231 @@
+"""One folder a cell: a manifest, and Parquet chunks that appear whole or not at all.
+
+Nothing is locked and no chunk is changed. A replication's result depends on its index alone, so runs that
+overlap write the same numbers, and a reader takes each index once.
+"""
+
+import contextlib
+import functools
+import hashlib
+import io
+import logging
+import re
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from regiv.core.grids import Array
+from regiv.core.validation import InputError
+from regiv.results.store import migration
+from regiv.results.store.files import write_atomically
+from regiv.results.store.manifest import Manifest
+
+Columns: TypeAlias = dict[str, NDArray[Any]]
+"""A row a replication. Curves and bands are two-dimensional; errors and warnings are text or None."""
+
+log = logging.getLogger("regiv")
+
+_CHUNK_NAME = re.compile(r"(\d{9})-(\d{9})-[0-9a-f]{8}\.parquet")
+_TEXT = ("error", "warning")
+
+
+def _to_parquet(columns: Mapping[str, NDArray[Any]]) -> bytes:
+    arrays = {
+        name: pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])
+        if values.ndim == 2
+        else pa.array(values, pa.string() if name in _TEXT else None)
+        for name, values in columns.items()
+    }
+    buffer = io.BytesIO()
+    # Estimates are noise to a compressor, which would only cost time.
+    pq.write_table(
+        pa.table(arrays),
+        buffer,
+        compression="none",
+        use_dictionary=list(_TEXT),
+        write_statistics=False,
+        write_page_checksum=True,
+    )
+    return buffer.getvalue()
+
+
+def _from_parquet(content: bytes) -> Columns:
+    table = pq.ParquetFile(pa.BufferReader(content), page_checksum_verification=True).read(use_threads=False)
+    return {
+        name: column.combine_chunks().flatten().to_numpy(zero_copy_only=False).reshape(len(table), -1)
+        if pa.types.is_fixed_size_list(column.type)
+        else column.to_numpy()
+        for name, column in zip(table.column_names, table.columns, strict=True)
+    }
+
+
+def _checksum(content: bytes) -> str:
+    return f"{zlib.crc32(content):08x}"
+
+
+def _sound_content(path: Path) -> bytes | None:
+    """None if the chunk's bytes do not match the checksum in its name, or another run has set it aside."""
+    with contextlib.suppress(FileNotFoundError):
+        content = path.read_bytes()
+        if path.stem.endswith(_checksum(content)):
+            return content
+    return None
+
+
+def concatenate(pieces: list[Columns]) -> Columns:
+    """A column that some pieces lack, as where every replication failed, is NaN there."""
+    shapes = {name: values.shape[1:] for piece in pieces for name, values in piece.items()}
+    return {
+        name: np.concatenate(
+            [
+                piece[name] if name in piece else np.full((len(piece["replication"]), *shape), np.nan)
+                for piece in pieces
+            ]
+        )
+        for name, shape in shapes.items()
+    }
+
+
+def select(columns: Columns, rows: slice | NDArray[Any]) -> Columns:
+    return {name: values[rows] for name, values in columns.items()}
+
+
+class StoredCell:
+    """A cell's replications, in one folder or, where several machines computed them, in several."""
+
+    def __init__(self, manifest: Manifest, folders: Iterable[Path], limit: int | None = None) -> None:
+        self.manifest, self.folders, self.limit = manifest, list(folders), limit
+        self.metrics: list[str] | None = None
+        """Which of the users' stored metrics to give; by default all."""
+
+    def record(self) -> None:
+        self.folders[0].mkdir(parents=True, exist_ok=True)
+        write_atomically(self.folders[0] / "manifest.json", self.manifest.to_json())
+
+    def append(self, chunk: Columns) -> None:
+        content, (first, last) = _to_parquet(chunk), chunk["replication"][[0, -1]]
+        write_atomically(self.folders[0] / f"{first:09}-{last + 1:09}-{_checksum(content)}.parquet", content)
+
+    def _files(self) -> list[tuple[int, int, Path]]:
+        paths = (path for folder in self.folders for path in folder.glob("*.parquet"))
+        return sorted(
+            (int(m[1]), int(m[2]), path) for path in paths if (m := _CHUNK_NAME.fullmatch(path.name))
+        )
+
+    def set_aside_damaged(self) -> None:
+        for start, _, path in self._files():
+            if (self.limit is None or start < self.limit) and _sound_content(path) is None:
+                log.warning("%s is damaged; its replications will be computed again", path)
+                with contextlib.suppress(FileNotFoundError):
+                    path.replace(path.with_suffix(".damaged"))
+
+    def set_aside_failures(self, is_outdated: Callable[[str], bool]) -> None:
+        """Those that are stored by themselves, as a timeout is, and whose error this picks."""
+        for start, stop, path in self._files():
+            chunk = self._read(path) if stop == start + 1 else None
+            if chunk and is_outdated(chunk["error"][0] or ""):
+                path.replace(path.with_suffix(".superseded"))
+
+    def _read(self, path: Path) -> Columns | None:
+        if (content := _sound_content(path)) is None:
+            return None
+        chunk = {migration.column_name(k, self.manifest.format): v for k, v in _from_parquet(content).items()}
+        if "curve" in chunk and chunk["curve"].shape[1:] != self.manifest.truth.grid.shape[:1]:
+            raise InputError(
+                f"{path.with_name('manifest.json')} is damaged: its grid is not that of the chunks"
+            )
+        return chunk
+
+    def spread_out(self, count: int) -> Iterator[Columns]:
+        """Up to so many replications, one at a time: the first, the last, and then some between them."""
+        if not (files := self._files()):
+            return
+        wanted = np.linspace(files[0][0], max(stop for _, stop, _ in files) - 1, count).round()
+        read = functools.lru_cache(maxsize=2)(self._read)
+        for replication in dict.fromkeys(map(int, [*wanted[:1], *wanted[::-1]])):
+            start, _, path = next((file for file in files if file[0] <= replication < file[1]), (0, 0, None))
+            if path and (chunk := read(path)):
+                yield select(chunk, slice(replication - start, replication - start + 1))
+
+    def missing(self) -> list[range]:
+        """The replications below `limit` that are not stored."""
+        gaps, covered, limit = [], 0, self.limit or 0
+        for start, stop, _ in self._files():
+            gaps.append(range(covered, min(start, limit)))
+            covered = max(covered, stop)
+        return [gap for gap in [*gaps, range(covered, limit)] if gap]
+
+    def _chunks(self) -> Iterator[Columns]:
+        covered = 0
+        for start, stop, path in self._files():
+            first, last = max(start, covered), min(stop, self.limit or stop)
+            if first >= last:
+                continue
+            if (chunk := self._read(path)) is None:
+                log.warning("%s is damaged and left out; run the study again to replace it", path)
+                continue
+            covered = stop
+            yield select(chunk, slice(first - start, last - start))
+
+    def blocks(self) -> Iterator[Columns]:
+        """The replications in order, in blocks of one size, so that no result depends on the chunking."""
+        size = max(min(5000, 2**20 // max(len(self.manifest.truth.grid), 1)), 100)
+        held: list[Columns] = []
+        count = 0
+        for chunk in self._chunks():
+            held.append(chunk)
+            count += len(chunk["replication"])
+            while count >= size:
+                joined = concatenate(held)
+                yield select(joined, slice(size))
+                held, count = [select(joined, slice(size, None))], count - size
+        if count:
+            yield concatenate(held)
+
+    def save_metrics(self, replications: NDArray[Any], values: Mapping[str, Array]) -> None:
+        """Keep the values of users' own metrics, so that a later report has them without their code."""
+        saved = self.saved_metrics(replications)
+        for name, column in values.items():
+            # What is saved may cover more replications than this run asked for.
+            if name not in saved or not np.array_equal(saved[name], column, equal_nan=True):
+                path = self.folders[0] / f"metric-{hashlib.sha256(name.encode()).hexdigest()[:16]}.parquet"
+                write_atomically(path, _to_parquet({"replication": replications, name: column}))
+
+    def saved_metrics(self, replications: NDArray[Any]) -> Columns:
+        """Those that cover all of these replications. The first folder that has a metric gives it."""
+        found: Columns = {}
+        for path in (path for folder in self.folders for path in sorted(folder.glob("metric*.parquet"))):
+            try:
+                saved = _from_parquet(path.read_bytes())
+            except (OSError, pa.ArrowException):
+                # They are only a copy of what the metric gives on the stored curves.
+                continue
+            if np.array_equal(saved.pop("replication")[: len(replications)], replications):
+                found = select(saved, slice(len(replications))) | found
+        wanted = sorted(found) if self.metrics is None else [f"metric:{name}" for name in self.metrics]
+        return {name: found[name] for name in wanted if name in found}
+
+
+def read_manifest(path: Path) -> Manifest:
+    try:
+        return Manifest.from_json(path.read_bytes())
+    except InputError as error:
+        raise InputError(f"{path} cannot be read: {error}") from None
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        raise InputError(
+            f"{path} is damaged; run its study again, which rewrites it and keeps the chunks"
+        ) from None
+
+
+def cell_folder(out: Path, manifest: Manifest) -> Path:
+    return out / "cells" / manifest.id
+
+
+def manifest_paths(out: Path) -> list[Path]:
+    return sorted(out.glob("cells/*/manifest.json"))
