@@ -16,7 +16,8 @@ from regiv.results.measures import comparisons
 from regiv.results.measures.scores import Scores, score
 from regiv.results.measures.summary import CellSummary, summarise
 from regiv.results.selection import check_some_cell, counterparts, flat_settings, has_settings
-from regiv.results.store.cells import Columns, StoredCell, manifest_paths, read_manifest
+from regiv.results.store.cells import StoredCell, manifest_paths, read_manifest
+from regiv.results.store.columns import Chunk, public_name
 from regiv.results.store.manifest import Manifest
 
 GROUPS = ("dgp", "estimator", "tuning", "operator", "interval", "band")
@@ -91,7 +92,7 @@ class Results:
             cells.append(cell._replace(measures=cell.measures | added))
         return self.of(cells)
 
-    def _recent_numbers(self) -> Callable[[str], Columns]:
+    def _recent_numbers(self) -> Callable[[str], Chunk]:
         """Neighbouring cells are mostly compared with the same one."""
         return functools.lru_cache(maxsize=4)(lambda cell: self.scores(cell).numbers)
 
@@ -168,10 +169,6 @@ class Results:
             known = flat_settings(own) | {"baseline": base.id}
             rows += [known | row for row in comparisons.paired(own, numbers(name), base, numbers(base.id))]
         return _frame(rows, ["baseline", "pairs", "estimand", "metric", "value", "mcse"])
-
-
-def public_name(column: str) -> str:
-    return column.split(":", 1)[-1].removesuffix(":estimate").replace(":", ".")
 
 
 def load(

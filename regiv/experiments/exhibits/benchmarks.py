@@ -14,6 +14,7 @@ from regiv.results.measures import performance
 from regiv.results.measures.performance import Measure
 from regiv.results.measures.summary import CellSummary
 from regiv.results.results import Results
+from regiv.results.store.columns import metric_column
 
 _DEEPGMM = {
     "k1_abs": ["0.011", "0.013"],
@@ -77,7 +78,7 @@ class Benchmarks:
             return Quantity(metric, estimand).of
 
         def log_error(cell: CellSummary) -> Measure:
-            return performance.mean(np.log10(results.scores(cell.manifest.id).numbers["metric:l2"]))
+            return performance.mean(np.log10(results.scores(cell.manifest.id).numbers[metric_column("l2")]))
 
         tables = _table(
             "deepgmm",

@@ -11,6 +11,7 @@ from regiv.reporting.text import for_figure
 from regiv.results.labels import labels
 from regiv.results.measures.summary import law_centre
 from regiv.results.results import Results
+from regiv.results.store.columns import functional_column
 
 _DRAWN = {
     "gaussian": ("Gaussian", COLOURS[0], "--"),
@@ -43,7 +44,7 @@ class Laws:
         ):
             distances = [cell.measures.get((functional, f"ks_{law}")) for law in laws]
             rows.append([name, *(with_mcse(distance) if distance else "" for distance in distances)])
-            errors = results.scores(cell.manifest.id).numbers[f"functional:{functional}:estimate"]
+            errors = results.scores(cell.manifest.id).numbers[functional_column(functional, "estimate")]
             errors = errors - law_centre(cell.manifest, functional)
             low, high = np.quantile(errors, [0.002, 0.995])
             edges = np.linspace(low - 0.1 * (high - low), high + 0.1 * (high - low), 46)

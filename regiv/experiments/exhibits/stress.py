@@ -17,6 +17,7 @@ from regiv.reporting.text import for_figure
 from regiv.results.labels import setting
 from regiv.results.measures.summary import CellSummary
 from regiv.results.results import Results
+from regiv.results.store.columns import metric_column
 
 _DESIGN = ["confounding", "shape", "instrument", "strength", "noise", "n"]
 # Widths are compared where the former band covered at least so often.
@@ -42,7 +43,9 @@ def _frame(results: Results, cells: Sequence[CellSummary]) -> pd.DataFrame:
         design = {name: settings.get(f"dgp.{name}", settings.get(name)) for name in _DESIGN}
         former = _former().get(tuple(design.values()), {}) if settings["dgp"] == "stress" else {}
         peer = tikhonov.get(cell.manifest.samples)
-        widths = results.scores(cell.manifest.id).numbers.get("metric:uniform_width", np.array([math.nan]))
+        widths = results.scores(cell.manifest.id).numbers.get(
+            metric_column("uniform_width"), np.array([math.nan])
+        )
         l2 = _value(cell, "curve", "l2")
         rows.append(
             {"estimator": settings["estimator"], **design, "l2": l2}

@@ -19,7 +19,8 @@ from regiv.reporting.quantities import in_words, quantities
 from regiv.reporting.text import NORMS, Label, for_figure, joined
 from regiv.results.labels import setting, telling_apart
 from regiv.results.measures.summary import CellSummary, given, targets
-from regiv.results.results import Results, public_name
+from regiv.results.results import Results
+from regiv.results.store.columns import public_name, test_column
 
 _GUIDE: dict[str, Any] = {"color": "0.55", "lw": 0.7, "zorder": 0}
 _MOST_TICKS = 8
@@ -119,7 +120,12 @@ def _replicated(results: Results, name: str | None) -> tuple[str, Values]:
     for same in grouped(results.cells, ["dgp", "estimator"]).values():
         known |= dict.fromkeys(columns(same[0]))
     first = results.cells[0]
-    usual = ["l2", *first.manifest.truth.functionals, *(f"{test}.p_value" for test in first.tests), "alpha"]
+    usual = [
+        "l2",
+        *first.manifest.truth.functionals,
+        *(public_name(test_column(test)) for test in first.tests),
+        "alpha",
+    ]
     chosen = name or next(filter(known.__contains__, usual))
     if chosen not in known:
         raise InputError(

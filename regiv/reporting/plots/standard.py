@@ -26,6 +26,7 @@ from regiv.reporting.text import for_figure
 from regiv.results.labels import label, labels, varying
 from regiv.results.measures.summary import CellSummary, given, targets
 from regiv.results.results import Results
+from regiv.results.store.columns import functional_column
 
 _MOST_OVERLAID, _MOST_LINES, _MOST_BOXES, _MOST_ZIPPERS = 4, 8, 24, 12
 _ZIPPER_INTERVALS = 500
@@ -121,7 +122,7 @@ def _zippers(results: Results, all_named: Sequence[tuple[CellSummary, str, str]]
     for (cell, estimand, name), axes in zip(named, all_axes, strict=True):
         numbers = results.scores(cell.manifest.id).numbers
         lower, upper = (
-            given(numbers[f"functional:{estimand}:{end}"])[:_ZIPPER_INTERVALS] for end in ("lower", "upper")
+            given(numbers[functional_column(estimand, end)])[:_ZIPPER_INTERVALS] for end in ("lower", "upper")
         )
         bounded = np.isfinite(upper - lower)
         lower, upper, target = lower[bounded], upper[bounded], targets(cell.manifest, estimand)[""]

@@ -10,7 +10,14 @@ from regiv.results.measures import performance
 from regiv.results.measures.performance import Measure
 from regiv.results.measures.summary import given, targets
 from regiv.results.selection import counterparts, has_settings, share_draws
-from regiv.results.store.cells import Columns
+from regiv.results.store.columns import (
+    Chunk,
+    ColumnName,
+    functional_column,
+    names_in,
+    parse_column,
+    test_column,
+)
 from regiv.results.store.manifest import Manifest
 
 Measures = dict[tuple[str, str], Measure]
@@ -27,29 +34,32 @@ def baselines(manifests: Sequence[Manifest], wanted: Mapping[str, Any] | None) -
     return {m.id: base for m in manifests if (base := found[m.id]) and base is not m and share_draws(m, base)}
 
 
-def _with_hits(manifest: Manifest, numbers: Columns) -> Columns:
-    """Adds each estimate's error, and whether each interval covers and each test rejects."""
-    added = {}
+def _outcomes(manifest: Manifest, numbers: Chunk) -> dict[ColumnName, Array]:
+    """The numbers, with each estimate's error, and whether each interval covers and each test rejects."""
+    found = {parse_column(column): values for column, values in numbers.items()}
     for name in manifest.truth.functionals:
-        true, column = targets(manifest, name)[""], f"functional:{name}"
-        if f"{column}:estimate" in numbers:
-            added[f"{column}:error"] = numbers[f"{column}:estimate"] - true
-        if (lower := numbers.get(f"{column}:lower")) is not None:
-            covers = (lower <= true) & (true <= numbers[f"{column}:upper"])
-            added[f"{column}:coverage"] = np.where(np.isnan(lower), np.nan, covers)
-    for column, p_values in numbers.items():
-        if column.startswith("test:"):
-            rejects = np.where(np.isnan(p_values), np.nan, p_values <= manifest.test_size)
-            added[f"{column.removesuffix('p_value')}rejection_rate"] = rejects
-    return numbers | added
+        true = targets(manifest, name)[""]
+        if (estimates := numbers.get(functional_column(name, "estimate"))) is not None:
+            found[ColumnName("functional", name, "error")] = estimates - true
+        if (lower := numbers.get(functional_column(name, "lower"))) is not None:
+            covers = (lower <= true) & (true <= numbers[functional_column(name, "upper")])
+            found[ColumnName("functional", name, "coverage")] = np.where(np.isnan(lower), np.nan, covers)
+    for name in names_in(numbers, "test"):
+        p_values = numbers[test_column(name)]
+        rejects = np.where(np.isnan(p_values), np.nan, p_values <= manifest.test_size)
+        found[ColumnName("test", name, "rejection_rate")] = rejects
+    return found
 
 
-def _pairs(ours: Columns, theirs: Columns) -> Iterator[tuple[str, Array, Array]]:
-    """Each column that both have, over the replications in which both gave it."""
+def _pairs(
+    cell: Manifest, ours: Chunk, base: Manifest, theirs: Chunk
+) -> Iterator[tuple[ColumnName, Array, Array]]:
+    """Each outcome that both have, over the replications in which both gave it."""
     _, here, there = np.intersect1d(ours["replication"], theirs["replication"], True, True)
-    for column in ours:
-        if column in theirs and ":" in column:
-            first, second = ours[column][here], theirs[column][there]
+    of_base = _outcomes(base, theirs)
+    for column, values in _outcomes(cell, ours).items():
+        if column.family and column in of_base:
+            first, second = values[here], of_base[column][there]
             both = ~(np.isnan(first) | np.isnan(second))
             if np.count_nonzero(both) > 1:
                 yield column, first[both], second[both]
@@ -64,11 +74,10 @@ def _of_errors(first: Array, second: Array) -> dict[str, Measure]:
     }
 
 
-def paired(cell: Manifest, ours: Columns, base: Manifest, theirs: Columns) -> Iterator[dict[str, Any]]:
-    for column, first, second in _pairs(_with_hits(cell, ours), _with_hits(base, theirs)):
-        kind, _, name = column.partition(":")
-        estimand, _, part = name.rpartition(":")
-        if kind == "metric":
+def paired(cell: Manifest, ours: Chunk, base: Manifest, theirs: Chunk) -> Iterator[dict[str, Any]]:
+    for (family, name, part), first, second in _pairs(cell, ours, base, theirs):
+        estimand = name
+        if family == "metric":
             finite = np.isfinite([first, second]).all()
             estimand, found = "curve", {name: performance.mean(first - second)} if finite else {}
         elif part in ("coverage", "rejection_rate"):
@@ -85,13 +94,13 @@ def paired(cell: Manifest, ours: Columns, base: Manifest, theirs: Columns) -> It
             yield {"pairs": len(first), "estimand": estimand, "metric": metric, **measure._asdict()}
 
 
-def at_the_nulls_size(cell: Manifest, ours: Columns, null: Manifest, theirs: Columns) -> Measures:
+def at_the_nulls_size(cell: Manifest, ours: Chunk, null: Manifest, theirs: Chunk) -> Measures:
     found: Measures = {}
     same_draws = share_draws(cell, null) and np.array_equal(ours["replication"], theirs["replication"])
-    for column in ours:
-        if not (column.startswith("test:") and column in theirs):
+    for test in names_in(ours, "test"):
+        if (column := test_column(test)) not in theirs:
             continue
-        test, p_values, null_p_values = column[len("test:") : -len(":p_value")], ours[column], theirs[column]
+        p_values, null_p_values = ours[column], theirs[column]
         if min(len(given(p_values)), len(given(null_p_values))) < 2:
             continue
         in_pairs = same_draws and np.array_equal(np.isnan(p_values), np.isnan(null_p_values))

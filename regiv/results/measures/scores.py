@@ -11,7 +11,8 @@ from regiv.core.grids import Array
 from regiv.core.truth import Metric, Truth
 from regiv.core.validation import InputError
 from regiv.inference.estimate_checks import BUILT_IN_NAMES
-from regiv.results.store.cells import Columns, StoredCell, concatenate, select
+from regiv.results.store.cells import StoredCell, concatenate, select
+from regiv.results.store.columns import Chunk, band_column, band_names, metric_column
 
 
 class Spread(NamedTuple):
@@ -23,9 +24,9 @@ class Spread(NamedTuple):
 
 
 class Scores(NamedTuple):
-    """`numbers` has the stored columns of one number, and `metric:NAME` for each score; successes only."""
+    """`numbers` has the stored columns of one number, and a metric's for each score; successes only."""
 
-    numbers: Columns
+    numbers: Chunk
     errors: dict[int, str]
     warnings: dict[str, int]
     spread: Spread | None
@@ -35,34 +36,31 @@ class Scores(NamedTuple):
         return len(self.numbers["replication"]) + len(self.errors)
 
 
-def _curve_scores(block: Columns, truth: Truth) -> Columns:
+def _curve_scores(block: Chunk, truth: Truth) -> Chunk:
     weights = truth.weights / truth.weights.sum()
-    scores: Columns = {}
+    scores: Chunk = {}
     for suffix, target in [("", truth.phi), ("_identified", truth.phi_1)]:
         if target is not None:
             errors = block["curve"] - target
-            scores[f"metric:l2{suffix}"] = np.einsum("ij,ij,j->i", errors, errors, weights)
-            scores[f"metric:linf{suffix}"] = np.abs(errors, out=errors).max(axis=1)
-    for column, lower in block.items():
-        if not (column.startswith("band:") and column.endswith(":lower")):
-            continue
-        name, of, kind, _ = column.removeprefix("band:").rsplit(":", 3)
-        upper = block[f"{column.removesuffix('lower')}upper"]
+            scores[metric_column(f"l2{suffix}")] = np.einsum("ij,ij,j->i", errors, errors, weights)
+            scores[metric_column(f"linf{suffix}")] = np.abs(errors, out=errors).max(axis=1)
+    for name, of, kind in band_names(block):
+        lower, upper = (block[band_column(name, of, kind, end)] for end in ("lower", "upper"))
         if (target := {"curve": truth.phi, "derivative": truth.derivative}.get(of)) is not None:
             inside = (lower <= target) & (target <= upper)
             covered = inside.mean(axis=1) if kind == "pointwise" else inside.all(axis=1)
-            scores[f"metric:{name}_coverage"] = np.where(np.isnan(lower[:, 0]), np.nan, covered)
-        scores[f"metric:{name}_width"] = (upper - lower).mean(axis=1)
+            scores[metric_column(f"{name}_coverage")] = np.where(np.isnan(lower[:, 0]), np.nan, covered)
+        scores[metric_column(f"{name}_width")] = (upper - lower).mean(axis=1)
     return scores
 
 
-def _user_scores(curves: Array, truth: Truth, metrics: Mapping[str, Metric]) -> Columns:
+def _user_scores(curves: Array, truth: Truth, metrics: Mapping[str, Metric]) -> Chunk:
     scores = {}
     for name, metric in metrics.items():
         # A metric may work in place.
         own = copy.deepcopy(truth)
         try:
-            scores[f"metric:{name}"] = np.array(
+            scores[metric_column(name)] = np.array(
                 [np.nan if np.isnan(curve[0]) else float(metric(curve.copy(), own)) for curve in curves]
             )
         except Exception as error:
@@ -74,7 +72,7 @@ def _user_scores(curves: Array, truth: Truth, metrics: Mapping[str, Metric]) -> 
 
 def _check_names(metrics: Mapping[str, Metric], taken: Collection[str]) -> None:
     for name in metrics:
-        if name in taken or f"metric:{name}" in taken:
+        if name in taken or metric_column(name) in taken:
             raise InputError(f"metric={name} has the name of a built-in column; rename it")
 
 
@@ -101,7 +99,7 @@ def _quantiles(curves: Array) -> Array:
 def score(cell: StoredCell, metrics: Mapping[str, Metric] | None = None) -> Scores:
     """Quantiles are exact within a block and averaged over blocks, so that curves need not be kept."""
     truth = cell.manifest.truth
-    pieces: list[Columns] = []
+    pieces: list[Chunk] = []
     errors: dict[int, str] = {}
     warnings: Counter[str] = Counter()
     spread, curve_count = np.zeros((3, len(truth.grid))), 0
@@ -123,13 +121,13 @@ def score(cell: StoredCell, metrics: Mapping[str, Metric] | None = None) -> Scor
             _check_names(metrics or {}, built_in)
             pieces[-1] = built_in | _user_scores(curves, truth, metrics or {})
     if not pieces:
-        names = ["alpha", *["metric:l2", "metric:linf"] * truth.has_curve]
+        names = ["alpha", metric_column("l2"), metric_column("linf")] if truth.has_curve else ["alpha"]
         nothing = {name: np.empty(0) for name in names}
         return Scores({"replication": np.empty(0, dtype=np.int64), **nothing}, errors, warnings, None)
     numbers = concatenate(pieces)
     if metrics and curve_count:
         cell.save_metrics(
-            numbers["replication"], {f"metric:{name}": numbers[f"metric:{name}"] for name in metrics}
+            numbers["replication"], {metric_column(name): numbers[metric_column(name)] for name in metrics}
         )
     numbers |= cell.saved_metrics(numbers["replication"])
     return Scores(numbers, errors, warnings, Spread(*spread / curve_count) if curve_count else None)

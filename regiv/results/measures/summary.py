@@ -11,7 +11,7 @@ from regiv.core.grids import Array
 from regiv.results.measures import performance
 from regiv.results.measures.performance import Measure
 from regiv.results.measures.scores import Scores, Spread
-from regiv.results.store.cells import Columns
+from regiv.results.store.columns import Chunk, functional_column, metric_column, names_in, test_column
 from regiv.results.store.manifest import Manifest
 
 # With fewer replications the tails cannot be judged.
@@ -76,9 +76,9 @@ def summarise(manifest: Manifest, scores: Scores) -> CellSummary:
     found = {("curve", name): measure for name, measure in _curve_measures(manifest, numbers)}
     for functional in manifest.truth.functionals:
         found |= {(functional, name): m for name, m in _functional_measures(manifest, numbers, functional)}
-    tests = [column[len("test:") : -len(":p_value")] for column in numbers if column.startswith("test:")]
+    tests = names_in(numbers, "test")
     for test in tests:
-        p_values = numbers[f"test:{test}:p_value"]
+        p_values = numbers[test_column(test)]
         if len(given(p_values)):
             found[test, "rejection_rate"] = performance.proportion(given(p_values) <= manifest.test_size)
         found.setdefault((test, "missing"), performance.proportion(np.isnan(p_values)))
@@ -101,23 +101,23 @@ def summarise(manifest: Manifest, scores: Scores) -> CellSummary:
     )
 
 
-def _curve_measures(manifest: Manifest, numbers: Columns) -> Iterator[tuple[str, Measure]]:
-    for column, values in numbers.items():
-        if column.startswith("metric:"):
-            name = column.removeprefix("metric:")
-            present, is_covered = given(values), f"{column.removesuffix('_width')}_coverage" in numbers
-            yield name, performance.mean(present)
-            if name in ("l2", "linf"):
-                yield f"median_{name}", performance.quantile(present, 0.5)
-            if name.endswith("_width") and len(present) and (is_covered or np.isinf(present).any()):
-                yield f"{name.removesuffix('_width')}_unbounded", performance.proportion(np.isinf(present))
-            if len(present) < len(values) and f"{column.removesuffix('_coverage')}_width" not in numbers:
-                yield f"{name.removesuffix('_width')}_missing", performance.proportion(np.isnan(values))
-            if name in manifest.theory.bounds:
-                yield (
-                    f"{name}_valid",
-                    performance.proportion(present >= manifest.theory.bounds[name] * (1 - 1e-7)),
-                )
+def _curve_measures(manifest: Manifest, numbers: Chunk) -> Iterator[tuple[str, Measure]]:
+    names = names_in(numbers, "metric")
+    for name in names:
+        values, band = numbers[metric_column(name)], name.removesuffix("_width")
+        present, has_coverage = given(values), f"{band}_coverage" in names
+        yield name, performance.mean(present)
+        if name in ("l2", "linf"):
+            yield f"median_{name}", performance.quantile(present, 0.5)
+        if name.endswith("_width") and len(present) and (has_coverage or np.isinf(present).any()):
+            yield f"{band}_unbounded", performance.proportion(np.isinf(present))
+        if len(present) < len(values) and f"{name.removesuffix('_coverage')}_width" not in names:
+            yield f"{band}_missing", performance.proportion(np.isnan(values))
+        if name in manifest.theory.bounds:
+            yield (
+                f"{name}_valid",
+                performance.proportion(present >= manifest.theory.bounds[name] * (1 - 1e-7)),
+            )
 
 
 def targets(manifest: Manifest, functional: str) -> dict[str, float]:
@@ -136,10 +136,10 @@ def law_centre(manifest: Manifest, functional: str) -> float:
 
 
 def _functional_measures(
-    manifest: Manifest, numbers: Columns, functional: str
+    manifest: Manifest, numbers: Chunk, functional: str
 ) -> Iterator[tuple[str, Measure]]:
     estimates, lower, upper, se = (
-        numbers.get(f"functional:{functional}:{part}") for part in ("estimate", "lower", "upper", "se")
+        numbers.get(functional_column(functional, part)) for part in ("estimate", "lower", "upper", "se")
     )
     has_estimate = estimates is not None and len(given(estimates)) > 1
     has_intervals = lower is not None and len(given(lower)) > 1

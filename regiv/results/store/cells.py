@@ -13,7 +13,7 @@ import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -23,11 +23,9 @@ from numpy.typing import NDArray
 from regiv.core.grids import Array
 from regiv.core.validation import InputError
 from regiv.results.store import migration
+from regiv.results.store.columns import Chunk, metric_column
 from regiv.results.store.files import write_atomically
 from regiv.results.store.manifest import Manifest
-
-Columns: TypeAlias = dict[str, NDArray[Any]]
-"""A row a replication. Curves and bands are two-dimensional; errors and warnings are text or None."""
 
 log = logging.getLogger("regiv")
 
@@ -55,7 +53,7 @@ def _to_parquet(columns: Mapping[str, NDArray[Any]]) -> bytes:
     return buffer.getvalue()
 
 
-def _from_parquet(content: bytes) -> Columns:
+def _from_parquet(content: bytes) -> Chunk:
     table = pq.ParquetFile(pa.BufferReader(content), page_checksum_verification=True).read(use_threads=False)
     return {
         name: column.combine_chunks().flatten().to_numpy(zero_copy_only=False).reshape(len(table), -1)
@@ -78,7 +76,7 @@ def _sound_content(path: Path) -> bytes | None:
     return None
 
 
-def concatenate(pieces: list[Columns]) -> Columns:
+def concatenate(pieces: list[Chunk]) -> Chunk:
     """A column that some pieces lack, as where every replication failed, is NaN there."""
     shapes = {name: values.shape[1:] for piece in pieces for name, values in piece.items()}
     return {
@@ -92,7 +90,7 @@ def concatenate(pieces: list[Columns]) -> Columns:
     }
 
 
-def select(columns: Columns, rows: slice | NDArray[Any]) -> Columns:
+def select(columns: Chunk, rows: slice | NDArray[Any]) -> Chunk:
     return {name: values[rows] for name, values in columns.items()}
 
 
@@ -108,7 +106,7 @@ class StoredCell:
         self.folders[0].mkdir(parents=True, exist_ok=True)
         write_atomically(self.folders[0] / "manifest.json", self.manifest.to_json())
 
-    def append(self, chunk: Columns) -> None:
+    def append(self, chunk: Chunk) -> None:
         content, (first, last) = _to_parquet(chunk), chunk["replication"][[0, -1]]
         write_atomically(self.folders[0] / f"{first:09}-{last + 1:09}-{_checksum(content)}.parquet", content)
 
@@ -132,7 +130,7 @@ class StoredCell:
             if chunk and is_outdated(chunk["error"][0] or ""):
                 path.replace(path.with_suffix(".superseded"))
 
-    def _read(self, path: Path) -> Columns | None:
+    def _read(self, path: Path) -> Chunk | None:
         if (content := _sound_content(path)) is None:
             return None
         chunk = {migration.column_name(k, self.manifest.format): v for k, v in _from_parquet(content).items()}
@@ -142,7 +140,7 @@ class StoredCell:
             )
         return chunk
 
-    def spread_out(self, count: int) -> Iterator[Columns]:
+    def spread_out(self, count: int) -> Iterator[Chunk]:
         """Up to so many replications, one at a time: the first, the last, and then some between them."""
         if not (files := self._files()):
             return
@@ -161,7 +159,7 @@ class StoredCell:
             covered = max(covered, stop)
         return [gap for gap in [*gaps, range(covered, limit)] if gap]
 
-    def _chunks(self) -> Iterator[Columns]:
+    def _chunks(self) -> Iterator[Chunk]:
         covered = 0
         for start, stop, path in self._files():
             first, last = max(start, covered), min(stop, self.limit or stop)
@@ -173,10 +171,10 @@ class StoredCell:
             covered = stop
             yield select(chunk, slice(first - start, last - start))
 
-    def blocks(self) -> Iterator[Columns]:
+    def blocks(self) -> Iterator[Chunk]:
         """The replications in order, in blocks of one size, so that no result depends on the chunking."""
         size = max(min(5000, 2**20 // max(len(self.manifest.truth.grid), 1)), 100)
-        held: list[Columns] = []
+        held: list[Chunk] = []
         count = 0
         for chunk in self._chunks():
             held.append(chunk)
@@ -197,9 +195,9 @@ class StoredCell:
                 path = self.folders[0] / f"metric-{hashlib.sha256(name.encode()).hexdigest()[:16]}.parquet"
                 write_atomically(path, _to_parquet({"replication": replications, name: column}))
 
-    def saved_metrics(self, replications: NDArray[Any]) -> Columns:
+    def saved_metrics(self, replications: NDArray[Any]) -> Chunk:
         """Those that cover all of these replications. The first folder that has a metric gives it."""
-        found: Columns = {}
+        found: Chunk = {}
         for path in (path for folder in self.folders for path in sorted(folder.glob("metric*.parquet"))):
             try:
                 saved = _from_parquet(path.read_bytes())
@@ -208,7 +206,7 @@ class StoredCell:
                 continue
             if np.array_equal(saved.pop("replication")[: len(replications)], replications):
                 found = select(saved, slice(len(replications))) | found
-        wanted = sorted(found) if self.metrics is None else [f"metric:{name}" for name in self.metrics]
+        wanted = sorted(found) if self.metrics is None else [metric_column(name) for name in self.metrics]
         return {name: found[name] for name in wanted if name in found}
 
 

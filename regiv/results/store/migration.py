@@ -1,15 +1,13 @@
 """Reading what earlier formats stored. Nothing on disk is rewritten."""
 
-import re
-
-_FORMAT_1_BAND = re.compile(r"band:(?P<name>.*):(?P<end>lower|upper)")
+from regiv.results.store.columns import band_column, parse_column
 
 
-def column_name(name: str, version: int) -> str:
+def column_name(column: str, version: int) -> str:
     """In format 1 a band's name alone said what it was."""
-    band = _FORMAT_1_BAND.fullmatch(name) if version == 1 else None
-    if band is None:
-        return name
-    of = "derivative" if band["name"].startswith("derivative") else "curve"
-    kind = "pointwise" if band["name"].endswith("pointwise") else "uniform"
-    return f"band:{band['name']}:{of}:{kind}:{band['end']}"
+    family, name, end = parse_column(column)
+    if version > 1 or family != "band":
+        return column
+    of = "derivative" if name.startswith("derivative") else "curve"
+    kind = "pointwise" if name.endswith("pointwise") else "uniform"
+    return band_column(name, of, kind, end)
