@@ -10,8 +10,7 @@ from helpers import Mean, Normal
 from pandas.testing import assert_frame_equal
 
 import regiv
-from regiv.reporting.tables.entries import with_mcse
-from regiv.results.measures.performance import Measure
+from regiv.reporting.tables.entries import Entry
 from regiv.results.store.manifest import FORMAT
 
 STORED = Path(__file__).parent / "data" / "format1"
@@ -83,7 +82,7 @@ def test_the_report_is_complete_self_contained_and_needs_no_design(cli):
     ],
 )
 def test_values_are_shown_to_the_digits_of_their_error(measure, text):
-    assert with_mcse(Measure(*measure)) == text
+    assert str(Entry(*measure)) == text
 
 
 def test_rows_name_every_setting_that_differs(tmp_path):

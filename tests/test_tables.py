@@ -10,6 +10,7 @@ import pytest
 from helpers import Average, Location, Mean, Normal
 
 import regiv
+from regiv.reporting.tables.entries import Entry
 
 ROOT = Path(__file__).parents[1]
 
@@ -150,6 +151,37 @@ def test_every_published_table_fits_the_page(tmp_path, pdflatex):
     assert len(tables) > 15
     unlabelled = (re.sub(r"\\label\{.*?\}", "", table) for table in sorted(tables))
     assert not pdflatex(document(tmp_path / "published.tex", unlabelled))
+
+
+def test_an_entry_keeps_its_number_and_stands_in_for_its_text(results):
+    (table,) = regiv.tables(results, where={"n": 10}, show=["l2"], digits=2)
+    value, mcse = results.summary().query("n == 10 and metric == 'l2'")[["value", "mcse"]].iloc[0]
+    entry, text = table.rows[0][-1], table.frame().iloc[0, -1]
+    assert (entry.value, entry.error) == (value, mcse)
+    assert entry == str(entry) == text == f"{value:.2f} ({mcse:.2f})"
+    assert entry != table.rows[-1][-1]
+    assert entry in {text}
+    assert f"{entry:>20}" == text.rjust(20)
+
+
+@pytest.mark.parametrize("place", [None, "below", "none"])
+def test_a_users_text_is_drawn_as_the_number_would_be(place):
+    numbers = {
+        "0.031 (0.002)": Entry(0.0312, 0.0021, digits=3),
+        "-1234† (25)": Entry(-1234.4, 25, dagger=True),
+        "2.500e+07 (1.2e+03)": Entry(2.5e7, 1200),
+        "1e-05 (0)": Entry(1e-5, 0),
+        "inf": Entry(float("inf")),
+        "n/a": Entry(float("nan")),
+    }
+    typed, written = (
+        regiv.Table("Mine", [("", "n"), ("", "bias")], [["1.5 (2)", entry] for entry in column], mcse=place)
+        for column in (numbers.values(), numbers)
+    )
+    for form in (regiv.Table.text, regiv.Table.markdown, regiv.Table.html, regiv.Table.latex):
+        assert form(typed) == form(written)
+    first = {None: "0.031 (0.002)", "below": "0.031", "none": "0.031"}[place]
+    assert written.frame().iloc[0].tolist() == ["1.5 (2)", first]
 
 
 def test_a_table_from_a_frame_takes_labels():

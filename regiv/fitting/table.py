@@ -10,10 +10,9 @@ from regiv.diagnostics.baselines import TSLS
 from regiv.fitting import interpretation
 from regiv.fitting.estimates import Estimates
 from regiv.fitting.summary import errors_in_words
-from regiv.reporting.tables.entries import with_mcse
+from regiv.reporting.tables.entries import Entry, Row
 from regiv.reporting.tables.table import Table
 from regiv.reporting.text import Label
-from regiv.results.measures.performance import Measure
 
 
 def _decimals(rows: list[dict[Any, Any]]) -> int:
@@ -23,12 +22,12 @@ def _decimals(rows: list[dict[Any, Any]]) -> int:
     return max(figures, 3) if min(sizes) < 1 else max(figures, 0)
 
 
-def _entry(row: dict[Any, Any] | None, decimals: int) -> str:
+def _entry(row: dict[Any, Any] | None, decimals: int) -> Entry | str:
     if row is None:
         return ""
-    is_bounded = math.isfinite(row["upper"] - row["lower"])
-    text = with_mcse(Measure(row["estimate"], row["se"] if is_bounded else math.nan), decimals)
-    return text + "†" * math.isinf(row["upper"] - row["lower"])
+    length = row["upper"] - row["lower"]
+    se = row["se"] if math.isfinite(length) else math.nan
+    return Entry(row["estimate"], se, decimals, dagger=math.isinf(length))
 
 
 def _stub(fit: Estimates, name: str) -> str:
@@ -38,9 +37,9 @@ def _stub(fit: Estimates, name: str) -> str:
     return f"A{words[1:]}" if name.startswith("average derivative in ") else words
 
 
-def _effect_rows(fit: Estimates, methods: dict[str, pd.DataFrame]) -> list[list[str]]:
+def _effect_rows(fit: Estimates, methods: dict[str, pd.DataFrame]) -> list[Row]:
     by_name = [{row["name"]: row for row in effects.to_dict("records")} for effects in methods.values()]
-    rows = []
+    rows: list[Row] = []
     for name in dict.fromkeys(name for own in by_name for name in own):
         decimals = _decimals([own[name] for own in by_name if name in own])
         rows.append([_stub(fit, name), *(_entry(own.get(name), decimals) for own in by_name)])

@@ -8,13 +8,13 @@ from functools import cached_property
 from typing import Any
 
 from regiv.core.validation import InputError, check_choice, check_whole, suggest
-from regiv.reporting.tables.entries import PLACES
 from regiv.reporting.text import Label, joined
 from regiv.results.labels import setting
 from regiv.results.selection import check_names, check_some_cell
 from regiv.results.store.manifest import Manifest
 
 KINDS = ("line", "box", "density", "power", "curves")
+_MCSE_PLACES = ("beside", "below", "none")
 _OF_A_TABLE = ("caption", "where", "show", "rows", "columns", "digits", "best", "mcse")
 
 
@@ -98,7 +98,7 @@ class Presentation:
             check_whole("digits", self.digits, 0, 12)
             checked["digits"] = int(self.digits)
         check_choice("best", self.best, [False, True])
-        check_choice("mcse", self.mcse, [None, *PLACES])
+        check_choice("mcse", self.mcse, [None, *_MCSE_PLACES])
         checked["labels"] = {name: _label(text) for name, text in self.labels.items()}
         checked["caption"] = None if self.caption is None else _label(self.caption)
         for name in [*self.own_tables, *self.own_plots]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from regiv.experiments.exhibits.exhibit import Exhibit, nothing_to_compare
 from regiv.reporting.quantities import Quantity
-from regiv.reporting.tables.entries import with_mcse
+from regiv.reporting.tables.entries import Entry, Row
 from regiv.reporting.tables.pivot import note
 from regiv.reporting.tables.table import Table
 from regiv.results.labels import setting
@@ -16,24 +16,25 @@ from regiv.results.measures.summary import CellSummary
 from regiv.results.results import Results
 from regiv.results.store.columns import metric_column
 
-_DEEPGMM = {
-    "k1_abs": ["0.011", "0.013"],
-    "k1_linear": ["0.001", "0.007"],
-    "k1_sin": ["0.006", "0.010"],
-    "k1_step": ["0.020", "0.031"],
+# Each has the digits that its authors give.
+_DEEPGMM: dict[str, Row] = {
+    "k1_abs": [Entry(0.011, digits=3), Entry(0.013, digits=3)],
+    "k1_linear": [Entry(0.001, digits=3), Entry(0.007, digits=3)],
+    "k1_sin": [Entry(0.006, digits=3), Entry(0.010, digits=3)],
+    "k1_step": [Entry(0.020, digits=3), Entry(0.031, digits=3)],
     **{f"k2_{phi}": ["", ""] for phi in ("abs", "linear", "sin", "step")},
 }
-_SIGMOID = {"sigmoid_1000": ["-1.21"], "sigmoid_5000": ["-1.39"]}
+_SIGMOID = {"sigmoid_1000": [Entry(-1.21, digits=2)], "sigmoid_5000": [Entry(-1.39, digits=2)]}
 # Coverage and RMSE.
 _AVERAGE_DERIVATIVE = {
-    "r0.2_abs": ("0.95", "0.082"),
-    "r0.2_quadratic": ("0.93", "0.125"),
-    "r0.2_sigmoid": ("0.95", "0.065"),
-    "r0.2_sin": ("0.95", "0.065"),
-    "r0.5_abs": ("0.95", "0.033"),
-    "r0.5_quadratic": ("0.94", "0.040"),
-    "r0.5_sigmoid": ("0.95", "0.025"),
-    "r0.5_sin": ("0.95", "0.024"),
+    "r0.2_abs": (0.95, 0.082),
+    "r0.2_quadratic": (0.93, 0.125),
+    "r0.2_sigmoid": (0.95, 0.065),
+    "r0.2_sin": (0.95, 0.065),
+    "r0.5_abs": (0.95, 0.033),
+    "r0.5_quadratic": (0.94, 0.040),
+    "r0.5_sigmoid": (0.95, 0.025),
+    "r0.5_sin": (0.95, 0.024),
 }
 _LITERATURE = {
     "newey_powell": ["0.0177"],
@@ -52,16 +53,16 @@ def _table(
     cells: Sequence[CellSummary],
     measure: Callable[[CellSummary], Measure | None],
     others: Sequence[str],
-    figures: Mapping[str, Sequence[str]],
+    figures: Mapping[str, Row],
 ) -> list[Table]:
     """A row for each case in `figures`, which holds those of the `others`."""
     shown = [cell for cell in cells if setting(cell.manifest, "case") in figures]
     entries = {(setting(c.manifest, "case"), setting(c.manifest, "estimator")): measure(c) for c in shown}
     cases, estimators = (list(dict.fromkeys(key[side] for key in entries)) for side in (0, 1))
-    rows = [
+    rows: list[Row] = [
         [
             case,
-            *(with_mcse(m) if (m := entries.get((case, name))) else "" for name in estimators),
+            *(Entry(*m) if (m := entries.get((case, name))) else "" for name in estimators),
             *figures[case],
         ]
         for case in cases
@@ -99,7 +100,7 @@ class Benchmarks:
             ["kernel IV"],
             _SIGMOID,
         )
-        for side, (metric, name) in enumerate([("coverage", "coverage"), ("rmse", "RMSE")]):
+        for side, (metric, name, digits) in enumerate([("coverage", "coverage", 2), ("rmse", "RMSE", 3)]):
             tables += _table(
                 metric,
                 f"The average derivative's {name}, beside the stored results of Bennett, Kallus, Mao, Newey, "
@@ -107,7 +108,7 @@ class Benchmarks:
                 cells,
                 stored("average_derivative", metric),
                 ["theirs"],
-                {case: [both[side]] for case, both in _AVERAGE_DERIVATIVE.items()},
+                {case: [Entry(both[side], digits=digits)] for case, both in _AVERAGE_DERIVATIVE.items()},
             )
         tables += _table(
             "literature",

@@ -4,7 +4,7 @@ import statistics
 
 from regiv.experiments.exhibits.exhibit import Exhibit, nothing_to_compare
 from regiv.reporting.plots.drawing import COLOURS, legend_below, log_y, panels
-from regiv.reporting.tables.entries import with_mcse
+from regiv.reporting.tables.entries import Entry, Row
 from regiv.reporting.tables.pivot import note
 from regiv.reporting.tables.table import Table
 from regiv.reporting.text import for_figure
@@ -33,7 +33,8 @@ class BestAlpha:
         if not designs:
             return nothing_to_compare("best_alpha", cells)
         figure, all_axes = panels(len(designs), height=2.1)
-        rows, ratios = [], []
+        rows: list[Row] = []
+        ratios = []
         for group, name, axes in zip(
             designs, labels([g["auto"][0].manifest for g in designs]), all_axes, strict=True
         ):
@@ -44,8 +45,9 @@ class BestAlpha:
             )
             best = min(fixed, key=_l2)
             ratios.append(_l2(auto) / _l2(best))
-            errors = [with_mcse(cell.measures["curve", "l2"]) for cell in [auto, best, *linear]]
-            rows.append([name, *errors[:2], f"{_alpha(best):g}", f"{ratios[-1]:.2f}", "".join(errors[2:])])
+            errors = [Entry(*cell.measures["curve", "l2"]) for cell in [auto, best, *linear]]
+            ratio = Entry(ratios[-1], digits=2)
+            rows.append([name, *errors[:2], f"{_alpha(best):g}", ratio, errors[2] if linear else ""])
             axes.loglog(
                 [_alpha(cell) for cell in fixed], [_l2(cell) for cell in fixed], "k", label=r"Fixed $\alpha$"
             )

@@ -4,6 +4,7 @@ from regiv.experiments.exhibits.exhibit import Exhibit, nothing_to_compare
 from regiv.reporting.plots.drawing import COLOURS, SHADE, legend_below, panels
 from regiv.reporting.plots.standard import plot_against_n, series_in_n
 from regiv.reporting.quantities import Quantity
+from regiv.reporting.tables.entries import Entry, Row
 from regiv.reporting.tables.pivot import entry, note
 from regiv.reporting.tables.table import Table
 from regiv.reporting.text import for_figure
@@ -23,25 +24,33 @@ class DiameterBounds:
         if not shown:
             return nothing_to_compare("identified_set", cells)
         figure, (bounds, sets) = panels(2, height=2.9)
-        rows = []
+        rows: list[Row] = []
         for index, (name, line) in enumerate(series_in_n(shown).items()):
             population = line[0].manifest.theory.bounds["diameter_bound"]
             plot_against_n(bounds, line, "diameter_bound", index, label=for_figure(name))
             bounds.axhline(population, color=COLOURS[index % len(COLOURS)], linestyle=":")
             rows += [
-                [name, f"{cell.manifest.settings['n']:,}", f"{population:.4f}"]
-                + [entry(cell, Quantity(metric)) for metric in _MEASURES]
+                [
+                    name,
+                    f"{cell.manifest.settings['n']:,}",
+                    Entry(population, digits=4),
+                    *(entry(cell, Quantity(metric)) for metric in _MEASURES),
+                ]
                 for cell in line
             ]
         bounds.set(title="Estimated bound; dotted, the population's", ylabel="Diameter")
-        truth, spread, reach = (
+        truth, spread, half_width = (
             line[-1].manifest.truth,
             line[-1].spread,
             line[-1].measures["curve", "diameter_bound"].value,
         )
         if spread:
             sets.fill_between(
-                truth.grid, spread.mean - reach, spread.mean + reach, color=SHADE, label="Mean set estimate"
+                truth.grid,
+                spread.mean - half_width,
+                spread.mean + half_width,
+                color=SHADE,
+                label="Mean set estimate",
             )
         sets.plot(truth.grid, truth.phi, color="black", label=r"True $\varphi$")
         sets.set(title=for_figure(f"{name}, n={rows[-1][1]}"), xlabel="$z$", xmargin=0)

@@ -6,7 +6,7 @@ from regiv.experiments.exhibits.exhibit import Exhibit, nothing_to_compare
 from regiv.experiments.exhibits.slopes import against_the_bound, log_slope, sizes
 from regiv.reporting.plots.drawing import legend_below, log_y, look, panels
 from regiv.reporting.plots.standard import plot_against_n, series_in_n
-from regiv.reporting.tables.entries import with_mcse
+from regiv.reporting.tables.entries import Entry
 from regiv.reporting.tables.pivot import note
 from regiv.reporting.tables.table import Table
 from regiv.reporting.text import Label, for_figure
@@ -50,7 +50,7 @@ class KernelRates:
         kappas = list(dict.fromkeys(line[0].manifest.settings["tuning.exponent"] for line in lines))
         terms = list(dict.fromkeys(setting(line[0].manifest, "dgp.J") for line in lines))
         figure, all_axes = panels(2 * len(kappas), across=2)
-        rows = []
+        rows: list[list[Entry | str]] = []
         for line in lines:
             settings, J = line[0].manifest.settings, setting(line[0].manifest, "dgp.J")
             kappa, index = settings["tuning.exponent"], terms.index(J)
@@ -59,7 +59,7 @@ class KernelRates:
                 all_axes[2 * kappas.index(kappa) :], _NORMS.items(), strict=False
             ):
                 slope, bound = log_slope(line, metric), bound_slopes(settings)[metric]
-                rows[-1] += [with_mcse(slope, 3), f"{bound:.3f}", against_the_bound(slope, bound)]
+                rows[-1] += [Entry(*slope, digits=3), Entry(bound, digits=3), against_the_bound(slope, bound)]
                 plot_against_n(axes, line, metric, index, label=for_figure(f"J = {J}"))
                 through_the_first = (
                     line[0].measures["curve", metric].value * (sizes(line) / sizes(line)[0]) ** bound

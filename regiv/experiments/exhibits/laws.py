@@ -4,7 +4,7 @@ import numpy as np
 
 from regiv.experiments.exhibits.exhibit import Exhibit, nothing_to_compare
 from regiv.reporting.plots.drawing import COLOURS, SHADE, legend_below, panels
-from regiv.reporting.tables.entries import with_mcse
+from regiv.reporting.tables.entries import Entry, Row
 from regiv.reporting.tables.pivot import note
 from regiv.reporting.tables.table import Table
 from regiv.reporting.text import for_figure
@@ -38,12 +38,12 @@ class Laws:
             )
         )
         figure, all_axes = panels(2 * len(shown), across=2, height=2.1)
-        rows = []
+        rows: list[Row] = []
         for (cell, functional, name), histogram, quantiles in zip(
             shown, all_axes[::2], all_axes[1::2], strict=True
         ):
             distances = [cell.measures.get((functional, f"ks_{law}")) for law in laws]
-            rows.append([name, *(with_mcse(distance) if distance else "" for distance in distances)])
+            rows.append([name, *(Entry(*distance) if distance else "" for distance in distances)])
             errors = results.scores(cell.manifest.id).numbers[functional_column(functional, "estimate")]
             errors = errors - law_centre(cell.manifest, functional)
             low, high = np.quantile(errors, [0.002, 0.995])

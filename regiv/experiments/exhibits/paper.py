@@ -10,6 +10,7 @@ from regiv.reporting.plots.drawing import legend_below, panels
 from regiv.reporting.plots.panels import Trace
 from regiv.reporting.plots.standard import band_figures, paint_curves
 from regiv.reporting.presentation import Presentation
+from regiv.reporting.tables.entries import Entry, Row
 from regiv.reporting.tables.pivot import note
 from regiv.reporting.tables.table import Table
 from regiv.results.labels import label, setting, show, varying
@@ -40,13 +41,16 @@ def _published(place: tuple[str, int], metric: str) -> float:
     return PUBLISHED.get(place, {}).get(metric, math.nan)
 
 
-def _four_places(value: float) -> str:
-    return "" if math.isnan(value) else f"{value:.4f}"
+def _four_places(value: float) -> Entry | str:
+    return "" if math.isnan(value) else Entry(value, digits=4)
 
 
-def _entry(cell: CellSummary | None, metric: str) -> str:
-    """To the published table's four places."""
-    return "{:.4f} ({:.4f})".format(*cell.measures["curve", metric]) if cell else ""
+def _entry(cell: CellSummary | None, metric: str) -> Entry | str:
+    """To the published table's four places, with the error rounded to the nearest and not up."""
+    if cell is None:
+        return ""
+    value, mcse = cell.measures["curve", metric]
+    return Entry(value, round(mcse, 4), digits=4)
 
 
 def _how_alpha_was_chosen(settings: dict[str, Any]) -> str:
@@ -80,7 +84,7 @@ class TableAndFigure:
             for (J, n), cell in by_place.items()
             for metric in ERRORS
         )
-        rows = []
+        rows: list[Row] = []
         for J in terms:
             places = [((J, n), metric) for n in sizes for metric in ERRORS]
             ours = [_entry(by_place.get(p), m) for p, m in places]
@@ -122,7 +126,7 @@ class TuningRules:
         rules: dict[str, dict[tuple[str, int], CellSummary]] = {}
         for cell in cells:
             rules.setdefault(label(cell.manifest, rule_settings), {})[_place(cell)] = cell
-        rows = [
+        rows: list[Row] = [
             [
                 *(str(place[1]), place[0], name, _four_places(_published(place, metric))),
                 *(_entry(own.get(place), metric) for own in rules.values()),

@@ -9,7 +9,7 @@ from regiv.experiments.exhibits.exhibit import Exhibit, nothing_to_compare
 from regiv.experiments.exhibits.slopes import log_slope
 from regiv.reporting.plots.drawing import COLOURS, log_y, panels
 from regiv.reporting.plots.standard import plot_against_n, series_in_n
-from regiv.reporting.tables.entries import with_mcse
+from regiv.reporting.tables.entries import Entry
 from regiv.reporting.tables.pivot import note
 from regiv.reporting.tables.table import Table
 from regiv.reporting.text import for_figure
@@ -58,12 +58,16 @@ class Rates:
         for name, line in lines.items():
             families.setdefault(name.split("_")[0], {})[name] = line
         figure, all_axes = panels(2 * len(families), across=2, height=2.4)
-        rows = {name: [name] for name in lines}
+        rows: dict[str, list[Entry | str]] = {name: [name] for name in lines}
         for position, family in enumerate(families.values()):
             for axes, (metric, (_, title)) in zip(all_axes[2 * position :], _NORMS.items(), strict=False):
                 for index, (name, line) in enumerate(family.items()):
                     predicted, bound = predicted_slopes(line[0].manifest.settings)[metric]
-                    rows[name] += [with_mcse(log_slope(line, metric)), f"{predicted:.3f}", f"{bound:.3f}"]
+                    rows[name] += [
+                        Entry(*log_slope(line, metric)),
+                        Entry(predicted, digits=3),
+                        Entry(bound, digits=3),
+                    ]
                     plot_against_n(axes, line, metric, index, label=for_figure(name), linestyle="none")
                     sizes = np.array([float(cell.manifest.settings["n"]) for cell in line])
                     risks = [cell.measures["curve", metric].value for cell in line]

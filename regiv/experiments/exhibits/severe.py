@@ -7,7 +7,7 @@ from regiv.experiments.exhibits.exhibit import Exhibit, nothing_to_compare
 from regiv.experiments.exhibits.slopes import against_the_bound, log_slope, sizes
 from regiv.reporting.plots.drawing import legend_below, log_y, look, panels
 from regiv.reporting.plots.standard import series_in_n
-from regiv.reporting.tables.entries import with_mcse
+from regiv.reporting.tables.entries import Entry
 from regiv.reporting.tables.pivot import note
 from regiv.reporting.tables.table import Table
 from regiv.reporting.text import for_figure
@@ -32,13 +32,15 @@ class Severe:
         if not lines:
             return nothing_to_compare("severe", results.cells)
         figure, (by_power, by_logarithm) = panels(2, height=2.7)
-        rows = []
+        rows: list[list[Entry | str]] = []
         for index, (name, line) in enumerate(lines.items()):
             name = name.replace("estimator=", "")
             beta, slope = 2 * line[0].manifest.settings["dgp.a"] - 1, log_slope(line, _RISK, _log_log)
             halves = line[: len(line) // 2 + 1], line[len(line) // 2 :]
-            rows.append([name, with_mcse(slope, 3), f"{-beta:.3f}", against_the_bound(slope, -beta)])
-            rows[-1] += [with_mcse(log_slope(half, _RISK), 3) for half in halves]
+            rows.append(
+                [name, Entry(*slope, digits=3), Entry(-beta, digits=3), against_the_bound(slope, -beta)]
+            )
+            rows[-1] += [Entry(*log_slope(half, _RISK), digits=3) for half in halves]
             n, risks = sizes(line), np.array([cell.measures["curve", _RISK].value for cell in line])
             by_power.plot(n, risks, label=for_figure(name), **look(index))
             by_logarithm.plot(n, risks * np.log(n) ** beta, **look(index))

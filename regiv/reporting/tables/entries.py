@@ -1,86 +1,99 @@
-"""The numbers in a table: their digits, where their Monte Carlo errors go, and how they line up."""
+"""The numbers in a table, and the digits that they are written with."""
 
-import functools
 import math
-import operator
 import re
-from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
 
-from regiv.results.measures.performance import Measure
-
-PLACES = ("beside", "below", "none")
-_NUMBER = r"(\(?-?(?:\d[\d,]*|inf))((?:\.\d+)?(?:e[-+]\d+)?†?\)?)"
-_ENTRY = re.compile(rf"{_NUMBER}(?: (\([-+.\de]+\)))?")
-_ZEROS = str.maketrans("123456789", "0" * 9)
+DAGGER = "†"
+_NUMBER = re.compile(r"(\(?-?(?:\d[\d,]*|inf))((?:\.\d+)?(?:e[-+]\d+)?†?\)?)(?: (\([-+.\de]+\)))?")
 
 
-class Best(str):
-    """An entry whose value is set in bold."""
+class Numeral(NamedTuple):
+    """A number as it is written. A column lines up between `whole` and `fraction`."""
+
+    whole: str
+    fraction: str
+    error: "Numeral | str" = ""
+    """With its parentheses."""
+    best: bool = False
+
+    @property
+    def value(self) -> str:
+        return self.whole + self.fraction
+
+    def __str__(self) -> str:
+        return f"{self.value} {self.error}" if self.error else self.value
 
 
-def with_mcse(measure: Measure, digits: int | None = None, mark: str = "") -> str:
-    """The value and its error, to these decimals or else to the two figures of that error."""
-    value, mcse = measure
-    if math.isnan(value):
-        return "n/a"
-    has_error = mcse > 1e-12 * abs(value)
-    if digits is None and not has_error:
-        return f"{value:.4g}{mark}" + " (0)" * (not math.isnan(mcse))
-    decimals = max(1 - math.floor(math.log10(mcse)), 0) if digits is None else digits
-    if (digits is None and decimals > 6) or 1e6 <= abs(value) < math.inf:
-        return f"{value:.3e}{mark}" + f" ({mcse:.1e})" * has_error
-    # An error that would round to nothing is rounded up.
-    error = max(mcse, 10.0**-decimals) if has_error else 0
-    return f"{value:z.{decimals}f}{mark}" + f" ({error:.{decimals}f})" * (not math.isnan(mcse))
+def _written(number: float, spec: str) -> tuple[str, str]:
+    """Its whole part, and its decimals and exponent."""
+    text = format(number, spec)
+    whole = text.partition("e")[0].partition(".")[0]
+    return whole, text.removeprefix(whole)
 
 
-def value_of(entry: str) -> str:
-    found = _ENTRY.fullmatch(entry)
-    return type(entry)(found[1] + found[2]) if found and found[3] else entry
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """A number in a table. It prints as its text, such as "0.031 (0.002)", and compares equal to that.
+
+    error: its standard error; NaN for none. digits: decimals; by default, those of the error's two figures.
+    dagger: it refers to the table's note. best: it is set in bold.
+    """
+
+    value: float
+    error: float = math.nan
+    digits: int | None = None
+    dagger: bool = False
+    best: bool = False
+
+    def _formats(self) -> tuple[str, float, str]:
+        """The value's format, the error to show or NaN, and that error's format."""
+        # Anything smaller is rounding.
+        has_error = self.error > 1e-12 * abs(self.value)
+        no_error = math.nan if math.isnan(self.error) else 0.0
+        if self.digits is None and not has_error:
+            return ".4g", no_error, ".0f"
+        decimals = max(1 - math.floor(math.log10(self.error)), 0) if self.digits is None else self.digits
+        if (self.digits is None and decimals > 6) or 1e6 <= abs(self.value) < math.inf:
+            return ".3e", self.error if has_error else math.nan, ".1e"
+        # An error that would round to nothing is rounded up.
+        error = max(self.error, 10.0**-decimals) if has_error else no_error
+        return f"z.{decimals}f", error, f".{decimals}f"
+
+    def written(self) -> Numeral | str:
+        mark = DAGGER if self.dagger else ""
+        if math.isnan(self.value):
+            return f"n/a{mark}"
+        value_format, error, error_format = self._formats()
+        whole, fraction = _written(self.value, value_format)
+        numeral = Numeral(whole, fraction + mark, best=self.best)
+        if math.isnan(error):
+            return numeral
+        whole, fraction = _written(error, error_format)
+        return numeral._replace(error=Numeral(f"({whole}", f"{fraction})"))
+
+    def __str__(self) -> str:
+        return str(self.written())
+
+    def __format__(self, spec: str) -> str:
+        return format(str(self), spec)
+
+    def __eq__(self, other: object) -> bool:
+        return str(self) == str(other) if isinstance(other, Entry | str) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(str(self))
+
+    def __contains__(self, text: str) -> bool:
+        return text in str(self)
 
 
-def lines_of(row: Sequence[str], stubs: int, place: str | None) -> list[list[str]]:
-    """A row of a table as one line, or as two with its errors below."""
-    if place in (None, "beside"):
-        return [list(row)]
-    values = [*row[:stubs], *map(value_of, row[stubs:])]
-    errors = [entry[len(value) :].strip() for entry, value in zip(row, values, strict=True)]
-    return [values, errors] if place == "below" and any(errors) else [values]
+Row: TypeAlias = Sequence[Entry | str]
 
 
-class Padded(NamedTuple):
-    """Shown in this order, with `before`, `between` and `after` as invisible characters."""
-
-    before: str
-    value: str
-    between: str = ""
-    error: str = ""
-    after: str = ""
-
-
-def _paddings(texts: Sequence[str]) -> list[str]:
-    """What each lacks of the characters that any has. Digits are all as wide, in every font."""
-    shapes = [text.translate(_ZEROS) for text in texts]
-    counts = {shape: Counter(shape) for shape in dict.fromkeys(shapes)}
-    most = functools.reduce(operator.or_, counts.values(), Counter[str]())
-    lacking = {shape: "".join((most - own).elements()) for shape, own in counts.items()}
-    return [lacking[shape] for shape in shapes]
-
-
-def aligned(column: Sequence[str]) -> list[Padded]:
-    """Numbers come out equally wide, with their decimal points in one place. Other entries are left alone."""
-    found = [_ENTRY.fullmatch(entry) for entry in column]
-    wholes, fractions, errors = ([(match[k] or "") if match else "" for match in found] for k in (1, 2, 3))
-    errors = [f" {error}" if error else "" for error in errors]
-    return [
-        Padded(before, value_of(entry), between, error, after) if match else Padded("", entry)
-        for entry, match, error, before, between, after in zip(
-            column, found, errors, *map(_paddings, (wholes, fractions, errors)), strict=True
-        )
-    ]
-
-
-def is_number(entry: str) -> bool:
-    return _ENTRY.fullmatch(entry) is not None
+def read(text: str) -> Numeral | str:
+    """Text that looks like a number lines up as one, and keeps the digits that its author gave it."""
+    found = _NUMBER.fullmatch(text)
+    return Numeral(found[1], found[2], read(found[3] or "")) if found else text

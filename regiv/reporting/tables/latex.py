@@ -9,14 +9,12 @@ import math
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from regiv.reporting.tables.entries import Best, Padded, aligned, is_number, lines_of
+from regiv.reporting.tables.body import Body, Line, Padded, aligned, text_of
+from regiv.reporting.tables.entries import Numeral
 from regiv.reporting.tables.wrapping import longest_word, width, wrapped
 from regiv.reporting.text import Label, for_latex, joined, parts
-
-if TYPE_CHECKING:
-    from regiv.reporting.tables.table import Table
 
 
 class _Size(NamedTuple):
@@ -53,7 +51,7 @@ def _number(entry: Padded) -> str:
         return for_latex(text).replace("e-", "e$-$").replace("-inf", r"$-\infty$")
 
     value = signed(entry.value)
-    if isinstance(entry.value, Best):
+    if entry.best:
         value = rf"\textbf{{{value}}}"
     return (
         f"{_hidden(entry.before)}{value}{_hidden(entry.between)}{signed(entry.error)}{_hidden(entry.after)}"
@@ -72,11 +70,12 @@ def _heading(lines: Sequence[str], side: str = "c") -> str:
     return rf"\shortstack[{side}]{{" + r"\\".join(rf"\strut {for_latex(line)}" for line in lines) + "}"
 
 
-def _column(heading: tuple[str, str], entries: Sequence[str], most: float, is_stub: bool) -> _Column:
+def _column(heading: tuple[str, str], entries: Line, most: float) -> _Column:
     cells, heights, widest = [], [], 0.0
     for entry, padded in zip(entries, aligned(entries), strict=True):
-        if is_number(entry) and not is_stub:
-            cell, height, own = _number(padded), 1, width("".join(padded))
+        if isinstance(entry, Numeral):
+            text = padded.before + padded.value + padded.between + padded.error + padded.after
+            cell, height, own = _number(padded), 1, width(text)
         else:
             lines = wrapped(entry, most)
             cell, height, own = _stacked(lines), len(lines), max(map(width, lines))
@@ -118,24 +117,23 @@ def _panels(values: Sequence[_Column], room: float) -> list[list[_Column]]:
 class _Setting:
     """One way to set a table. `panels` holds the columns of each, with the stubs first."""
 
-    def __init__(self, table: "Table", size: _Size, place: str | None, wrap_stubs: bool) -> None:
-        self.size, self.stubs = size, table.stubs
-        self.rows = [lines_of(row, table.stubs, place) for row in table.rows]
-        lines = [line for row in self.rows for line in row]
-        entries = [[line[k] for line in lines] for k in range(len(table.header))]
+    def __init__(self, body: Body, size: _Size, wrap_stubs: bool) -> None:
+        self.size, self.stubs = size, body.stubs
+        self.rows, lines = body.lines_by_row(), body.lines()
+        entries = [[line[k] for line in lines] for k in range(len(body.header))]
 
         def columns(positions: range, most: float) -> list[_Column]:
-            return [_column(table.header[k], entries[k], most, k < table.stubs) for k in positions]
+            return [_column(body.header[k], entries[k], most) for k in positions]
 
-        values = columns(range(table.stubs, len(entries)), _WIDEST_TEXT)
-        stubs, most = columns(range(table.stubs), math.inf), size.across
+        values = columns(range(body.stubs, len(entries)), _WIDEST_TEXT)
+        stubs, most = columns(range(body.stubs), math.inf), size.across
         page = size.across + _GAP
         while wrap_stubs and most > 3 and _span(stubs) > max(page - _span(values), page / 2):
             most = 0.85 * min(most, max(column.width for column in stubs))
-            stubs = columns(range(table.stubs), most)
+            stubs = columns(range(body.stubs), most)
         self.panels = [[*stubs, *panel] for panel in _panels(values, page - _span(stubs))]
         self.fits = len(self.panels) == 1 and _span(self.panels[0]) <= page
-        labels = {text for k in range(table.stubs) for text in (table.header[k][1], *entries[k])}
+        labels = {text for k in range(body.stubs) for text in (body.header[k][1], *map(text_of, entries[k]))}
         self.is_cramped = most <= 3 or any(longest_word(label) > most for label in labels)
 
     def _head(self, panel: Sequence[_Column]) -> tuple[list[str], float]:
@@ -149,9 +147,10 @@ class _Setting:
                 same = list(members)
                 words, end = wrapped(group, _span(same) - _GAP), start + len(same) - 1
                 is_last = end == len(panel)
-                shape = "@{}" * (start == 1) + "c" + "@{}" * is_last
+                shape = ("@{}" if start == 1 else "") + ("c@{}" if is_last else "c")
                 cells.append(rf"\multicolumn{{{len(same)}}}{{{shape}}}{{{_heading(words)}}}")
-                rules += [rf"\cmidrule({'l' if is_last else 'lr'}){{{start}-{end}}}"] * bool(group)
+                if group:
+                    rules.append(rf"\cmidrule({'l' if is_last else 'lr'}){{{start}-{end}}}")
                 start, tallest = end + 1, max(tallest, len(words))
             lines += [_line(cells), "".join(rules)]
             height += 1.3 * tallest
@@ -166,8 +165,9 @@ class _Setting:
         for index, row in enumerate(self.rows):
             positions, start = range(start, start + len(row)), start + len(row)
             apart = grouped and index > 0 and firsts[index] not in ("", firsts[index - 1])
-            lines = [r"\addlinespace"] * apart + [_line([c.cells[k] for c in panel]) for k in positions]
-            yield lines, apart / 2 + sum(max(column.heights[k] for column in panel) for k in positions)
+            lines = [_line([column.cells[k] for column in panel]) for k in positions]
+            height = sum(max(column.heights[k] for column in panel) for k in positions)
+            yield ([r"\addlinespace", *lines], height + 0.5) if apart else (lines, height)
 
     def floats(self, reserved: float) -> list[list[str]]:
         """The tabulars of each float, which has `reserved` lines taken by words."""
@@ -207,38 +207,40 @@ def _paragraph(text: str) -> str:
     return for_latex(joined(*pieces)).replace("\ue000", r"\hspace{0pt}")
 
 
-def _with_one_stub(table: "Table") -> "Table":
+def _with_one_stub(body: Body) -> Body:
     """So many labels cannot stand side by side."""
-    count = table.stubs
-    header = [("", joined(*(name for _, name in table.header[:count]), by=", ")), *table.header[count:]]
-    rows = [[joined(*(label or "-" for label in row[:count]), by=", "), *row[count:]] for row in table.rows]
-    return table._replace(header=header, rows=rows, stubs=1)
+    count = body.stubs
+    header = [("", joined(*(name for _, name in body.header[:count]), by=", ")), *body.header[count:]]
+    rows = [[joined(*(text_of(x) or "-" for x in row[:count]), by=", "), *row[count:]] for row in body.rows]
+    return body._replace(header=header, rows=rows, stubs=1)
 
 
-def _best_setting(table: "Table") -> _Setting:
-    narrow = table.mcse or "below"
-    for size, place in dict.fromkeys([(_SMALL, table.mcse), (_SMALLER, table.mcse), (_SMALLER, narrow)]):
-        if (setting := _Setting(table, size, place, wrap_stubs=False)).fits:
+def _best_setting(body: Body) -> _Setting:
+    narrow = body._replace(mcse=body.mcse or "below")
+    for size, place in dict.fromkeys([(_SMALL, body.mcse), (_SMALLER, body.mcse), (_SMALLER, narrow.mcse)]):
+        if (setting := _Setting(body._replace(mcse=place), size, wrap_stubs=False)).fits:
             return setting
-    setting = _Setting(table, _SMALLER, narrow, wrap_stubs=True)
-    return _Setting(_with_one_stub(table), _SMALLER, narrow, True) if setting.is_cramped else setting
+    setting = _Setting(narrow, _SMALLER, wrap_stubs=True)
+    return _Setting(_with_one_stub(narrow), _SMALLER, wrap_stubs=True) if setting.is_cramped else setting
 
 
-def typeset(table: "Table") -> str:
-    setting = _best_setting(table)
-    label = "tab:" + re.sub(r"[^A-Za-z0-9_.-]", "-", table.name)
-    floats = setting.floats(3 + 1.3 * len(wrapped(table.caption, 28)) + len(wrapped(table.note, 34)))
+def typeset(body: Body, caption: str, note: str, name: str) -> str:
+    setting = _best_setting(body)
+    label = "tab:" + re.sub(r"[^A-Za-z0-9_.-]", "-", name)
+    floats = setting.floats(3 + 1.3 * len(wrapped(caption, 28)) + len(wrapped(note, 34)))
     lines = []
     for index, tabulars in enumerate(floats):
         lines += [r"\begin{table}[htbp]", r"\centering"]
         if not index:
-            named = rf"\label{{{label}}}" * bool(table.name)
-            lines.append(rf"{{\sloppy\caption{{{_paragraph(table.caption)}}}{named}}}\medskip")
+            named = rf"\label{{{label}}}" if name else ""
+            lines.append(rf"{{\sloppy\caption{{{_paragraph(caption)}}}{named}}}\medskip")
         else:
             lines.append(r"\tablename~\thetable, continued\par\medskip")
         lines += [rf"{setting.size.command}\setlength{{\tabcolsep}}{{{_GAP / 2}em}}{_NARROW_BOLD}", *tabulars]
-        if table.note and index == len(floats) - 1:
-            lines.append(rf"\parbox{{\linewidth}}{{\footnotesize\sloppy {_paragraph(table.note)}}}")
+        if note and index == len(floats) - 1:
+            lines.append(rf"\parbox{{\linewidth}}{{\footnotesize\sloppy {_paragraph(note)}}}")
+        lines.append(r"\end{table}")
         # LaTeX holds only so many floats back.
-        lines += [r"\end{table}", *[r"\clearpage"] * (index % 10 == 9)]
+        if index % 10 == 9:
+            lines.append(r"\clearpage")
     return "\n".join([*lines, ""])

@@ -1,17 +1,17 @@
 """One table of metrics, with any settings as its rows and columns."""
 
+import dataclasses
 import math
 from collections.abc import Sequence
 
 from regiv.reporting.presentation import Presentation
 from regiv.reporting.quantities import Quantity
-from regiv.reporting.tables.entries import Best, with_mcse
+from regiv.reporting.tables.entries import DAGGER, Entry, Row
 from regiv.reporting.tables.table import Table
 from regiv.reporting.text import joined
 from regiv.results.labels import setting, shared, varying
 from regiv.results.measures.summary import CellSummary
 
-_MARK = "†"
 _MOST_ACROSS = 6
 
 
@@ -30,36 +30,36 @@ def note(cells: Sequence[CellSummary], mcse: str | None = None) -> str:
     return " ".join(sentences)
 
 
-def entry(cell: CellSummary, quantity: Quantity, digits: int | None = None) -> str:
-    measure = quantity.of(cell)
-    return with_mcse(measure, digits, _MARK * quantity.may_not_exist(cell)) if measure else ""
+def entry(cell: CellSummary, quantity: Quantity, digits: int | None = None) -> Entry | str:
+    """Empty where the cell does not have it."""
+    if (measure := quantity.of(cell)) is None:
+        return ""
+    return Entry(*measure, digits, dagger=quantity.may_not_exist(cell) and not math.isnan(measure.value))
 
 
 def _with_the_best(
-    entries: Sequence[str], cells: Sequence[CellSummary], quantity: Quantity, contests: Sequence[str]
-) -> list[str]:
-    """A moment that may not exist cannot be the best."""
+    entries: Row, cells: Sequence[CellSummary], quantity: Quantity, rivals: Sequence[str]
+) -> Row:
+    """The best among those with equal `rivals`. A moment that may not exist cannot be the best."""
     losses: dict[str, dict[int, float]] = {}
-    for index, (cell, contest) in enumerate(zip(cells, contests, strict=True)):
-        measure = quantity.of(cell)
-        loss = round(quantity.loss(cell, measure.value), 12) if measure else math.nan
-        if quantity.may_not_exist(cell) and not math.isnan(loss):
-            loss = math.inf
-        if not math.isnan(loss):
-            losses.setdefault(contest, {})[index] = loss
-    marked = list(entries)
-    for own in losses.values():
-        if (least := min(own.values())) < max(own.values()):
-            for index in (index for index, loss in own.items() if loss == least):
-                marked[index] = Best(entries[index])
-    return marked
+    for index, (own, cell, group) in enumerate(zip(entries, cells, rivals, strict=True)):
+        if isinstance(own, Entry) and not math.isnan(loss := round(quantity.loss(cell, own.value), 12)):
+            losses.setdefault(group, {})[index] = math.inf if own.dagger else loss
+    best: set[int] = set()
+    for of_group in losses.values():
+        if (least := min(of_group.values())) < max(of_group.values()):
+            best |= {index for index, loss in of_group.items() if loss == least}
+    return [
+        dataclasses.replace(own, best=index in best) if isinstance(own, Entry) else own
+        for index, own in enumerate(entries)
+    ]
 
 
 def _across(cells: Sequence[CellSummary], metrics: int, presentation: Presentation) -> list[str]:
     if presentation.columns is not None:
         return list(presentation.columns)
     sizes = len({cell.manifest.settings["n"] for cell in cells})
-    return ["n"] * (sizes > 1 and sizes * metrics <= _MOST_ACROSS and "n" not in presentation.rows)
+    return ["n"] if sizes > 1 and sizes * metrics <= _MOST_ACROSS and "n" not in presentation.rows else []
 
 
 def pivot(
@@ -75,16 +75,18 @@ def pivot(
     stubs = [tuple(setting(manifest, x) for x in down) for manifest in manifests]
     groups = [tuple(setting(manifest, x) for x in across) for manifest in manifests]
 
-    columns = [[entry(cell, quantity, presentation.digits) for cell in cells] for quantity in shown]
+    columns: list[Row] = [
+        [entry(cell, quantity, presentation.digits) for cell in cells] for quantity in shown
+    ]
     several = len({quantity.estimand for quantity in shown} - {None, "curve"}) > 1
     headings = [quantity.heading(presentation, with_estimand=several) for quantity in shown]
     notes = [note(cells, presentation.mcse)]
-    if any(_MARK in text for column in columns for text in column):
-        notes.append(f"{_MARK} The estimates have such heavy tails that this moment may not exist.")
+    if any(isinstance(own, Entry) and own.dagger for column in columns for own in column):
+        notes.append(f"{DAGGER} The estimates have such heavy tails that this moment may not exist.")
     if presentation.best:
         has_rivals = len({manifest.samples for manifest in manifests}) < len(manifests)
-        contests = [manifest.samples for manifest in manifests] if has_rivals else list(map(str, groups))
-        columns = [_with_the_best(c, cells, q, contests) for c, q in zip(columns, shown, strict=True)]
+        rivals = [manifest.samples for manifest in manifests] if has_rivals else list(map(str, groups))
+        columns = [_with_the_best(c, cells, q, rivals) for c, q in zip(columns, shown, strict=True)]
         notes.append(f"The best {'on the same samples' if has_rivals else 'in its column'} is in bold.")
     if any(cell.failed for cell in cells):
         columns.append([f"{cell.failed} of {cell.replications}" for cell in cells])
@@ -100,7 +102,7 @@ def pivot(
     of_stub = dict(zip(stubs, manifests, strict=True))
     rows = [
         [presentation.value(of_stub[stub], x) for x in down]
-        + [text for group in of_group for text in entries.get((stub, group), [""] * len(headings))]
+        + [own for group in of_group for own in entries.get((stub, group), [""] * len(headings))]
         for stub in _nested(list(of_stub), len(presentation.rows))
     ]
     if not presentation.caption and (common := presentation.label(manifests[0], shared(manifests))):

@@ -6,12 +6,11 @@ import pandas as pd
 
 from regiv.reporting.presentation import Presentation
 from regiv.reporting.quantities import Quantity, quantities
-from regiv.reporting.tables.entries import with_mcse
+from regiv.reporting.tables.entries import Entry, Row
 from regiv.reporting.tables.pivot import note, pivot
 from regiv.reporting.tables.table import Table
 from regiv.reporting.text import joined
 from regiv.results.labels import varying
-from regiv.results.measures.performance import Measure
 from regiv.results.measures.summary import CellSummary
 
 _OF_ESTIMATES = ("median_bias", "median_absolute_error", "interdecile_range", "bias", "empirical_se", "rmse")
@@ -88,16 +87,16 @@ def differences_table(
     manifests = {cell.manifest.id: cell.manifest for cell in cells}
     metrics = ["l2", "linf"] if any(cell.spread for cell in cells) else ["median_absolute_error"]
     shown = differences[differences["metric"].isin(metrics) & differences["cell"].isin(manifests)]
-    entries: dict[tuple[str, str], dict[Quantity, str]] = {}
+    entries: dict[tuple[str, str], dict[Quantity, Entry]] = {}
     for row in shown[shown["baseline"].isin(manifests)].to_dict("records"):
-        text = with_mcse(Measure(row["value"], row["mcse"]), presentation.digits)
-        entries.setdefault((row["cell"], row["baseline"]), {})[Quantity(row["metric"], row["estimand"])] = (
-            text
+        of_pair = entries.setdefault((row["cell"], row["baseline"]), {})
+        of_pair[Quantity(row["metric"], row["estimand"])] = Entry(
+            row["value"], row["mcse"], presentation.digits
         )
     if not entries:
         return []
     names, columns = varying(list(manifests.values())), list({q: 0 for own in entries.values() for q in own})
-    rows = [
+    rows: list[Row] = [
         [
             *(presentation.value(manifests[cell], name) for name in names),
             presentation.label(manifests[base], varying([manifests[cell], manifests[base]])),

@@ -1,17 +1,17 @@
-"""A table of text, and its forms: terminal, Markdown, HTML, LaTeX and a data frame."""
+"""A table, and its forms: terminal, Markdown, HTML, LaTeX and a data frame."""
 
 import itertools
 import textwrap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import pandas as pd
 from tabulate import tabulate
 
-from regiv.reporting.tables.entries import Best, Padded, aligned, lines_of, with_mcse
+from regiv.reporting.tables.body import Body, Padded, aligned
+from regiv.reporting.tables.entries import Entry, Numeral, Row, read
 from regiv.reporting.tables.latex import typeset
 from regiv.reporting.text import Label, for_html, for_markdown, joined
-from regiv.results.measures.performance import Measure
 
 # tabulate strips spaces, so this stands for them until it is done.
 _BLANK = "\ue000"
@@ -22,23 +22,30 @@ def _in_html(entry: Padded) -> str:
         f'<span style="visibility:hidden">{text}</span>' if text else ""
         for text in (entry.before, entry.between, entry.after)
     )
-    value = f"<b>{entry.value}</b>" if isinstance(entry.value, Best) else for_html(entry.value)
+    value = f"<b>{entry.value}</b>" if entry.best else for_html(entry.value)
     return f"{before}{value}{between}{entry.error}{after}"
 
 
+def _written(entry: Entry | str, is_stub: bool) -> Numeral | str:
+    if isinstance(entry, Entry):
+        return str(entry) if is_stub else entry.written()
+    return entry if is_stub else read(entry)
+
+
 class Table(NamedTuple):
-    """A table of text, which `text()`, `markdown()`, `html()`, `latex()` and `frame()` give in each form.
+    """A table, which `text()`, `markdown()`, `html()`, `latex()` and `frame()` give in each form.
 
     caption: its title. note: what stands under it. Any text may be a `Label`.
     header: for each column, the heading that it shares with its neighbours (or ""), and its own.
-    rows: its entries; one such as "0.031 (0.002)" is a value and its Monte Carlo error.
+    rows: its entries; one such as "0.031 (0.002)" is a value and its Monte Carlo error. In regiv's own
+        tables a number has `value` and `error`, and prints and compares as that text.
     stubs: how many of the first columns are labels. name: of its file, and in its LaTeX label.
     mcse: "beside", "below" or "none"; by default beside, where the page has room.
     """
 
     caption: str
     header: list[tuple[str, str]]
-    rows: list[list[str]]
+    rows: Sequence[Row]
     stubs: int = 1
     note: str = ""
     name: str = ""
@@ -59,13 +66,18 @@ class Table(NamedTuple):
         """
         own = {text: Label(label) for text, label in (labels or {}).items()}
 
-        def entry(value: object, is_stub: bool) -> str:
+        def label(value: object) -> str:
             if isinstance(value, float):
-                return f"{value:g}" if is_stub else with_mcse(Measure(value), digits)
+                return f"{value:g}"
             return own.get(value, value) if isinstance(value, str) else str(value)
 
+        def entry(value: object, is_stub: bool) -> Entry | str:
+            if isinstance(value, float) and not is_stub:
+                return Entry(value, digits=digits)
+            return label(value)
+
         rows = [[entry(x, k < stubs) for k, x in enumerate(row)] for row in frame.itertuples(index=False)]
-        return cls(caption, [("", entry(name, True)) for name in frame.columns], rows, stubs)
+        return cls(caption, [("", label(name)) for name in frame.columns], rows, stubs)
 
     @property
     def groups(self) -> list[tuple[str, int]]:
@@ -82,40 +94,38 @@ class Table(NamedTuple):
         return ["left"] * self.stubs + ["right"] * (len(self.header) - self.stubs)
 
     @property
-    def _lines(self) -> list[list[str]]:
-        return [line for row in self.rows for line in lines_of(row, self.stubs, self.mcse)]
+    def _body(self) -> Body:
+        rows = [[_written(entry, k < self.stubs) for k, entry in enumerate(row)] for row in self.rows]
+        return Body(self.header, rows, self.stubs, self.mcse)
 
     def _shown(self, show: Callable[[Padded], str]) -> list[tuple[str, ...]]:
-        columns = [
-            [Padded("", entry) for entry in column] if position < self.stubs else aligned(column)
-            for position, column in enumerate(zip(*self._lines, strict=True))
-        ]
+        columns = map(aligned, zip(*self._body.lines(), strict=True))
         return list(zip(*(map(show, column) for column in columns), strict=True))
 
     def __str__(self) -> str:
         return self.text()
 
     def frame(self) -> pd.DataFrame:
-        return pd.DataFrame([list(map(str, line)) for line in self._lines], columns=self._flat_header)
+        return pd.DataFrame([list(map(str, line)) for line in self._body.lines()], columns=self._flat_header)
 
     def text(self) -> str:
-        marked = any(isinstance(entry, Best) for row in self.rows for entry in row)
-
         def show(entry: Padded) -> str:
             before, between, after = (_BLANK * len(x) for x in (entry.before, entry.between, entry.after))
-            return f"{before}{'*' * isinstance(entry.value, Best)}{entry.value}{between}{entry.error}{after}"
+            star = "*" if entry.best else ""
+            return f"{before}{star}{entry.value}{between}{entry.error}{after}"
 
         grouped = any(group for group, _ in self.header)
         header = [f"{group}\n{name}" if grouped else name for group, name in self.header]
         body = tabulate(self._shown(show), header, "simple", disable_numparse=True, colalign=self._alignment)
-        words = f"{self.caption} {self.note}" + " Here a star stands for bold." * marked
+        words = f"{self.caption} {self.note}"
+        if any(isinstance(entry, Entry) and entry.best for row in self.rows for entry in row):
+            words += " Here a star stands for bold."
         return f"{textwrap.fill(words, 100)}\n\n{body.replace(_BLANK, ' ')}\n"
 
     def markdown(self) -> str:
         def show(entry: Padded) -> str:
-            return (f"**{entry.value}**" if isinstance(entry.value, Best) else for_markdown(entry.value)) + (
-                entry.error
-            )
+            value = f"**{entry.value}**" if entry.best else for_markdown(entry.value)
+            return value + entry.error
 
         header = [for_markdown(name) for name in self._flat_header]
         body = tabulate(self._shown(show), header, "pipe", disable_numparse=True, colalign=self._alignment)
@@ -132,7 +142,7 @@ class Table(NamedTuple):
             f'<th colspan="{span}" style="text-align:center">{for_html(name)}</th>'
             for name, span in self.groups
         )
-        head = f"<tr>{shared}</tr>\n" * any(group for group, _ in self.header)
+        head = f"<tr>{shared}</tr>\n" if any(group for group, _ in self.header) else ""
         head += line("th", tuple(for_html(name) for _, name in self.header))
         body = "".join(line("td", cells) for cells in self._shown(_in_html))
         return (
@@ -146,4 +156,4 @@ class Table(NamedTuple):
 
     def latex(self) -> str:
         """It needs booktabs. A table that a page cannot hold goes on in further panels and floats."""
-        return typeset(self)
+        return typeset(self._body, self.caption, self.note, self.name)

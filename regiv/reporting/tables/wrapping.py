@@ -43,7 +43,8 @@ def wrapped(text: str, most: float) -> list[str]:
         return [text]
     lines = [""]
     for piece in _pieces(text, most):
-        if lines[-1] and width(lines[-1]) + width(piece) - 0.34 * piece.endswith(" ") > most:
+        trailing_space = _WIDTHS[" "] if piece.endswith(" ") else 0
+        if lines[-1] and width(lines[-1]) + width(piece) - trailing_space > most:
             lines.append("")
         lines[-1] = joined(lines[-1], piece)
     return [line if isinstance(line, Label) else line.strip() for line in lines]
