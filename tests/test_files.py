@@ -76,16 +76,6 @@ def test_only_the_last_commands_outputs_stay(cli):
     assert names("results/run") == names("fresh") | {"notes.txt", "bands-2.pdf"}
 
 
-def test_a_folder_from_the_first_release_loses_nothing_and_shows_nothing_stale(cli):
-    shutil.copytree(Path(__file__).parent / "data" / "format1", "old")
-    for name in ("differences.csv", "report.html", "bands-2.png"):
-        cli.write(f"old/{name}", "old")
-    assert cli(f"run {SMALL} out=old").status == 0
-    assert {"report.kept.html", "bands-2.kept.png", "summary.kept.csv"} <= names("old")
-    assert not {"report.html", "bands-2.png"} & names("old")
-    assert len(regiv.load("old").cells) == 5
-
-
 def test_a_ledger_from_elsewhere_deletes_nothing_outside_its_folder(cli):
     cli(f"run {SMALL} out=theirs")
     shutil.copy("theirs/table.md", "mine.md")

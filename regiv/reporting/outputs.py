@@ -5,7 +5,6 @@ import hashlib
 import itertools
 import json
 import logging
-import re
 from collections.abc import Callable, Collection
 from pathlib import Path
 
@@ -14,8 +13,6 @@ from regiv.results.store.files import write_atomically
 log = logging.getLogger("regiv")
 
 _LEDGER = ".regiv-outputs.json"
-# What a release without the ledger may have left, beside files that the next command writes anyway.
-_UNRECORDED = re.compile(r"(bands(-\d+)?\.(pdf|png)|table\.(csv|md|tex)|report\.html|predictions\.csv)")
 
 
 def _digest(content: bytes) -> str:
@@ -70,7 +67,7 @@ class Outputs:
         """
         source = _digest(source.encode())
         self._sources |= dict.fromkeys(names, source)
-        ledger = self._ledger() or {}
+        ledger = self._ledger()
         with contextlib.suppress(OSError):
             found = {name: (self._folder / name).read_bytes() for name in names}
             if all(f"{_digest(found[name])} from {source}" in ledger.get(name, ()) for name in names):
@@ -82,7 +79,7 @@ class Outputs:
         """Adds files by their suffixes."""
         return lambda suffix, content: self.add(stem + suffix, content)
 
-    def _ledger(self) -> dict[str, list[str]] | None:
+    def _ledger(self) -> dict[str, list[str]]:
         try:
             ledger = json.loads((self._folder / _LEDGER).read_bytes())
             # It may have come with somebody else's folder, so it is trusted with nothing outside that.
@@ -90,28 +87,17 @@ class Outputs:
                 name: list(digests) for name, digests in ledger.items() if Path(name).name == name != ".."
             }
         except (OSError, ValueError, AttributeError, TypeError):
-            return None
+            return {}
 
     def _record(self, ledger: dict[str, list[str]]) -> None:
         write_atomically(self._folder / _LEDGER, json.dumps(ledger, indent=1, sort_keys=True) + "\n")
 
     def commit(self, inputs: Collection[Path] = ()) -> None:
         """`inputs` are files that the command read, which stay whoever wrote them."""
-        earlier, folder = self._ledger(), self._folder
-        protected = {path.resolve() for path in inputs}
-        if earlier is None and any(
-            (folder / name).exists() for name in ("differences.csv", "identification.csv")
-        ):
-            for path in sorted(folder.iterdir()):
-                if (
-                    _UNRECORDED.fullmatch(path.name)
-                    and path.name not in self._files
-                    and path.resolve() not in protected
-                ):
-                    _keep(path)
+        folder, protected = self._folder, {path.resolve() for path in inputs}
         earlier = {
             name: digests
-            for name, digests in (earlier or {}).items()
+            for name, digests in self._ledger().items()
             if (folder / name).resolve() not in protected
         }
         now = {name: [_digest(content)] for name, content in self._files.items()}

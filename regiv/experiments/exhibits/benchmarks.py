@@ -36,14 +36,14 @@ _AVERAGE_DERIVATIVE = {
     "r0.5_sigmoid": (0.95, 0.025),
     "r0.5_sin": (0.95, 0.024),
 }
-_LITERATURE = {
-    "newey_powell": ["0.0177"],
-    "chen_christensen": ["0.0868"],
-    "darolles_square": ["0.00070"],
-    "darolles_kink": ["0.00364"],
-    "centorrino_square": ["0.00077"],
-    "centorrino_wave": ["0.00182"],
-}
+_LITERATURE = (
+    "newey_powell",
+    "chen_christensen",
+    "darolles_square",
+    "darolles_kink",
+    "centorrino_square",
+    "centorrino_wave",
+)
 _FAVOURABLE = "The confounding is linear, which favours the guided estimator."
 
 
@@ -115,7 +115,7 @@ class Benchmarks:
             "L2 on the designs of the literature.",
             cells,
             stored("curve", "l2"),
-            ["regiv 0.1.0"],
-            _LITERATURE,
+            [],
+            dict.fromkeys(_LITERATURE, ()),
         )
         return Exhibit("benchmarks", tables, {}) if tables else nothing_to_compare("benchmarks", cells)
