@@ -117,8 +117,8 @@ def test_a_moment_that_may_not_exist_is_marked_and_never_the_best(tmp_path):
 
 class SometimesUnbounded:
     def fit(self, sample, request):
-        reach = math.inf if sample.y[0] > 0.5 else 1 + abs(sample.y[1])
-        return regiv.Estimate(intervals={"centre": regiv.Interval(-reach, reach)})
+        half_width = math.inf if sample.y[0] > 0.5 else 1 + abs(sample.y[1])
+        return regiv.Estimate(intervals={"centre": regiv.Interval(-half_width, half_width)})
 
 
 def test_unbounded_intervals_are_a_share_and_leave_the_median_length_finite(tmp_path):

@@ -60,7 +60,8 @@ def main(items: Sequence[str]) -> int:
         if experiment := settings.pop("experiment", None):
             settings = dict.fromkeys(SETTINGS) | composer.of_experiment(experiment, SETTINGS) | settings
             chosen = composer.compose([f"experiment={experiment}"]).hydra.runtime.choices.get("exhibit")
-            exhibits += [chosen] * bool(chosen)
+            if chosen:
+                exhibits.append(chosen)
         metrics = sweep_points.several(composer, "metric", settings.pop("metric", []), given.overrides)
         makers = sweep_points.several(composer, "exhibit", exhibits, given.overrides)
     superseded, replications = settings.pop("superseded", False), settings.pop("replications", None)

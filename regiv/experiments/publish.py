@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from regiv.core.validation import InputError
 from regiv.experiments.exhibits.exhibit import ExhibitMaker
-from regiv.experiments.sections import Section, gather
+from regiv.experiments.sections import Section, report_sections
 from regiv.options.naming import option
 from regiv.reporting.html import report_page
 from regiv.reporting.outputs import Outputs
@@ -85,7 +85,7 @@ def publish(
     ]:
         outputs.add(f"{name}.csv", as_csv(frame))
     with drawing.style():
-        sections = gather(results, presentation, exhibits, differences, standard=page)
+        sections = report_sections(results, presentation, exhibits, differences, standard=page)
         shown = [table for section in sections for table in section.tables.values()]
         for section in sections:
             _add(section, outputs)
@@ -118,7 +118,9 @@ def _makers(exhibits: Exhibits) -> dict[str, ExhibitMaker]:
 
 def _sections(results: Results, presentation: Presentation, exhibit: Exhibits) -> list[Section]:
     results = _checked(results, presentation)
-    return gather(results, presentation, _makers(exhibit), results.differences(presentation.baseline), True)
+    return report_sections(
+        results, presentation, _makers(exhibit), results.differences(presentation.baseline), True
+    )
 
 
 def report(

@@ -1,4 +1,4 @@
-"""Gathers the tables and figures that a study's results and settings call for."""
+"""The tables and figures that a study's results and settings call for."""
 
 import contextlib
 import logging
@@ -39,7 +39,7 @@ def _named(tables: Sequence[Table], prefix: str) -> dict[str, Table]:
     """Each under a name of its own that suits a file, and with that name in its LaTeX label."""
     named: dict[str, Table] = {}
     for position, table in enumerate(tables, start=1):
-        name = re.sub(r"[^A-Za-z0-9_-]", "-", table.name)[:60] or str(position) * (len(tables) > 1)
+        name = re.sub(r"[^A-Za-z0-9_-]", "-", table.name)[:60] or (str(position) if len(tables) > 1 else "")
         while name.lower() in map(str.lower, named):
             name += f"-{position}"
         named[name] = table._replace(name=f"{prefix}-{name}".rstrip("-"))
@@ -110,7 +110,7 @@ def _own_plots(results: Results, presentation: Presentation) -> dict[str, Drawin
     return drawings
 
 
-def gather(
+def report_sections(
     everything: Results,
     presentation: Presentation,
     makers: Mapping[str, ExhibitMaker],

@@ -29,7 +29,8 @@ def _digest_of(path: Path) -> str | None:
 
 
 def _keep(path: Path) -> None:
-    names = (path.with_name(f"{path.stem}.kept{f'-{k}' * (k > 1)}{path.suffix}") for k in itertools.count(1))
+    marks = (".kept" if k == 1 else f".kept-{k}" for k in itertools.count(1))
+    names = (path.with_stem(path.stem + mark) for mark in marks)
     kept = next(name for name in names if not name.exists())
     with contextlib.suppress(FileNotFoundError):
         path.rename(kept)

@@ -66,7 +66,7 @@ def joined(*texts: str, by: str = "") -> str:
     pieces = [""]
     for index, text in enumerate(texts):
         first, *others = parts(text)
-        pieces[-1] += by * (index > 0) + first
+        pieces[-1] += by + first if index else first
         pieces += others
     return Label._of(pieces) if len(pieces) > 1 else pieces[0]
 

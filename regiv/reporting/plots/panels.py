@@ -100,7 +100,7 @@ def arranged(
     counts = sum(len(series.cells) for own in shown for series in own.series), len(cells)
     pages = [shown[start : start + a_page] for start in range(0, len(shown), a_page)]
     return {
-        name + f"-{index + 1}" * (index > 0): Drawing(
+        (f"{name}-{index + 1}" if index else name): Drawing(
             [
                 presentation.labels,
                 x,

@@ -55,8 +55,8 @@ def quantile(values: Array, share: float) -> Measure:
 @functools.lru_cache(maxsize=16)
 def _order_chances(count: int, share: float) -> tuple[int, Array]:
     """From the first order statistic that has a chance worth counting, with its position."""
-    reach = 3 * math.sqrt(count) + 3
-    first, last = max(int(share * count - reach), 0), min(int(share * count + reach), count)
+    half_width = 3 * math.sqrt(count) + 3
+    first, last = max(int(share * count - half_width), 0), min(int(share * count + half_width), count)
     # The Beta density by quadrature on each step, which spares a quick study the import of scipy.special.
     nodes, weights = gauss_legendre(8)
     x = (np.arange(first, last)[:, None] + nodes) / count
