@@ -10,8 +10,7 @@ from scipy.special import softmax
 from scipy.stats import multivariate_normal
 
 import regiv
-from regiv.core.features import Guess
-from regiv.estimators.guided import control_function as guess, posterior
+from regiv.estimators.guided import control_function, posterior
 from regiv.experiments.exhibits.stress import _former
 
 NO_BANDS = regiv.Methods()
@@ -26,9 +25,9 @@ def errors(design, n, count, rng, *estimators):
 
 def test_the_regressions_posterior_agrees_with_a_dense_one(rng):
     x, y = rng.standard_normal((30, 7)), rng.standard_normal(30)
-    regression = guess._Regression(x.T @ x, x.T @ y, 1.0, 0.0)
+    regression = control_function._Regression(x.T @ x, x.T @ y, 1.0, 0.0)
     gammas, scales = np.array([0.5, 0, 2]), np.array([0.01, 3])
-    evidence, means, covariances = guess._posteriors(regression, gammas, scales)
+    evidence, means, covariances = control_function._posteriors(regression, gammas, scales)
     for k, scale in enumerate(scales):
         prior = np.diag([*[scale] * 4, *gammas])
         marginal = x @ prior @ x.T + np.eye(30)
@@ -39,16 +38,18 @@ def test_the_regressions_posterior_agrees_with_a_dense_one(rng):
         assert evidence[k] == pytest.approx(expected)
 
 
-def test_the_stories_agree_with_importance_sampling_from_the_prior(rng):
-    known = Guess(np.eye(2), 0.5, np.array([1.0, -0.5]), np.array([[0.2, 0.1], [0.1, 0.3]]))
+def test_the_mixtures_posterior_agrees_with_importance_sampling_from_the_prior(rng):
+    known = control_function.ControlFunctionEstimate(
+        np.array([1.0, -0.5]), np.array([[0.2, 0.1], [0.1, 0.3]]), 0.0, 1.0
+    )
     operator, c, noise = np.array([[0.8, 0.3]]), np.array([-0.2]), np.array([0.25])
-    stories = posterior._stories(known, operator, c, noise)
-    story = rng.choice(len(posterior._SHARE), 400_000, p=softmax(posterior._LOG_PRIOR))
-    guesses = rng.multivariate_normal(known.mean, known.covariance, len(story))
-    departures = np.sqrt(0.5 * posterior._SIZE[story, None]) * rng.standard_normal((len(story), 2))
-    bends = posterior._SHARE[story, None] * guesses + departures
-    weights = softmax(-0.5 * (c - bends @ operator[0]) ** 2 / noise)
-    np.testing.assert_allclose(stories.average(stories.means), weights @ bends, atol=0.01)
+    mixture = posterior._posterior(known, 0.5, operator, c, noise)
+    component = rng.choice(len(posterior._SHARE), 400_000, p=softmax(posterior._LOG_PRIOR))
+    estimates = rng.multivariate_normal(known.mean, known.covariance, len(component))
+    deviations = np.sqrt(0.5 * posterior._SIZE[component, None]) * rng.standard_normal((len(component), 2))
+    theta = posterior._SHARE[component, None] * estimates + deviations
+    weights = softmax(-0.5 * (c - theta @ operator[0]) ** 2 / noise)
+    np.testing.assert_allclose(mixture.average(mixture.means), weights @ theta, atol=0.01)
 
 
 def test_the_slope_is_the_instruments_alone(rng):
@@ -96,7 +97,7 @@ def test_a_misleading_regression_washes_out(rng):
     assert large[0] < 2 * large[1]
 
 
-def test_a_skewed_regressor_bends_in_its_bulk(rng):
+def test_a_skewed_regressor_has_its_curvature_in_its_bulk(rng):
     w, v, e = rng.standard_normal((3, 2000))
     for sign in (1, -1):
         z, at = sign * np.exp(w + 0.5 * v), np.array([0.2, 1, 4, 8])
@@ -117,11 +118,11 @@ def test_dependent_rows_count_for_less_in_the_regression_too(rng):
 
 def test_the_summary_and_the_figure_show_what_is_borrowed(rng):
     weak, strong = (regiv.Stress("square", strength=r, noise=0.2).sample(2000, rng) for r in (0.15, 0.9))
-    borrowing, pinned = (regiv.fit(s.y, s.z, s.w) for s in (weak, strong))
+    borrowing, identified = (regiv.fit(s.y, s.z, s.w) for s in (weak, strong))
     assert borrowing.estimate.statistics["borrowed"] > 0.5
-    assert pinned.estimate.statistics["borrowed"] < 0.02
-    assert pinned.estimate.statistics["bend"] == pytest.approx(np.sqrt(2) / 1.4, rel=0.15)
-    assert "accounts for 100% of that shape" in " ".join(pinned.summary().split())
+    assert identified.estimate.statistics["borrowed"] < 0.02
+    assert identified.estimate.statistics["bend"] == pytest.approx(np.sqrt(2) / 1.4, rel=0.15)
+    assert "accounts for 100% of that shape" in " ".join(identified.summary().split())
     drawn = {line.get_label().split(" (")[0]: line.get_ydata() for line in borrowing.plot().axes[0].lines}
     np.testing.assert_array_equal(drawn["Instrument only"], borrowing.curve["instrument_only"])
 

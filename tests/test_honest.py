@@ -20,7 +20,7 @@ def words(result):
 
 
 @pytest.mark.parametrize("critical", [0.3, 1.96, 3.5])
-def test_the_reach_of_a_biased_normal_is_its_quantile(critical):
+def test_the_half_width_of_a_biased_normal_is_its_quantile(critical):
     biases = np.array([0, 0.01, 0.3, 1, 4, 50])
     expected = 2 * foldnorm.ppf(1 - 2 * norm.sf(critical), biases / 2)
     np.testing.assert_allclose(bias_aware_half_width(biases, np.full(6, 2.0), critical), expected, rtol=1e-6)
@@ -190,7 +190,7 @@ def test_estimate_standard_error_and_interval_agree(tuning, rng):
     sample = regiv.Centorrino("wave").sample(1000, rng)
     result = regiv.fit(sample.y, sample.z, sample.w, controls=rng.random(1000), tuning=tuning)
     effects, curve = result.effects, result.curve
-    for reach in (effects["upper"] - effects["estimate"], effects["estimate"] - effects["lower"]):
-        np.testing.assert_allclose(reach, 1.96 * effects["se"], rtol=0.1)
+    for half_width in (effects["upper"] - effects["estimate"], effects["estimate"] - effects["lower"]):
+        np.testing.assert_allclose(half_width, 1.96 * effects["se"], rtol=0.1)
     margin = np.minimum(curve["upper"] - curve["estimate"], curve["estimate"] - curve["lower"])
     assert np.all(margin > 0.01)

@@ -36,7 +36,7 @@ def assert_unbiased_and_covers(found, truth):
 @pytest.mark.parametrize(
     "estimator", [regiv.Guided(), regiv.Spectral(regiv.Conditional())], ids=["guided", "tikhonov"]
 )
-def test_mrozs_two_instruments_do_not_lean_toward_least_squares(estimator, mroz, rng):
+def test_mrozs_two_instruments_give_no_bias_toward_least_squares(estimator, mroz, rng):
     w, x = mroz[["motheduc", "fatheduc"]].to_numpy(), mroz[["exper", "expersq"]].to_numpy()
     columns = np.column_stack([np.ones(len(w)), w, x])
     moved = columns @ np.linalg.lstsq(columns, mroz["educ"])[0]

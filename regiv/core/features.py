@@ -83,36 +83,21 @@ class Offers(NamedTuple):
 
 
 class Slopes(NamedTuple):
-    """For each slope, how strongly the instruments move it, and how much noise alone would.
+    """For each slope, the `strength` of its first stage, and the critical value of that under `noise` alone.
 
     free: how many are in fact left unpenalised.
-    caution: multiplies the noise in their strength, for having picked the best combination of instruments.
+    selection_factor: multiplies the variance of the first stage, which has selected the best combination of
+    the instruments.
     """
 
     strength: Array = np.empty(0)
     noise: Array = np.empty(0)
     free: int = 0
-    caution: float = 1.0
+    selection_factor: float = 1.0
 
     @property
     def identified(self) -> int:
         return int(np.cumprod(self.strength > self.noise).sum())
-
-
-class Guess(NamedTuple):
-    """What is known about the bends of phi, its departure from a line, before the instrument is heard.
-
-    bends: takes their coefficients, which are alike a priori, to those of the features; the smoothest first.
-    y_variance: the scale of that prior. mean, covariance: of their coefficients, given a regression.
-    fitted_count: about how many coefficients that regression fitted. noise: the variance that it left.
-    """
-
-    bends: Array
-    y_variance: float
-    mean: Array
-    covariance: Array
-    fitted_count: float = 0.0
-    noise: float = 0.0
 
 
 class Features(Protocol):
@@ -165,9 +150,6 @@ class Features(Protocol):
     def shows_roughness(self) -> bool:
         """Whether a bound on roughness may be inferred from these data."""
         return True
-
-    def guess(self) -> Guess:
-        raise TypeError("these features offer no measure of roughness")
 
 
 class Operator(Protocol):

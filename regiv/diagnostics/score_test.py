@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from regiv.core.grids import Array
 from regiv.core.sample import Sample
-from regiv.estimators.guided.prior import prior
+from regiv.estimators.guided.prior import nonlinear_basis
 from regiv.estimators.operators.two_stage.columns import Columns
 from regiv.estimators.operators.two_stage.features import TwoStageFeatures
 from regiv.inference.covariance import errors_of
@@ -112,7 +112,7 @@ def exogeneity(features: TwoStageFeatures, endogenous: list[int]) -> Test:
     dimension = columns.regressors.dimension
     regressors = np.eye(columns.size)[:, 1:]
     if columns.size > 1 + dimension:
-        bends = prior(columns, None).bends[:, : dimension * 2 + sample.n // _ROWS_A_BEND]
+        bends = nonlinear_basis(columns)[:, : dimension * 2 + sample.n // _ROWS_A_BEND]
         regressors = np.hstack([regressors[:, :dimension], regressors[:, dimension:] @ bends])
     first_stage = columns.cross[:, 1 + np.array(endogenous)]
     # The coefficients of y and of the fit, on regressors of unit variance.

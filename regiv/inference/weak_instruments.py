@@ -75,7 +75,7 @@ class Noise:
         on_v = (kappa[:, :, None] * self._loadings[:, None]).reshape(len(kappa), size)
         b = np.vecdot(self._loadings @ self._joint[0, :, 1:].reshape(moments, size), on_v)
         c = np.vecdot(on_v @ self._joint[1:, :, 1:].reshape(size, size), on_v)
-        return b, self._linear.features.slopes.caution * c
+        return b, self._linear.features.slopes.selection_factor * c
 
     @cached_property
     def _student(self) -> Student:

@@ -1,4 +1,4 @@
-"""The shape of phi that a regression suggests, once what the instruments move is set aside.
+"""The control-function estimate of the nonlinear part of phi, S theta.
 
 Let M take out the controls and the instruments' features, and let v = M z. What is left of the model is
 
@@ -16,20 +16,32 @@ import numpy as np
 import scipy
 
 from regiv.core.blocks import Part
-from regiv.core.features import Guess
 from regiv.core.grids import Array
 from regiv.core.sample import as_columns
+from regiv.estimators.guided.prior import Prior
 from regiv.estimators.operators.two_stage.columns import Columns
 from regiv.estimators.operators.two_stage.instruments import mid_ranks
 from regiv.inference.covariance import errors_of
 
-# The variance of the smoothest bend in phi, over that of y.
+# The variance of the smoothest function in S, over that of y.
 _SCALES = 10 ** np.arange(-4, 3.5, 0.5)
 # Prior variances of gamma: for the normal scores of z over that of y, and for the rest over the noise's.
 _SCORES_VARIANCE = 0.1
 _GROUP_VARIANCE = 0.1
 _SPREAD_DIRECTIONS = 4
-_SMOOTHEST_BENDS = 4
+_SANDWICH_FUNCTIONS = 4
+
+
+class ControlFunctionEstimate(NamedTuple):
+    """The posterior `mean` and `covariance` of theta.
+
+    fitted_count: the regression's effective number of coefficients. noise: its residual variance.
+    """
+
+    mean: Array
+    covariance: Array
+    fitted_count: float
+    noise: float
 
 
 def _functions_of(v: Array) -> Array:
@@ -83,7 +95,7 @@ class _ControlFunctions:
 
 
 class _Regression(NamedTuple):
-    """The log likelihood of x = (bends, gamma) is score'x - x' precision x / 2."""
+    """The log likelihood of x = (theta, gamma) is score'x - x' precision x / 2."""
 
     precision: Array
     score: Array
@@ -91,19 +103,20 @@ class _Regression(NamedTuple):
     fitted_count: float
 
 
-def _regression(columns: Columns, functions: _ControlFunctions, prior: Guess) -> _Regression:
-    bends = prior.bends
+def _regression(columns: Columns, functions: _ControlFunctions, prior: Prior) -> _Regression:
     sample, basis, n = columns.sample, columns.controls.basis, len(columns.sample.y)
-    dimension, count = columns.regressors.dimension, bends.shape[1]
+    dimension, count = columns.regressors.dimension, prior.basis.shape[1]
 
     def rows() -> Iterator[tuple[Array, Array]]:
-        """The orthonormal columns that M takes out; and (y, z, bends, G)."""
+        """The orthonormal columns that M takes out; and (y, z, S, G)."""
         for part in sample.parts(2 * columns.width):
             x, b = columns[part]
             taken_out = np.hstack([basis[part], b / np.sqrt(columns.variances)])
             yield (
                 taken_out,
-                np.hstack([x[:, : 1 + dimension], x[:, 1 + dimension :] @ bends, functions(part, x, b)]),
+                np.hstack(
+                    [x[:, : 1 + dimension], x[:, 1 + dimension :] @ prior.basis, functions(part, x, b)]
+                ),
             )
 
     kept = list(rows()) if len(sample.parts(2 * columns.width)) == 1 else None
@@ -118,27 +131,27 @@ def _regression(columns: Columns, functions: _ControlFunctions, prior: Guess) ->
     net_of_v = np.delete(net_of_v, v, axis=1)
     gram = net_of_v.T @ gram @ net_of_v
 
-    # The noise is measured from a generous fit.
-    generous = prior.y_variance * np.append(np.full(count, 10.0), np.ones(len(functions.groups)))
-    ridge = gram[1:, 1:] + np.diag(max(gram[0, 0], 1e-12 * generous[0]) / n / generous)
+    # The noise is measured from a ridge regression with a diffuse prior.
+    diffuse = prior.y_variance * np.append(np.full(count, 10.0), np.ones(len(functions.groups)))
+    ridge = gram[1:, 1:] + np.diag(max(gram[0, 0], 1e-12 * diffuse[0]) / n / diffuse)
     solved = np.linalg.solve(ridge, gram[1:])
     to_residual, fitted_count = np.append(1, -solved[:, 0]), float(solved[:, 1:].trace())
-    spare = max(n - len(explained) - dimension - fitted_count, 1)
-    left = max(spare - (sample.fixed_effects.count() if sample.fixed_effects else 0), 1)
-    noise = max(to_residual @ gram @ to_residual * n / left, 1e-10 * prior.y_variance)
+    degrees = max(n - len(explained) - dimension - fitted_count, 1)
+    within_degrees = max(degrees - (sample.fixed_effects.count() if sample.fixed_effects else 0), 1)
+    noise = max(to_residual @ gram @ to_residual * n / within_degrees, 1e-10 * prior.y_variance)
 
-    # Unequal variances, weights and dependence change what a row is worth, by the sandwich's ratio.
-    smoothest = slice(1, 1 + min(count, _SMOOTHEST_BENDS))
+    # Unequal variances, weights and dependence enter by the sandwich's estimate of the noise.
+    smoothest = slice(1, 1 + min(count, _SANDWICH_FUNCTIONS))
     sizes = np.sqrt(np.maximum(gram.diagonal()[smoothest], 1e-300))
     combinations = net_of_v @ np.column_stack([to_residual, np.eye(len(gram))[:, smoothest] / sizes])
     net = (data @ combinations - out @ (explained @ combinations) for out, data in kept or rows())
-    sandwich = errors_of(sample).variances(block[:, :1] * block[:, 1:] for block in net).mean() / spare
-    worth = n / max(sandwich, noise)
-    return _Regression(worth * gram[1:, 1:], worth * gram[1:, 0], noise, fitted_count)
+    sandwich = errors_of(sample).variances(block[:, :1] * block[:, 1:] for block in net).mean() / degrees
+    weight = n / max(sandwich, noise)
+    return _Regression(weight * gram[1:, 1:], weight * gram[1:, 0], noise, fitted_count)
 
 
 def _posteriors(regression: _Regression, variances: Array, scales: Array) -> tuple[Array, Array, Array]:
-    """For gamma with these prior variances: each scale's log evidence, and the bends' mean and covariance."""
+    """For gamma with these prior variances: each scale's log marginal likelihood and theta's two moments."""
     precision, score = regression.precision, regression.score
     count, sd = len(score) - len(variances), np.sqrt(variances)
 
@@ -156,7 +169,7 @@ def _posteriors(regression: _Regression, variances: Array, scales: Array) -> tup
     return evidence, (posterior * rotated) @ axes.T, (axes * posterior[:, None]) @ axes.T
 
 
-def regression_guess(columns: Columns, prior: Guess) -> Guess:
+def control_function_estimate(columns: Columns, prior: Prior) -> ControlFunctionEstimate:
     functions, y_variance = _ControlFunctions(columns), prior.y_variance
     regression = _regression(columns, functions, prior)
     models = []
@@ -170,6 +183,4 @@ def regression_guess(columns: Columns, prior: Guess) -> Guess:
     mean = weights @ means
     between = ((means - mean).T * weights) @ (means - mean)
     covariance = np.tensordot(weights, covariances, 1) + between
-    return prior._replace(
-        mean=mean, covariance=covariance, fitted_count=regression.fitted_count, noise=regression.noise
-    )
+    return ControlFunctionEstimate(mean, covariance, regression.fitted_count, regression.noise)

@@ -1,12 +1,12 @@
-"""The guided fit: it shrinks toward the shape that a regression suggests, as far as the instrument agrees.
+"""The guided fit: it shrinks toward the control-function estimate, as far as the instrument agrees.
 
-The bends of phi, its departure from a line, have coefficients
+The nonlinear part of phi has coefficients theta, whose prior is a mixture of Gaussians:
 
-    bends = share * guess + departure
+    theta = share * (the control-function estimate) + deviation
 
-where the guess comes from the regression. Its share is 1 or 0, and the departure has one of a few sizes.
-The instrument's moments c = K bends + noise, which the guess has not seen, weigh these stories and correct
-each. The estimate is the posterior mean, and its slope is then the instrument's alone.
+In each component the share is 1 or 0, and the deviation has one of a few variances. The instrument's moments
+c = K theta + noise, which the control-function regression has not used, update each component and its
+weight. The estimate is the posterior mean, and its slope is then the instrument's alone.
 """
 
 import itertools
@@ -16,23 +16,26 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from regiv.core.features import Guess, Rows
+from regiv.core.features import Rows
 from regiv.core.grids import Array
+from regiv.estimators.guided.control_function import ControlFunctionEstimate, control_function_estimate
+from regiv.estimators.guided.prior import prior_of
+from regiv.estimators.operators.two_stage.scalar_regressors import ScalarFeatures
 from regiv.inference.fitted import Fitted, Pilot
 from regiv.inference.problem import Problem
 
-# The prior. A departure's size is the variance of its smoothest bend, over that of y.
+# The prior. A deviation's size is the variance of its smoothest function, over that of y.
 _SHARES = {1.0: 2 / 3, 0.0: 1 / 3}
 _SIZES = {0.0: 1 / 2, 0.01: 1 / 8, 0.1: 1 / 8, 1.0: 1 / 8, 10.0: 1 / 8}
 _SHARE, _SIZE = np.array(list(itertools.product(_SHARES, _SIZES))).T
 _LOG_PRIOR = np.log(np.outer(list(_SHARES.values()), list(_SIZES.values()))).ravel()
-_LEAST_SPARE_SHARE = 0.2
+_LEAST_RESIDUAL_DEGREES = 0.2
 # A change in the fit that is not worth new residuals, as a share of the noise's variance.
 _SMALL_MOVE = 0.01
 
 
-class _Stories(NamedTuple):
-    """For each story: its log posterior weight, the bends' mean and covariance, and their response to c."""
+class _Mixture(NamedTuple):
+    """For each component: its log posterior weight, theta's mean and covariance, and d mean / d c."""
 
     log_weights: Array
     means: Array
@@ -46,59 +49,68 @@ class _Stories(NamedTuple):
         return np.tensordot(scipy.special.softmax(log_weights), values, 1)
 
 
-def _stories(guess: Guess, operator: Array, c: Array, noise: Array) -> _Stories:
-    """Gaussian conditioning on c = operator @ bends + independent errors of variance `noise`."""
-    means = _SHARE[:, None] * guess.mean
-    departures = (_SIZE * guess.y_variance)[:, None, None] * np.eye(len(guess.mean))
-    covariances = _SHARE[:, None, None] * guess.covariance + departures
+def _posterior(
+    estimate: ControlFunctionEstimate, y_variance: float, operator: Array, c: Array, noise: Array
+) -> _Mixture:
+    """Gaussian conditioning on c = operator @ theta + independent errors of variance `noise`."""
+    means = _SHARE[:, None] * estimate.mean
+    deviations = (_SIZE * y_variance)[:, None, None] * np.eye(len(estimate.mean))
+    covariances = _SHARE[:, None, None] * estimate.covariance + deviations
     with_c = covariances @ operator.T
     predicted = operator @ with_c + np.diag(noise)
-    inverse, surprises = np.linalg.inv(predicted), c - means @ operator.T
-    deviances = np.einsum("hi,hij,hj->h", surprises, inverse, surprises) + np.linalg.slogdet(predicted)[1]
+    inverse, innovations = np.linalg.inv(predicted), c - means @ operator.T
+    deviances = np.einsum("hi,hij,hj->h", innovations, inverse, innovations) + np.linalg.slogdet(predicted)[1]
     responses = with_c @ inverse
-    return _Stories(
+    return _Mixture(
         _LOG_PRIOR - deviances / 2,
-        means + np.einsum("hij,hj->hi", responses, surprises),
+        means + np.einsum("hij,hj->hi", responses, innovations),
         covariances - responses @ with_c.mT,
         responses,
     )
 
 
 class GuidedFit(Fitted):
-    """For features with free slopes and some bends. Its `gain` is that of the instrument-only fit."""
+    """For features with free slopes and some splines. Its `gain` is that of the instrument-only fit."""
 
     def __init__(self, problem: Problem) -> None:
-        self._guess = guess = problem.features.guess()
-        self._spare_share = max(
-            1 - (guess.fitted_count + problem.features.slopes.free) / problem.n, _LEAST_SPARE_SHARE
+        features = problem.features
+        if not isinstance(features, ScalarFeatures):
+            raise TypeError("the guided fit needs the features of operator=conditional")
+        prior = prior_of(features)
+        self._basis = prior.basis
+        self._control_function = estimate = control_function_estimate(features.columns, prior)
+        self._residual_degrees = max(
+            1 - (estimate.fitted_count + features.slopes.free) / problem.n, _LEAST_RESIDUAL_DEGREES
         )
         used = slice(int(np.count_nonzero(problem.trust)))
-        to_coordinates = problem.V.T @ guess.bends
+        to_coordinates = problem.V.T @ prior.basis
         operator = problem.s[used, None] * to_coordinates[used]
 
-        # The noise is measured from residuals, which depend on the fit: first the guess's, then its own.
-        bends = guess.mean
+        # The noise is measured from residuals, which depend on the fit: first the regression, then this one.
+        theta = estimate.mean
         for _ in range(2):
-            coordinates = to_coordinates @ bends
+            coordinates = to_coordinates @ theta
             scores = (
                 self._corrected(rows, coordinates)[:, None] * rows.b[:, used] for rows in problem.rows()
             )
             # The floor is for data without noise.
-            noise = problem.errors.variances(scores) / problem.n**2 + 1e-14 * guess.y_variance
-            self._stories = _stories(guess, operator, problem.c[used], noise / problem.trust[used])
-            bends = self._stories.average(self._stories.means)
-            move = to_coordinates @ bends - coordinates
-            if move @ problem.moments.regressors @ move < _SMALL_MOVE * guess.noise:
+            noise = problem.errors.variances(scores) / problem.n**2 + 1e-14 * prior.y_variance
+            self._mixture = _posterior(
+                estimate, prior.y_variance, operator, problem.c[used], noise / problem.trust[used]
+            )
+            theta = self._mixture.average(self._mixture.means)
+            move = to_coordinates @ theta - coordinates
+            if move @ problem.moments.regressors @ move < _SMALL_MOVE * estimate.noise:
                 break
 
-        response = to_coordinates @ self._stories.average(self._stories.responses, instrument_only=True)
+        response = to_coordinates @ self._mixture.average(self._mixture.responses, instrument_only=True)
         gain = np.zeros(len(problem.s))
         gain[used] = response.diagonal() / problem.s[used]
-        super().__init__(problem, gain, coefficients=guess.bends @ bends)
+        super().__init__(problem, gain, coefficients=prior.basis @ theta)
 
     def _corrected(self, rows: Rows, coordinates: Array) -> Array:
         """Residuals, scaled up for what the controls and the curve have fitted."""
-        left = np.maximum(1 - rows.leverage, 1e-6) * self._spare_share
+        left = np.maximum(1 - rows.leverage, 1e-6) * self._residual_degrees
         residuals: Array = (rows.y - rows.a @ coordinates) / np.sqrt(left)
         return residuals
 
@@ -107,9 +119,9 @@ class GuidedFit(Fitted):
 
     @cached_property
     def instrument_only(self) -> Fitted:
-        """The posterior mean over the stories that ignore the regression."""
-        bends = self._stories.average(self._stories.means, instrument_only=True)
-        return Fitted(self.problem, self.gain, coefficients=self._guess.bends @ bends)
+        """The posterior mean over the components that ignore the regression."""
+        theta = self._mixture.average(self._mixture.means, instrument_only=True)
+        return Fitted(self.problem, self.gain, coefficients=self._basis @ theta)
 
     @property
     def undersmoothed(self) -> Fitted:
@@ -118,32 +130,33 @@ class GuidedFit(Fitted):
 
     @property
     def statistics(self) -> dict[str, float]:
-        """How far the curve bends from a line, and the share of that which is the regression's.
+        """The root mean square of the nonlinear part, and the share of it that is the regression's.
 
-        The bends are the instrument-only ones plus what is borrowed. Each counts by its mean square.
+        That part is the instrument-only one plus what is borrowed. Each counts by its mean square.
         """
         own = self.instrument_only.coordinates
-        whole, pinned, borrowed = (
+        whole, unaided, borrowed = (
             max(float(part @ self.problem.moments.regressors @ part), 0.0)
             for part in (self.coordinates, own, self.coordinates - own)
         )
-        return {"bend": whole**0.5, "borrowed": borrowed / (pinned + borrowed) if borrowed else 0.0}
+        return {"bend": whole**0.5, "borrowed": borrowed / (unaided + borrowed) if borrowed else 0.0}
 
     @cached_property
     def pilot(self) -> Pilot:
-        """The bound is the larger of the roughness that the regression shows and that of the median story.
+        """The bound is the roughness of the control-function estimate or, if larger, the median component's.
 
-        Both are root mean squares under a posterior, so they count the wiggles that the data cannot exclude.
+        Both are root mean squares under a posterior, so they count curvature that the data cannot exclude.
         """
-        to_unit_ball = np.linalg.solve(self.features.roughness_axes, self._guess.bends)
-        gram, stories = to_unit_ball.T @ to_unit_ball, self._stories
+        to_unit_ball = np.linalg.solve(self.features.roughness_axes, self._basis)
+        gram, mixture = to_unit_ball.T @ to_unit_ball, self._mixture
 
         def roughness(means: Array, covariances: Array) -> Array:
             squares = np.vecdot(means @ gram, means) + np.tensordot(covariances, gram)
             return np.asarray(np.sqrt(np.maximum(squares, 0)))
 
-        weights = scipy.special.softmax(stories.log_weights)
+        weights = scipy.special.softmax(mixture.log_weights)
         of_the_fit = np.quantile(
-            roughness(stories.means, stories.covariances), 0.5, weights=weights, method="inverted_cdf"
+            roughness(mixture.means, mixture.covariances), 0.5, weights=weights, method="inverted_cdf"
         )
-        return Pilot(self, max(float(roughness(self._guess.mean, self._guess.covariance)), float(of_the_fit)))
+        of_the_regression = roughness(self._control_function.mean, self._control_function.covariance)
+        return Pilot(self, max(float(of_the_regression), float(of_the_fit)))

@@ -24,8 +24,8 @@ class Collinear(InputError):
 
     def message(self, names: Sequence[str]) -> str:
         if names[1:]:
-            given = ", given the controls" * (self.role == "z")
-            listed = ", ".join(names[:8]) + f" and {len(names) - 8:,} more" * (len(names) > 8)
+            given = ", given the controls" if self.role == "z" else ""
+            listed = ", ".join(names[:8]) + (f" and {len(names) - 8:,} more" if len(names) > 8 else "")
             return f"{self.role}: {listed} are collinear{given}; drop one of them"
         if self.role == "z":
             return f"z is a combination of the controls ({names[0]}); drop it from them"

@@ -33,14 +33,14 @@ class TwoStageFeatures(Features):
         first = FirstStage(columns, np.eye(len(columns.cross)))
         if textbook and first.strength[-1] < 1e-10:
             raise InputError("estimator=linear_iv needs an instrument that varies for each regressor")
-        leans = not textbook and first.leans
-        self._first_stage = first = first.simplified() if leans else first
-        self._free = free = dimension if textbook else first.usable
+        debias = not textbook and first.has_many_instrument_bias
+        self._first_stage = first = first.shrunken() if debias else first
+        self._free = free = dimension if textbook else first.relevant_count
 
         # Each `_to_` matrix takes a row of x = (y, z, S), or of the whitened instruments, to what it names.
         self._to_free_z = first.directions[:, :free]
         whole = (first.fit.T @ columns.cross)[:free]
-        moments = whole - first.own_parts()[:free] if leans else whole
+        moments = whole - first.own_observation_terms()[:free] if debias else whole
         inverse = np.linalg.inv(moments @ self._to_free_z)
         # Noise in the first stage meets noise in U in a product, whose variance the sandwich misses. It is
         # at most the sandwich's own times the share of the fit that is noise.
@@ -55,7 +55,7 @@ class TwoStageFeatures(Features):
     @cached_property
     def slopes(self) -> Slopes:
         first = self._first_stage
-        return Slopes(first.strength, first.clear_of_noise, self._free, first.caution(self._own))
+        return Slopes(first.strength, first.critical_strength, self._free, first.selection_factor(self._own))
 
     def cross_moments(self) -> Array:
         moments: Array = self._to_y_and_a.T @ self.columns.cross.T @ self._to_b

@@ -3,7 +3,7 @@
 With whitened instruments b and a smoother Omega, the instrument for z is its fit q = b' Omega mean(b z').
 That fit holds each row's own z, which draws the slope toward least squares: by about
 (d - p - 1) / sqrt(concentration) standard errors, for d instruments in effect and p regressors. Where that
-is not negligible, the fit is made as simple as the data allow, and the rows' own parts are taken out.
+is not negligible, the fit is shrunk by empirical Bayes, and the own-observation terms are taken out.
 """
 
 from collections.abc import Iterator
@@ -19,12 +19,12 @@ from regiv.inference.covariance import errors_of
 
 # With one instrument and independent rows, these are F > 10.8 and F > 3.8. Below the second, a 95% interval
 # that is robust to a weak instrument is unbounded anyway.
-_CLEAR_LEVEL = 0.001
-_USABLE_LEVEL = 0.05
+_STRONG_LEVEL = 0.001
+_RELEVANT_LEVEL = 0.05
 # In standard errors. It costs a 95% interval less than one point of coverage.
 _NEGLIGIBLE_BIAS = 0.25
-_LEAST_SPARE_SHARE = 0.1
-_SIMPLIFICATIONS = 10.0 ** -np.arange(6)
+_LEAST_RESIDUAL_DEGREES = 0.1
+_SHRINKAGES = 10.0 ** -np.arange(6)
 
 
 class _Noise(NamedTuple):
@@ -66,7 +66,7 @@ class FirstStage:
         self.instruments = float(columns.variances @ (root**2).sum(axis=1))
 
     def residuals(self, x: Array, b: Array) -> Array:
-        """Of each direction, from a fit without the row's own part; an instrument may be one row's dummy."""
+        """Of each direction, from a fit without the row's own term; an instrument may be one row's dummy."""
         smoothed = b @ self._root
         leverage = np.vecdot(smoothed, smoothed)[:, None] / len(self._columns.sample.y)
         residuals: Array = (1 + leverage) * (x @ self.directions) - b @ self.fit
@@ -101,15 +101,17 @@ class FirstStage:
         # An instrument that varies only between clusters uses up a whole cluster of the residuals.
         instruments = (columns[part][1] @ self._root for part in self._parts)
         used = errors.variances(instruments).sum() / n if errors.dependent else 0
-        spare = n - controls - used
-        if spare < _LEAST_SPARE_SHARE * n:
+        residual_degrees = n - controls - used
+        if residual_degrees < _LEAST_RESIDUAL_DEGREES * n:
             return _Noise(np.inf)
         if not (trace := covariance.trace()):
             return _Noise(0.0)
         degrees = trace**2 / np.sum(covariance**2)
         student = errors.student(fits)
-        estimated_with = min(spare, degrees * max(np.min(student.degrees), 0.1))
-        return _Noise(trace / (n * spare), degrees, estimated_with, covariance[0, 0] / (n * spare))
+        estimated_with = min(residual_degrees, degrees * max(np.min(student.degrees), 0.1))
+        return _Noise(
+            trace / (n * residual_degrees), degrees, estimated_with, covariance[0, 0] / (n * residual_degrees)
+        )
 
     def _thresholds(self, level: float) -> Array:
         """What each strength would stay below, but for this chance, if it were only noise."""
@@ -117,26 +119,27 @@ class FirstStage:
         return np.sqrt([mean * quantile(degrees, 1 - level, most) for mean, degrees, most, _ in self._noise])
 
     @cached_property
-    def clear_of_noise(self) -> Array:
-        return self._thresholds(_CLEAR_LEVEL)
+    def critical_strength(self) -> Array:
+        """Below this, a slope is reported as weakly identified."""
+        return self._thresholds(_STRONG_LEVEL)
 
     @property
-    def usable(self) -> int:
-        """How many slopes the instruments may well move."""
-        return Slopes(self.strength, self._thresholds(_USABLE_LEVEL)).identified
+    def relevant_count(self) -> int:
+        """For how many slopes the first stage is significant."""
+        return Slopes(self.strength, self._thresholds(_RELEVANT_LEVEL)).identified
 
-    def caution(self, own: float) -> float:
+    def selection_factor(self, own: float) -> float:
         """A factor on the weakest slope's noise, since its fit has picked the best of the instruments.
 
-        It makes the 95% interval infinite just where the slope stops being usable, and fades as the
-        strength grows. `own` is what was taken out of the squared strength.
+        It makes the 95% interval infinite just where the first stage stops being significant, and fades
+        as the strength grows. `own` is what was taken out of the squared strength.
         """
-        threshold, noise = self._thresholds(_USABLE_LEVEL)[-1] ** 2, self._noise[-1]
+        threshold, noise = self._thresholds(_RELEVANT_LEVEL)[-1] ** 2, self._noise[-1]
         if not 0 < threshold < self.strength[-1] ** 2:
             return 1.0
         squared_t = (threshold - own) ** 2 / (threshold + own) / noise.along_the_fit
         single = self._errors.mean_square_quantile(
-            1.0, 1 - _USABLE_LEVEL, noise.estimated_with / noise.degrees
+            1.0, 1 - _RELEVANT_LEVEL, noise.estimated_with / noise.degrees
         )
         return 1 + max(float(squared_t / single) - 1, 0) * float(threshold / self.strength[-1] ** 2)
 
@@ -145,14 +148,14 @@ class FirstStage:
         return max(self.instruments - len(self.strength) - 1, 0)
 
     @property
-    def leans(self) -> bool:
-        """Whether the rows' own parts in the fit bias the weakest slope noticeably."""
+    def has_many_instrument_bias(self) -> bool:
+        """Whether the own-observation terms of the fit bias the weakest slope noticeably."""
         if not self._excess:
             return False
         concentration = self.strength[-1] ** 2 * self.instruments / max(self._noise[-1].mean, 1e-300)
         return bool(self._excess > _NEGLIGIBLE_BIAS * np.sqrt(concentration))
 
-    def own_parts(self) -> Array:
+    def own_observation_terms(self) -> Array:
         """(regressors, x's columns): the part of mean(q x') that is each row's, or cluster's, own z and x.
 
         All of it would overcorrect; p + 1 instruments have no bias to begin with.
@@ -161,7 +164,7 @@ class FirstStage:
         triples = ((b @ self._root, x @ self.directions, x) for x, b in map(columns.__getitem__, self._parts))
         return self._errors.traces(triples) / len(columns.sample.y) ** 2 * self._excess / self.instruments
 
-    def simplified(self) -> "FirstStage":
+    def shrunken(self) -> "FirstStage":
         """With the instruments' main effects whole, and their finer features shrunk by empirical Bayes.
 
         Feature j has prior variance shrinkage * r_j in units of its noise, so that its t statistic has
@@ -171,7 +174,7 @@ class FirstStage:
         main, finer, sizes = columns.main_and_finer()
         noise = np.array([mean for mean, *_ in self._noise]) / self.instruments
         squared_t = ((finer.T @ columns.cross @ self.directions) ** 2 / np.maximum(noise, 1e-300)).sum(axis=1)
-        ratios = _SIMPLIFICATIONS[:, None] * sizes
+        ratios = _SHRINKAGES[:, None] * sizes
         deviance = (len(noise) * np.log1p(ratios) + squared_t / (1 + ratios)).sum(axis=1)
         best = ratios[deviance.argmin()]
         return FirstStage(columns, np.hstack([main, finer * np.sqrt(best / (1 + best))]))

@@ -4,12 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
-from regiv.core.features import Guess, LinearMap, Offers
+from regiv.core.features import LinearMap, Offers
 from regiv.core.grids import Array
 from regiv.core.sample import Sample, as_columns
 from regiv.core.validation import InputError
-from regiv.estimators.guided.control_function import regression_guess
-from regiv.estimators.guided.prior import functions_of_the_logarithm, prior
 from regiv.estimators.operators.two_stage.basis import Basis
 from regiv.estimators.operators.two_stage.columns import Columns, Regressors
 from regiv.estimators.operators.two_stage.features import TwoStageFeatures
@@ -47,7 +45,7 @@ class ScalarFeatures(TwoStageFeatures):
             raise InputError(f"z has {z.shape[1]} column(s), but the grid has shape {grid.shape}")
         if not np.ptp(z if sample.weights is None else z[sample.weights > 0], axis=0).all():
             raise InputError("z is constant, so it cannot explain y")
-        self._basis = basis = Basis(z, sample.relative_weights, knots, evenness)
+        self.basis = basis = Basis(z, sample.relative_weights, knots, evenness)
         regressors = Regressors(sample, basis.lines(z), basis.at)
         instruments = (
             RankInstruments(sample, regressors.net_z, regressors.controls, resolution)
@@ -57,32 +55,24 @@ class ScalarFeatures(TwoStageFeatures):
         super().__init__(Columns(regressors, instruments), textbook)
 
     def at(self, points: Array, controls: Array | None = None) -> LinearMap:
-        return self.fitted_values(self.columns.controls.at(controls, len(points)), self._basis.at(points))
+        return self.fitted_values(self.columns.controls.at(controls, len(points)), self.basis.at(points))
 
     def derivative(self, points: Array, axis: int = 0) -> LinearMap:
-        return self.changes(self._basis.derivative(points, axis))
+        return self.changes(self.basis.derivative(points, axis))
 
     @property
     def roughness_axes(self) -> Array:
-        return self._basis.roughness_axes
+        return self.basis.roughness_axes
 
     def unspanned(self, points: Array, axis: int | None = None) -> Array | None:
-        return self._basis.unspanned(points, axis)
+        return self.basis.unspanned(points, axis)
 
     @cached_property
     def shows_roughness(self) -> bool:
         """Not where the endogenous regressors take more values than instruments that take only a few."""
         z, w = as_columns(self.sample.z), as_columns(self.sample.instruments)
         same = np.array([[np.array_equal(regressor, other) for other in w.T] for regressor in z.T])
-        if same.any(axis=1).all() or self._basis.count == self._basis.dimension:
+        if same.any(axis=1).all() or self.basis.count == self.basis.dimension:
             return True
         values = _distinct_rows(w[:, ~same.any(axis=0)], _FEWEST_VALUES)
         return values == _FEWEST_VALUES or _distinct_rows(z[:, ~same.any(axis=1)], _FEWEST_VALUES) <= values
-
-    def guess(self) -> Guess:
-        of_the_logarithm = None
-        if self._basis.dimension == 1:
-            of_the_logarithm = self._basis.through(
-                functions_of_the_logarithm(self.sample.z, self._basis.knots[:, 0])
-            )
-        return regression_guess(self.columns, prior(self.columns, of_the_logarithm))
