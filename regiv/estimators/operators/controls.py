@@ -10,6 +10,7 @@ from regiv.core.fixed_effects import ColumnsOf
 from regiv.core.grids import Array
 from regiv.core.sample import Sample, as_columns
 from regiv.core.validation import InputError
+from regiv.core.whitening import PrincipalComponents
 
 
 class Collinear(InputError):
@@ -32,14 +33,15 @@ class Collinear(InputError):
         return f"{self.role}: {names[0]} is constant; drop it"
 
 
-def whitening(name: str, centred: Array) -> Array:
-    """The symmetric matrix that gives standardised columns unit covariance, times their standardisation."""
-    spread = np.sqrt((centred**2).mean(axis=0))
-    scaled = centred / np.where(spread > 0, spread, 1)
-    variances, axes = np.linalg.eigh(scaled.T @ scaled / len(scaled))
-    if len(variances) and variances[0] < 1e-11:
-        raise Collinear(name, np.flatnonzero(np.abs(axes[:, 0]) > 1e-4).tolist())
-    matrix: Array = (axes / np.sqrt(variances)) @ axes.T / spread[:, None]
+def full_rank_whitening(role: str, centred: Array) -> Array:
+    """Gives the columns unit covariance, and refuses collinear ones.
+
+    It is the symmetric root for the standardised columns, which does not depend on the signs of the axes.
+    """
+    components = PrincipalComponents(centred.T @ centred / len(centred), standardise=True)
+    if (components.variances < 1e-11).any():
+        raise Collinear(role, np.flatnonzero(np.abs(components.axes[:, 0]) > 1e-4).tolist())
+    matrix: Array = components.whitening() @ components.axes.T
     return matrix
 
 
@@ -53,7 +55,7 @@ class Controls:
         intercept = intercept or sample.absorb is not None
         self._sample, self._intercept = sample, intercept
         self._mean = sample.mean(columns) * intercept
-        self._whitening = whitening("controls", sample.weigh(columns - self._mean))
+        self._whitening = full_rank_whitening("controls", sample.weigh(columns - self._mean))
         self.basis = sample.weigh(self.at(columns, n))
 
     def at(self, values: Array | None, count: int) -> Array:

@@ -8,6 +8,7 @@ from regiv.core.features import Features, LinearMap, Offers, Rows
 from regiv.core.grids import Array
 from regiv.core.sample import Sample, as_columns
 from regiv.core.validation import InputError
+from regiv.core.whitening import PrincipalComponents
 
 _MOST_CATEGORIES = 200
 
@@ -36,11 +37,8 @@ class _Indicators:
 
 def _whitening(gram: Array) -> Array:
     """Makes features with this second moment orthonormal, and drops what is collinear."""
-    scales = np.sqrt(np.where(gram.diagonal() > 0, gram.diagonal(), 1))
-    variances, axes = np.linalg.eigh(gram / np.outer(scales, scales))
-    kept = variances > 1e-12 * variances[-1]
-    whitening: Array = axes[:, kept] / np.sqrt(variances[kept]) / scales[:, None]
-    return whitening
+    components = PrincipalComponents(gram, standardise=True)
+    return components.whitening(1e-12 * components.variances[-1])
 
 
 class SieveFeatures(Features):

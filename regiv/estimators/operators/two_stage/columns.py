@@ -8,7 +8,7 @@ import numpy as np
 from regiv.core.blocks import Part, blocks
 from regiv.core.grids import Array
 from regiv.core.sample import Sample
-from regiv.estimators.operators.controls import Collinear, Controls, whitening
+from regiv.estimators.operators.controls import Collinear, Controls, full_rank_whitening
 from regiv.estimators.operators.two_stage.instruments import Instruments
 
 
@@ -21,7 +21,7 @@ class Regressors:
         self.net_z = self.controls.net(linear)(slice(None))
         if (constant := self.net_z.std(axis=0) < 1e-7).any():
             raise Collinear("z", [int(constant.argmax())])
-        self.to_unit_z = whitening("z", self.net_z)
+        self.to_unit_z = full_rank_whitening("z", self.net_z)
 
 
 class Columns:

@@ -12,6 +12,7 @@ from regiv.core.blocks import Part
 from regiv.core.grids import Array, legendre_basis
 from regiv.core.sample import Sample, as_columns
 from regiv.core.validation import InputError
+from regiv.core.whitening import PrincipalComponents
 from regiv.estimators.operators.controls import Controls
 from regiv.inference.covariance import errors_of
 
@@ -73,10 +74,7 @@ class PlainInstruments:
         return np.hstack([self._numeric[part], *(categories[part] for categories in self._categories)])
 
     def whitening(self, covariance: Array) -> Array:
-        variances, axes = np.linalg.eigh(covariance)
-        kept = variances > 1e-12
-        matrix: Array = axes[:, kept] / np.sqrt(variances[kept])
-        return matrix
+        return PrincipalComponents(covariance).whitening(1e-12)
 
 
 def mid_ranks(values: Array, weights: Array | None) -> Array:
@@ -151,10 +149,7 @@ class RankInstruments:
 
     def whitening(self, covariance: Array) -> Array:
         """A direction of variance v keeps v / (1 + v), so that the small ones fade out."""
-        variances, axes = np.linalg.eigh(covariance)
-        kept = variances > 1e-6
-        matrix: Array = axes[:, kept] / np.sqrt(1 + variances[kept])
-        return matrix
+        return PrincipalComponents(covariance).whitening(1e-6, ridge=1)
 
     def __getitem__(self, part: Part) -> Array:
         return np.hstack([group for group, _ in self._groups(part)])
