@@ -44,10 +44,11 @@ def test_the_mixtures_posterior_agrees_with_importance_sampling_from_the_prior(r
     )
     operator, c, noise = np.array([[0.8, 0.3]]), np.array([-0.2]), np.array([0.25])
     mixture = posterior._posterior(known, 0.5, operator, c, noise)
-    component = rng.choice(len(posterior._SHARE), 400_000, p=softmax(posterior._LOG_PRIOR))
-    estimates = rng.multivariate_normal(known.mean, known.covariance, len(component))
-    deviations = np.sqrt(0.5 * posterior._SIZE[component, None]) * rng.standard_normal((len(component), 2))
-    theta = posterior._SHARE[component, None] * estimates + deviations
+    shares = rng.random((400_000, 1)) < 2 / 3
+    variances = rng.choice([0, 0.01, 0.1, 1, 10], shares.shape, p=np.array([4, 1, 1, 1, 1]) / 8)
+    estimates = rng.multivariate_normal(known.mean, known.covariance, len(shares))
+    deviations = np.sqrt(0.5 * variances) * rng.standard_normal((len(shares), 2))
+    theta = shares * estimates + deviations
     weights = softmax(-0.5 * (c - theta @ operator[0]) ** 2 / noise)
     np.testing.assert_allclose(mixture.average(mixture.means), weights @ theta, atol=0.01)
 

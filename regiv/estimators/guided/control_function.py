@@ -18,18 +18,11 @@ import scipy
 from regiv.core.blocks import Part
 from regiv.core.grids import Array
 from regiv.core.sample import as_columns
+from regiv.estimators.guided import constants
 from regiv.estimators.guided.prior import Prior
 from regiv.estimators.operators.two_stage.columns import Columns
-from regiv.estimators.operators.two_stage.instruments import mid_ranks
+from regiv.estimators.operators.two_stage.instruments import mid_ranks, normal_scores
 from regiv.inference.covariance import errors_of
-
-# The variance of the smoothest function in S, over that of y.
-_SCALES = 10 ** np.arange(-4, 3.5, 0.5)
-# Prior variances of gamma: for the normal scores of z over that of y, and for the rest over the noise's.
-_SCORES_VARIANCE = 0.1
-_GROUP_VARIANCE = 0.1
-_SPREAD_DIRECTIONS = 4
-_SANDWICH_FUNCTIONS = 4
 
 
 class ControlFunctionEstimate(NamedTuple):
@@ -45,17 +38,27 @@ class ControlFunctionEstimate(NamedTuple):
 
 
 def _functions_of(v: Array) -> Array:
-    """Of a standardised v, each scaled by about how much of it to expect."""
+    """Of a standardised v, each times its relative prior standard deviation."""
     return np.column_stack(
         [
-            0.7 * v**2,
-            0.2 * v**3,
-            0.9 * np.abs(v),
-            0.7 * np.tanh(1.5 * v),
-            0.3 * np.cos(2 * v),
-            0.3 * np.sin(2 * v),
+            constants.SQUARE_SD * v**2,
+            constants.CUBE_SD * v**3,
+            constants.ABSOLUTE_SD * np.abs(v),
+            constants.TANH_SD * np.tanh(constants.TANH_SLOPE * v),
+            constants.WAVE_SD * np.cos(constants.WAVE_FREQUENCY * v),
+            constants.WAVE_SD * np.sin(constants.WAVE_FREQUENCY * v),
         ]
     )
+
+
+def _leading_instruments(columns: Columns) -> Array:
+    """Takes the whitened instruments to the few coarsest, of unit variance.
+
+    Those of about one size, such as a variable's indicators, have no order, so all or none are taken.
+    """
+    sizes = columns.variances_before_whitening
+    chosen = sizes >= np.sort(sizes)[-constants.LEADING :].min(initial=np.inf) / constants.TIE_RATIO
+    return np.diag(columns.variances**-0.5)[:, chosen & (chosen.sum() <= constants.MOST_LEADING)]
 
 
 class _ControlFunctions:
@@ -69,10 +72,10 @@ class _ControlFunctions:
         self._sample, self._z = columns.sample, slice(1, 1 + columns.regressors.dimension)
         self._first_stage = columns.cross[:, self._z] / columns.variances[:, None]
         left = columns.covariance[self._z, self._z] - self._first_stage.T @ columns.cross[:, self._z]
-        self._sd = np.sqrt(np.maximum(left.diagonal(), 1e-12))
-        self._leading = columns.leading(_SPREAD_DIRECTIONS)
+        self._sd = np.sqrt(np.maximum(left.diagonal(), constants.LEAST_V_VARIANCE))
+        self._leading = _leading_instruments(columns)
         ranks = [mid_ranks(z, self._sample.relative_weights) for z in as_columns(self._sample.z).T]
-        self._scores = scipy.special.ndtri(np.clip(np.column_stack(ranks), 1e-12, 1 - 1e-12))
+        self._scores = normal_scores(np.column_stack(ranks))
         self.groups = np.concatenate(
             [
                 np.full(group.shape[1], index)
@@ -82,11 +85,12 @@ class _ControlFunctions:
         self._within = self._sample.within(lambda part: np.hstack(self._groups(part, *columns[part])))
 
     def _groups(self, part: Part, x: Array, b: Array) -> list[Array]:
-        root = np.maximum(self._sample.weigh(np.ones((len(x), 1)), part), 1e-150)
+        root = np.maximum(self._sample.weigh(np.ones((len(x), 1)), part), constants.TINY**0.5)
         v, leading = (x[:, self._z] - b @ self._first_stage) / self._sd / root, b @ self._leading / root
         products = [first * second for first, second in itertools.combinations(v.T, 2)]
         of_v = np.column_stack([*map(_functions_of, v.T), *products])
-        return [self._scores[part], of_v, 0.7 * (v[:, :, None] * leading[:, None]).reshape(len(v), -1)]
+        interactions = (v[:, :, None] * leading[:, None]).reshape(len(v), -1)
+        return [self._scores[part], of_v, constants.INTERACTION_SD * interactions]
 
     def __call__(self, part: Part, x: Array, b: Array) -> Array:
         # Without fixed effects, the x and b at hand spare making them again.
@@ -127,22 +131,27 @@ def _regression(columns: Columns, functions: _ControlFunctions, prior: Prior) ->
     # Each column less its regression on v, which leaves lambda free.
     v = slice(1, 1 + dimension)
     net_of_v = np.eye(len(gram))
-    net_of_v[v] -= np.linalg.solve(gram[v, v] + 1e-10 * np.eye(dimension), gram[v])
+    net_of_v[v] -= np.linalg.solve(gram[v, v] + constants.V_RIDGE * np.eye(dimension), gram[v])
     net_of_v = np.delete(net_of_v, v, axis=1)
     gram = net_of_v.T @ gram @ net_of_v
 
     # The noise is measured from a ridge regression with a diffuse prior.
-    diffuse = prior.y_variance * np.append(np.full(count, 10.0), np.ones(len(functions.groups)))
-    ridge = gram[1:, 1:] + np.diag(max(gram[0, 0], 1e-12 * diffuse[0]) / n / diffuse)
+    diffuse = prior.y_variance * np.append(
+        np.full(count, constants.DIFFUSE_VARIANCE), np.ones(len(functions.groups))
+    )
+    most_noise = max(gram[0, 0], constants.LEAST_RIDGE_NOISE * prior.y_variance)
+    ridge = gram[1:, 1:] + np.diag(most_noise / n / diffuse)
     solved = np.linalg.solve(ridge, gram[1:])
     to_residual, fitted_count = np.append(1, -solved[:, 0]), float(solved[:, 1:].trace())
     degrees = max(n - len(explained) - dimension - fitted_count, 1)
     within_degrees = max(degrees - (sample.fixed_effects.count() if sample.fixed_effects else 0), 1)
-    noise = max(to_residual @ gram @ to_residual * n / within_degrees, 1e-10 * prior.y_variance)
+    noise = max(
+        to_residual @ gram @ to_residual * n / within_degrees, constants.LEAST_NOISE * prior.y_variance
+    )
 
     # Unequal variances, weights and dependence enter by the sandwich's estimate of the noise.
-    smoothest = slice(1, 1 + min(count, _SANDWICH_FUNCTIONS))
-    sizes = np.sqrt(np.maximum(gram.diagonal()[smoothest], 1e-300))
+    smoothest = slice(1, 1 + min(count, constants.SANDWICH_FUNCTIONS))
+    sizes = np.sqrt(np.maximum(gram.diagonal()[smoothest], constants.TINY))
     combinations = net_of_v @ np.column_stack([to_residual, np.eye(len(gram))[:, smoothest] / sizes])
     net = (data @ combinations - out @ (explained @ combinations) for out, data in kept or rows())
     sandwich = errors_of(sample).variances(block[:, :1] * block[:, 1:] for block in net).mean() / degrees
@@ -175,9 +184,10 @@ def control_function_estimate(columns: Columns, prior: Prior) -> ControlFunction
     models = []
     for present in itertools.product([0, 1], repeat=2):
         variances = np.append(
-            _SCORES_VARIANCE * y_variance, _GROUP_VARIANCE * regression.noise * np.array(present)
+            constants.SCORES_VARIANCE * y_variance,
+            constants.GROUP_VARIANCE * regression.noise * np.array(present),
         )
-        models.append(_posteriors(regression, variances[functions.groups], _SCALES * y_variance))
+        models.append(_posteriors(regression, variances[functions.groups], constants.SCALES * y_variance))
     evidence, means, covariances = map(np.concatenate, zip(*models, strict=True))
     weights = scipy.special.softmax(evidence)
     mean = weights @ means

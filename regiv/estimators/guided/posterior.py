@@ -18,25 +18,27 @@ import scipy
 
 from regiv.core.features import Rows
 from regiv.core.grids import Array
+from regiv.estimators.guided import constants
 from regiv.estimators.guided.control_function import ControlFunctionEstimate, control_function_estimate
 from regiv.estimators.guided.prior import prior_of
 from regiv.estimators.operators.two_stage.scalar_regressors import ScalarFeatures
 from regiv.inference.fitted import Fitted, Pilot
 from regiv.inference.problem import Problem
 
-# The prior. A deviation's size is the variance of its smoothest function, over that of y.
-_SHARES = {1.0: 2 / 3, 0.0: 1 / 3}
-_SIZES = {0.0: 1 / 2, 0.01: 1 / 8, 0.1: 1 / 8, 1.0: 1 / 8, 10.0: 1 / 8}
-_SHARE, _SIZE = np.array(list(itertools.product(_SHARES, _SIZES))).T
-_LOG_PRIOR = np.log(np.outer(list(_SHARES.values()), list(_SIZES.values()))).ravel()
-_LEAST_RESIDUAL_DEGREES = 0.2
-# A change in the fit that is not worth new residuals, as a share of the noise's variance.
-_SMALL_MOVE = 0.01
+
+def _components() -> tuple[Array, Array, Array]:
+    """Each one's share, the variance of its deviation over that of y, and its relative prior weight."""
+    variances = constants.DEVIATION_VARIANCES
+    of_shares = [constants.ODDS_OF_SHARING, 1.0]
+    of_variances = [constants.ODDS_OF_NO_DEVIATION * len(variances)] + [1.0] * len(variances)
+    share, variance = np.array(list(itertools.product([1.0, 0.0], [0.0, *variances]))).T
+    return share, variance, np.outer(of_shares, of_variances).ravel()
 
 
 class _Mixture(NamedTuple):
-    """For each component: its log posterior weight, theta's mean and covariance, and d mean / d c."""
+    """For each component: its share, its log posterior weight, theta's two moments, and d mean / d c."""
 
+    shares: Array
     log_weights: Array
     means: Array
     covariances: Array
@@ -44,7 +46,7 @@ class _Mixture(NamedTuple):
 
     def average(self, values: Array, instrument_only: bool = False) -> Array:
         log_weights = (
-            np.where(_SHARE == 0, self.log_weights, -np.inf) if instrument_only else self.log_weights
+            np.where(self.shares == 0, self.log_weights, -np.inf) if instrument_only else self.log_weights
         )
         return np.tensordot(scipy.special.softmax(log_weights), values, 1)
 
@@ -53,16 +55,18 @@ def _posterior(
     estimate: ControlFunctionEstimate, y_variance: float, operator: Array, c: Array, noise: Array
 ) -> _Mixture:
     """Gaussian conditioning on c = operator @ theta + independent errors of variance `noise`."""
-    means = _SHARE[:, None] * estimate.mean
-    deviations = (_SIZE * y_variance)[:, None, None] * np.eye(len(estimate.mean))
-    covariances = _SHARE[:, None, None] * estimate.covariance + deviations
+    shares, variances, weights = _components()
+    means = shares[:, None] * estimate.mean
+    deviations = (variances * y_variance)[:, None, None] * np.eye(len(estimate.mean))
+    covariances = shares[:, None, None] * estimate.covariance + deviations
     with_c = covariances @ operator.T
     predicted = operator @ with_c + np.diag(noise)
     inverse, innovations = np.linalg.inv(predicted), c - means @ operator.T
     deviances = np.einsum("hi,hij,hj->h", innovations, inverse, innovations) + np.linalg.slogdet(predicted)[1]
     responses = with_c @ inverse
     return _Mixture(
-        _LOG_PRIOR - deviances / 2,
+        shares,
+        np.log(weights) - deviances / 2,
         means + np.einsum("hij,hj->hi", responses, innovations),
         covariances - responses @ with_c.mT,
         responses,
@@ -80,7 +84,7 @@ class GuidedFit(Fitted):
         self._basis = prior.basis
         self._control_function = estimate = control_function_estimate(features.columns, prior)
         self._residual_degrees = max(
-            1 - (estimate.fitted_count + features.slopes.free) / problem.n, _LEAST_RESIDUAL_DEGREES
+            1 - (estimate.fitted_count + features.slopes.free) / problem.n, constants.LEAST_RESIDUAL_DEGREES
         )
         used = slice(int(np.count_nonzero(problem.trust)))
         to_coordinates = problem.V.T @ prior.basis
@@ -88,19 +92,21 @@ class GuidedFit(Fitted):
 
         # The noise is measured from residuals, which depend on the fit: first the regression, then this one.
         theta = estimate.mean
-        for _ in range(2):
+        for _ in range(constants.PASSES):
             coordinates = to_coordinates @ theta
             scores = (
                 self._corrected(rows, coordinates)[:, None] * rows.b[:, used] for rows in problem.rows()
             )
-            # The floor is for data without noise.
-            noise = problem.errors.variances(scores) / problem.n**2 + 1e-14 * prior.y_variance
+            noise = (
+                problem.errors.variances(scores) / problem.n**2
+                + constants.LEAST_MOMENT_NOISE * prior.y_variance
+            )
             self._mixture = _posterior(
                 estimate, prior.y_variance, operator, problem.c[used], noise / problem.trust[used]
             )
             theta = self._mixture.average(self._mixture.means)
             move = to_coordinates @ theta - coordinates
-            if move @ problem.moments.regressors @ move < _SMALL_MOVE * estimate.noise:
+            if move @ problem.moments.regressors @ move < constants.SMALL_MOVE * estimate.noise:
                 break
 
         response = to_coordinates @ self._mixture.average(self._mixture.responses, instrument_only=True)
@@ -110,7 +116,7 @@ class GuidedFit(Fitted):
 
     def _corrected(self, rows: Rows, coordinates: Array) -> Array:
         """Residuals, scaled up for what the controls and the curve have fitted."""
-        left = np.maximum(1 - rows.leverage, 1e-6) * self._residual_degrees
+        left = np.maximum(1 - rows.leverage, constants.LEAST_UNFITTED) * self._residual_degrees
         residuals: Array = (rows.y - rows.a @ coordinates) / np.sqrt(left)
         return residuals
 
@@ -156,7 +162,10 @@ class GuidedFit(Fitted):
 
         weights = scipy.special.softmax(mixture.log_weights)
         of_the_fit = np.quantile(
-            roughness(mixture.means, mixture.covariances), 0.5, weights=weights, method="inverted_cdf"
+            roughness(mixture.means, mixture.covariances),
+            constants.ROUGHNESS_QUANTILE,
+            weights=weights,
+            method="inverted_cdf",
         )
         of_the_regression = roughness(self._control_function.mean, self._control_function.covariance)
         return Pilot(self, max(float(of_the_regression), float(of_the_fit)))

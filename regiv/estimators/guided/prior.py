@@ -6,14 +6,9 @@ import numpy as np
 import scipy
 
 from regiv.core.grids import Array
+from regiv.estimators.guided import constants
 from regiv.estimators.operators.two_stage.columns import Columns
 from regiv.estimators.operators.two_stage.scalar_regressors import ScalarFeatures
-
-# Splines of unit roughness give the k-th smoothest function a variance of about k^-4. The prior has k^-5.
-_DECAY = 1.25
-# Skewness is judged at this normal score, and counts fully from that of a lognormal with this sigma.
-_SKEW_SCORE = 1.5
-_FULL_SKEW = 0.8
 
 
 class Prior(NamedTuple):
@@ -34,17 +29,17 @@ def prior_of(features: ScalarFeatures) -> Prior:
         # B B' is the prior covariance of both sets together. B is then rotated to put the smoothest first.
         basis = np.linalg.qr(np.hstack([basis[:, ::-1], further]).T)[1].T
         basis = (basis @ np.linalg.eigh(basis.T @ _spline_covariance(columns) @ basis)[1])[:, ::-1]
-    return Prior(basis, max(columns.covariance[0, 0], 1e-300))
+    return Prior(basis, max(columns.covariance[0, 0], constants.TINY))
 
 
 def nonlinear_basis(columns: Columns) -> Array:
     """The splines' coefficients for their principal components net of a line, the smoothest first.
 
-    A component whose variance is the share r of the largest is scaled to have variance r^decay.
+    A component whose variance is the share r of the largest is scaled to have variance r^DECAY.
     """
     variances, axes = np.linalg.eigh(_spline_covariance(columns))
-    largest = max(variances[-1], 1e-300)
-    basis: Array = axes * np.maximum(variances / largest, 0) ** ((_DECAY - 1) / 2) / np.sqrt(largest)
+    largest = max(variances[-1], constants.TINY)
+    basis: Array = axes * np.maximum(variances / largest, 0) ** ((constants.DECAY - 1) / 2) / np.sqrt(largest)
     return basis[:, ::-1]
 
 
@@ -64,18 +59,18 @@ def _functions_of_the_logarithm(z: Array, knots: Array) -> Array:
     Such a regressor, as an income is, has its curvature in the bulk of the data, where a prior on
     roughness expects no more than in the long tail. The functions fade to nothing as z becomes symmetric.
     """
-    low, middle, high = np.quantile(z, scipy.special.ndtr([-_SKEW_SCORE, 0, _SKEW_SCORE]))
+    low, middle, high = np.quantile(z, scipy.special.ndtr([-constants.SKEW_SCORE, 0, constants.SKEW_SCORE]))
     if low == middle or middle == high or middle - low == high - middle:
         return np.empty((len(knots), 0))
     # For a shifted lognormal these are exactly its sigma, and the distance from its origin to its median.
     ratio = (high - middle) / (middle - low)
-    sigma, sign = abs(np.log(ratio)) / _SKEW_SCORE, np.sign(ratio - 1)
-    distance = max(high - middle, middle - low) / np.expm1(_SKEW_SCORE * sigma)
+    sigma, sign = abs(np.log(ratio)) / constants.SKEW_SCORE, np.sign(ratio - 1)
+    distance = max(high - middle, middle - low) / np.expm1(constants.SKEW_SCORE * sigma)
     along = sign * (knots - middle)
-    scores = np.log1p(along / max(distance, -1.01 * along.min())) / sigma
+    scores = np.log1p(along / max(distance, -(1 + constants.ORIGIN_MARGIN) * along.min())) / sigma
     j = np.arange(2, len(knots))
-    cosines = (
-        1.5 * (j / 2) ** (-2 * _DECAY) * np.cos(np.pi * np.outer((scores - scores.min()) / np.ptp(scores), j))
-    )
-    functions: Array = min(sigma / _FULL_SKEW, 1) ** 2 * np.column_stack([scores, cosines])
+    cosines = np.cos(np.pi * np.outer((scores - scores.min()) / np.ptp(scores), j))
+    sd = constants.LOG_COSINE_SD * (j / 2) ** (-2 * constants.DECAY)
+    weight = min(sigma / constants.FULL_SKEW, 1) ** constants.SKEW_POWER
+    functions: Array = weight * np.column_stack([scores, sd * cosines])
     return functions

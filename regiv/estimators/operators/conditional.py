@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from regiv.core.grids import Array
 from regiv.core.sample import Sample, as_columns
 from regiv.core.validation import InputError, check_number, check_whole, when_set
+from regiv.estimators.operators.two_stage.instruments import default_resolution
 from regiv.estimators.operators.two_stage.scalar_regressors import ScalarFeatures
 
 MIN_ROWS = 20
@@ -43,5 +44,5 @@ class Conditional:
             raise InputError(
                 f"n={len(sample.y)} is too few rows; a nonparametric fit needs at least {needed}"
             )
-        resolution = self.resolution or min(5 * (len(sample.y) / 500) ** 0.2, 12)
+        resolution = self.resolution or default_resolution(len(sample.y))
         return ScalarFeatures(sample, grid, int(self.knots), resolution, self.evenness)

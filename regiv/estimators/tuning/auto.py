@@ -18,11 +18,27 @@ from regiv.estimators.filters import Filter, alpha_per_eigenvalue
 from regiv.estimators.tuning.candidates import Choice, best_candidate, descending_candidates, first_least
 from regiv.inference.problem import Problem
 
-# The crossover is log-uniform and the decay log-normal. Decay 1 is Tikhonov's own prior; larger ones
-# expect a smoother phi.
-_DECAYS = 2 ** np.arange(-1.5, 2, 0.5)
-_LOG_PRIOR = -0.5 * (np.log(_DECAYS / 1.5) / 0.3) ** 2
-_ROUNDS = 10
+# The constants were chosen by simulation, on designs that include those of `experiment=auto_against_best`,
+# unless a comment gives another source. docs/constants.md says how much each one matters.
+
+# The decay is log-normal on this grid. Decay 1 is Tikhonov's own prior; larger ones expect a smoother phi.
+DECAYS = 2 ** np.arange(-1.5, 2, 0.5)
+MEDIAN_DECAY = 1.5
+LOG_DECAY_SD = 0.3
+# The crossover is log-uniform, from this multiple of s_1^2 down to the first untrusted s_k^2 over n.
+LARGEST_CROSSOVER = 100.0
+# A direction is left out if the smallest crossover is this many times its s_k^2, which saves time.
+NEGLIGIBLE_RATIO = 10.0
+# The iteration starts from the crossover that is START_RATIO times below the last trusted s_k^2, but with at
+# least ROWS_A_DIRECTION rows for each direction that it fits.
+START_RATIO = 10.0
+ROWS_A_DIRECTION = 10
+# It ends when the choice moves by at most this many candidates.
+SETTLED_STEPS = 1
+# Numerical safeguards: against an iteration that cycles, and for data without noise.
+MOST_ROUNDS = 10
+LEAST_RELATIVE_VARIANCE = 1e-30
+TINY = 1e-300
 
 
 @dataclass(frozen=True)
@@ -32,23 +48,26 @@ class Auto:
     def choose(self, problem: Problem, spectral_filter: Filter) -> Choice:
         eigenvalues, trust = problem.eigenvalues, problem.trust
         first_untrusted = min(int(np.count_nonzero(trust)), problem.rank - 1)
-        crossovers = descending_candidates(100 * eigenvalues[0], eigenvalues[first_untrusted] / problem.n)
+        crossovers = descending_candidates(
+            LARGEST_CROSSOVER * eigenvalues[0], eigenvalues[first_untrusted] / problem.n
+        )
         candidates = crossovers * alpha_per_eigenvalue(spectral_filter, eigenvalues)
         gains = spectral_filter.gain(eigenvalues, candidates[:, None])
 
         # Directions far below every candidate change neither the likelihood nor the fit.
-        used = slice(min(problem.rank, int(np.count_nonzero(eigenvalues > crossovers[-1] / 10))))
+        least = crossovers[-1] / NEGLIGIBLE_RATIO
+        used = slice(min(problem.rank, int(np.count_nonzero(eigenvalues > least))))
         prior, c = _Prior(eigenvalues[used], crossovers), problem.c[used]
         filter_shares, unfiltered = (gains * eigenvalues)[:, used], c / problem.s[used]
 
         # The noise is measured from residuals, which depend on alpha: iterate until the two agree.
         current = _rough_start(problem, crossovers, first_untrusted)
-        for _ in range(_ROUNDS):
+        for _ in range(MOST_ROUNDS):
             variances = problem.moment_variances(gains[current])[used]
             best_shares = trust[used] * prior.posterior_shares(c, variances)
             distances = (filter_shares - best_shares) ** 2 @ unfiltered**2
             previous, current = current, first_least(distances)
-            if abs(current - previous) <= 1:
+            if abs(current - previous) <= SETTLED_STEPS:
                 break
         return best_candidate(candidates, distances)
 
@@ -57,14 +76,14 @@ class _Prior:
     """Its arrays have the axes (decay, crossover, direction)."""
 
     def __init__(self, eigenvalues: Array, crossovers: Array) -> None:
-        ratios = np.exp(_DECAYS[:, None, None] * np.log(eigenvalues / crossovers[:, None]))
+        ratios = np.exp(DECAYS[:, None, None] * np.log(eigenvalues / crossovers[:, None]))
         self._noise_shares = 1 / (1 + ratios)
-        self._log_weights = _LOG_PRIOR[:, None] + 0.5 * np.log(self._noise_shares).sum(axis=2)
+        log_prior = -0.5 * (np.log(DECAYS / MEDIAN_DECAY) / LOG_DECAY_SD) ** 2
+        self._log_weights = log_prior[:, None] + 0.5 * np.log(self._noise_shares).sum(axis=2)
 
     def posterior_shares(self, c: Array, variances: Array) -> Array:
         """With t = c / sqrt(v), the log likelihood is -1/2 sum_k [log(1 + ratio) + t^2 / (1 + ratio)]."""
-        # The floor is for data without noise.
-        squared_t = c**2 / np.maximum(variances, 1e-30 * c**2 + 1e-300)
+        squared_t = c**2 / np.maximum(variances, LEAST_RELATIVE_VARIANCE * c**2 + TINY)
         log_posterior = self._log_weights - 0.5 * self._noise_shares @ squared_t
         posterior = np.exp(log_posterior - log_posterior.max())
         shares: Array = 1 - np.tensordot(posterior, self._noise_shares) / posterior.sum()
@@ -73,5 +92,5 @@ class _Prior:
 
 def _rough_start(problem: Problem, crossovers: Array, first_untrusted: int) -> int:
     """The candidate that fits every trusted direction, since a smooth fit's residuals hold signal."""
-    last_fitted = min(max(first_untrusted - 1, 0), problem.n // 10)
-    return int(np.abs(np.log(10 * crossovers / problem.eigenvalues[last_fitted])).argmin())
+    last_fitted = min(max(first_untrusted - 1, 0), problem.n // ROWS_A_DIRECTION)
+    return int(np.abs(np.log(START_RATIO * crossovers / problem.eigenvalues[last_fitted])).argmin())

@@ -9,6 +9,7 @@ from regiv.core.blocks import Part, blocks
 from regiv.core.grids import Array
 from regiv.core.sample import Sample
 from regiv.estimators.operators.controls import Collinear, Controls, full_rank_whitening
+from regiv.estimators.operators.two_stage import constants
 from regiv.estimators.operators.two_stage.instruments import Instruments
 
 
@@ -73,14 +74,11 @@ class Columns:
         loadings: Array = (self._whiten / np.sqrt(self.variances)).T @ self._instrument_covariance
         return loadings
 
-    def leading(self, count: int) -> Array:
-        """Takes the whitened instruments to about so many of the coarsest, of unit variance.
-
-        Those of about one size, such as a variable's indicators, have no order, so all or none are taken.
-        """
-        sizes = np.vecdot(self._loadings, self._loadings)
-        chosen = sizes >= np.sort(sizes)[-count:].min(initial=np.inf) / 2
-        return np.diag(self.variances**-0.5)[:, chosen & (chosen.sum() <= 3 * count)]
+    @property
+    def variances_before_whitening(self) -> Array:
+        """For each whitened instrument, that of the principal component which it comes from."""
+        variances: Array = np.vecdot(self._loadings, self._loadings)
+        return variances
 
     def main_and_finer(self) -> tuple[Array, Array, Array]:
         """Two sets of combinations of the whitened instruments, all uncorrelated and of unit variance.
@@ -89,7 +87,8 @@ class Columns:
         that the second had before whitening.
         """
         axes, spread, _ = np.linalg.svd(self._loadings[:, self._instruments.main])
-        main, rest = np.hsplit(axes, [int(np.count_nonzero(spread > 1e-9 * spread.max(initial=0)))])
+        rank = int(np.count_nonzero(spread > constants.MAIN_TOLERANCE * spread.max(initial=0)))
+        main, rest = np.hsplit(axes, [rank])
         sizes, turn = np.linalg.eigh(rest.T @ self._loadings @ self._loadings.T @ rest)
         standardise = self.variances[:, None] ** -0.5
         return standardise * main, standardise * (rest @ turn), np.maximum(sizes, 0)

@@ -18,6 +18,7 @@ from regiv.core.blocks import Part
 from regiv.core.features import Features, LinearMap, Rows, Slopes
 from regiv.core.grids import Array
 from regiv.core.validation import InputError
+from regiv.estimators.operators.two_stage import constants
 from regiv.estimators.operators.two_stage.columns import Columns
 from regiv.estimators.operators.two_stage.first_stage import FirstStage
 
@@ -31,7 +32,7 @@ class TwoStageFeatures(Features):
         self.columns, self.sample, self.width = columns, columns.sample, columns.width
         self.exogenous, dimension = self.sample.exogenous, columns.regressors.dimension
         first = FirstStage(columns, np.eye(len(columns.cross)))
-        if textbook and first.strength[-1] < 1e-10:
+        if textbook and first.strength[-1] < constants.LEAST_STRENGTH:
             raise InputError("estimator=linear_iv needs an instrument that varies for each regressor")
         debias = not textbook and first.has_many_instrument_bias
         self._first_stage = first = first.shrunken() if debias else first

@@ -14,17 +14,9 @@ import numpy as np
 
 from regiv.core.features import Slopes
 from regiv.core.grids import Array
+from regiv.estimators.operators.two_stage import constants
 from regiv.estimators.operators.two_stage.columns import Columns
 from regiv.inference.covariance import errors_of
-
-# With one instrument and independent rows, these are F > 10.8 and F > 3.8. Below the second, a 95% interval
-# that is robust to a weak instrument is unbounded anyway.
-_STRONG_LEVEL = 0.001
-_RELEVANT_LEVEL = 0.05
-# In standard errors. It costs a 95% interval less than one point of coverage.
-_NEGLIGIBLE_BIAS = 0.25
-_LEAST_RESIDUAL_DEGREES = 0.1
-_SHRINKAGES = 10.0 ** -np.arange(6)
 
 
 class _Noise(NamedTuple):
@@ -59,10 +51,8 @@ class FirstStage:
         self.directions[linear] = unit_z @ right.T
         self.strength = np.append(strength, np.zeros(dimension - len(strength)))
         self.fit = root @ root.T @ columns.cross @ self.directions
-        # A regressor that is among the instruments is moved entirely.
-        self.exogenous = (
-            dimension if columns.sample.exogenous else int(np.count_nonzero(self.strength > 1 - 1e-9))
-        )
+        moved_entirely = self.strength > 1 - constants.EXOGENOUS_TOLERANCE
+        self.exogenous = dimension if columns.sample.exogenous else int(np.count_nonzero(moved_entirely))
         self.instruments = float(columns.variances @ (root**2).sum(axis=1))
 
     def residuals(self, x: Array, b: Array) -> Array:
@@ -102,13 +92,15 @@ class FirstStage:
         instruments = (columns[part][1] @ self._root for part in self._parts)
         used = errors.variances(instruments).sum() / n if errors.dependent else 0
         residual_degrees = n - controls - used
-        if residual_degrees < _LEAST_RESIDUAL_DEGREES * n:
+        if residual_degrees < constants.LEAST_RESIDUAL_DEGREES * n:
             return _Noise(np.inf)
         if not (trace := covariance.trace()):
             return _Noise(0.0)
         degrees = trace**2 / np.sum(covariance**2)
         student = errors.student(fits)
-        estimated_with = min(residual_degrees, degrees * max(np.min(student.degrees), 0.1))
+        estimated_with = min(
+            residual_degrees, degrees * max(np.min(student.degrees), constants.LEAST_STUDENT_DEGREES)
+        )
         return _Noise(
             trace / (n * residual_degrees), degrees, estimated_with, covariance[0, 0] / (n * residual_degrees)
         )
@@ -121,12 +113,12 @@ class FirstStage:
     @cached_property
     def critical_strength(self) -> Array:
         """Below this, a slope is reported as weakly identified."""
-        return self._thresholds(_STRONG_LEVEL)
+        return self._thresholds(constants.STRONG_LEVEL)
 
     @property
     def relevant_count(self) -> int:
         """For how many slopes the first stage is significant."""
-        return Slopes(self.strength, self._thresholds(_RELEVANT_LEVEL)).identified
+        return Slopes(self.strength, self._thresholds(constants.RELEVANT_LEVEL)).identified
 
     def selection_factor(self, own: float) -> float:
         """A factor on the weakest slope's noise, since its fit has picked the best of the instruments.
@@ -134,12 +126,12 @@ class FirstStage:
         It makes the 95% interval infinite just where the first stage stops being significant, and fades
         as the strength grows. `own` is what was taken out of the squared strength.
         """
-        threshold, noise = self._thresholds(_RELEVANT_LEVEL)[-1] ** 2, self._noise[-1]
+        threshold, noise = self._thresholds(constants.RELEVANT_LEVEL)[-1] ** 2, self._noise[-1]
         if not 0 < threshold < self.strength[-1] ** 2:
             return 1.0
         squared_t = (threshold - own) ** 2 / (threshold + own) / noise.along_the_fit
         single = self._errors.mean_square_quantile(
-            1.0, 1 - _RELEVANT_LEVEL, noise.estimated_with / noise.degrees
+            1.0, 1 - constants.RELEVANT_LEVEL, noise.estimated_with / noise.degrees
         )
         return 1 + max(float(squared_t / single) - 1, 0) * float(threshold / self.strength[-1] ** 2)
 
@@ -152,8 +144,8 @@ class FirstStage:
         """Whether the own-observation terms of the fit bias the weakest slope noticeably."""
         if not self._excess:
             return False
-        concentration = self.strength[-1] ** 2 * self.instruments / max(self._noise[-1].mean, 1e-300)
-        return bool(self._excess > _NEGLIGIBLE_BIAS * np.sqrt(concentration))
+        concentration = self.strength[-1] ** 2 * self.instruments / max(self._noise[-1].mean, constants.TINY)
+        return bool(self._excess > constants.NEGLIGIBLE_BIAS * np.sqrt(concentration))
 
     def own_observation_terms(self) -> Array:
         """(regressors, x's columns): the part of mean(q x') that is each row's, or cluster's, own z and x.
@@ -173,8 +165,9 @@ class FirstStage:
         columns = self._columns
         main, finer, sizes = columns.main_and_finer()
         noise = np.array([mean for mean, *_ in self._noise]) / self.instruments
-        squared_t = ((finer.T @ columns.cross @ self.directions) ** 2 / np.maximum(noise, 1e-300)).sum(axis=1)
-        ratios = _SHRINKAGES[:, None] * sizes
+        coefficients = finer.T @ columns.cross @ self.directions
+        squared_t = (coefficients**2 / np.maximum(noise, constants.TINY)).sum(axis=1)
+        ratios = constants.SHRINKAGES[:, None] * sizes
         deviance = (len(noise) * np.log1p(ratios) + squared_t / (1 + ratios)).sum(axis=1)
         best = ratios[deviance.argmin()]
         return FirstStage(columns, np.hstack([main, finer * np.sqrt(best / (1 + best))]))

@@ -14,20 +14,11 @@ from regiv.core.sample import Sample, as_columns
 from regiv.core.validation import InputError
 from regiv.core.whitening import PrincipalComponents
 from regiv.estimators.operators.controls import Controls
+from regiv.estimators.operators.two_stage import constants
 from regiv.inference.covariance import errors_of
 
 MAX_CATEGORIES = 200
 MAX_INSTRUMENTS = 50
-# A numeric instrument with at most this many values is taken as categories.
-_FEW_VALUES = 10
-# Large enough that whitening leaves an indicator's direction whole.
-_INDICATOR_SIZE = 1e3
-# The share of the resolution that each of several continuous instruments gets, beside their common index.
-_SIDE_SHARE = 0.3
-_MAX_INTERACTING = 8
-# An instrument that is constant within clusters has only so many rows in effect, and finer features would
-# fit each cluster by itself.
-_ROWS_A_DEGREE = 8
 
 
 class Instruments(Protocol):
@@ -74,7 +65,7 @@ class PlainInstruments:
         return np.hstack([self._numeric[part], *(categories[part] for categories in self._categories)])
 
     def whitening(self, covariance: Array) -> Array:
-        return PrincipalComponents(covariance).whitening(1e-12)
+        return PrincipalComponents(covariance).whitening(constants.COLLINEAR_VARIANCE)
 
 
 def mid_ranks(values: Array, weights: Array | None) -> Array:
@@ -84,6 +75,16 @@ def mid_ranks(values: Array, weights: Array | None) -> Array:
     return ranks
 
 
+def normal_scores(ranks: Array) -> Array:
+    scores: Array = scipy.special.ndtri(np.clip(ranks, constants.RANK_MARGIN, 1 - constants.RANK_MARGIN))
+    return scores
+
+
+def default_resolution(n: int) -> float:
+    growth: float = (n / constants.RESOLUTION_ROWS) ** constants.RESOLUTION_RATE
+    return min(constants.RESOLUTION * growth, constants.MOST_RESOLUTION)
+
+
 def _effective_rows(sample: Sample) -> Array:
     """For each instrument, how many independent rows would give its mean as precisely."""
     columns, errors = as_columns(sample.instruments), errors_of(sample)
@@ -91,21 +92,26 @@ def _effective_rows(sample: Sample) -> Array:
         return np.full(columns.shape[1], np.inf)
     ranks = np.column_stack([mid_ranks(column, None) for column in columns.T]) - 0.5
     variances = errors.variances(ranks[part] for part in sample.parts(ranks.shape[1]))
-    sizes: Array = len(ranks) * ((ranks**2).sum(axis=0) + 1e-9) / (variances + 1e-9)
+    floor = constants.CONSTANT_VARIANCE
+    sizes: Array = len(ranks) * ((ranks**2).sum(axis=0) + floor) / (variances + floor)
     return sizes
 
 
+def _size(degree: NDArray[np.int_] | int, resolution: float) -> Array:
+    """A polynomial's standard deviation. Whitening then keeps the low degrees and fades out the high."""
+    return np.asarray((resolution / degree) ** constants.FADE_POWER)
+
+
 def _polynomials(ranks: Array, resolution: float) -> Array:
-    """Degree j has size (resolution / j)^2, so whitening keeps the low degrees and fades out the high."""
-    degrees = np.arange(1, math.ceil(2.5 * resolution) + 1)
-    return legendre_basis(ranks, len(degrees) + 1)[:, 1:] * (resolution / degrees) ** 2
+    degrees = np.arange(1, math.ceil(constants.HIGHEST_DEGREE * resolution) + 1)
+    return legendre_basis(ranks, len(degrees) + 1)[:, 1:] * _size(degrees, resolution)
 
 
 def _products(first: Array, second: Array, resolution: float) -> Array:
-    """The same for products of polynomials in two ranks, by their total degree."""
-    most = min(math.ceil(1.5 * resolution) + 1, 10)
+    """Products of polynomials in two ranks, which fade by their total degree."""
+    most = min(math.ceil(constants.PRODUCT_DEGREE * resolution) + 1, constants.MOST_PRODUCT_DEGREE)
     i, j = np.array([(i, j) for i in range(1, most) for j in range(1, most + 1 - i)]).T
-    sizes = (resolution / (i + j)) ** 2
+    sizes = _size(i + j, resolution)
     products: Array = legendre_basis(first, most)[:, i] * legendre_basis(second, most)[:, j] * sizes
     return products
 
@@ -125,10 +131,10 @@ class RankInstruments:
                 f"w has {columns.shape[1]} columns; operator=conditional takes at most {MAX_INSTRUMENTS}"
             )
         weights, sizes = sample.relative_weights, _effective_rows(sample)
-        self._resolution = max(min(resolution, sizes.min() / _ROWS_A_DEGREE), 1)
+        self._resolution = max(min(resolution, sizes.min() / constants.ROWS_A_DEGREE), 1)
         self._categories, self._ranks = [], []
         for position, column in enumerate(columns.T):
-            few = max(min(_FEW_VALUES, 2 * sizes[position] / _ROWS_A_DEGREE), 2)
+            few = max(min(constants.FEW_VALUES, sizes[position] / constants.ROWS_A_VALUE), 2)
             if position in sample.categorical or len(np.unique(column)) <= few:
                 self._categories.append(_Categories(column, weights))
             else:
@@ -141,22 +147,22 @@ class RankInstruments:
 
     def _best_indexes(self, regressors: Array, controls: Controls) -> list[Array]:
         """Each regressor's linear prediction from the normal scores of the continuous instruments."""
-        scores = scipy.special.ndtri(np.clip(np.column_stack(self._ranks), 1e-12, 1 - 1e-12))
+        scores = normal_scores(np.column_stack(self._ranks))
         net = controls.net(scores)(slice(None))
-        loadings = np.linalg.lstsq(net.T @ net, net.T @ regressors, rcond=1e-10)[0]
+        loadings = np.linalg.lstsq(net.T @ net, net.T @ regressors, rcond=constants.INDEX_TOLERANCE)[0]
         # Summed column by column, so that equal rows get equal indexes wherever they stand.
         return [(scores * loading).sum(axis=1) for loading in loadings.T]
 
     def whitening(self, covariance: Array) -> Array:
         """A direction of variance v keeps v / (1 + v), so that the small ones fade out."""
-        return PrincipalComponents(covariance).whitening(1e-6, ridge=1)
+        return PrincipalComponents(covariance).whitening(constants.FADED_VARIANCE, ridge=1)
 
     def __getitem__(self, part: Part) -> Array:
         return np.hstack([group for group, _ in self._groups(part)])
 
     def _groups(self, part: Part) -> list[tuple[Array, int]]:
         """Groups of features, each with the count of its first ones that are main effects."""
-        side_resolution = _SIDE_SHARE * self._resolution
+        side_resolution = constants.SIDE_SHARE * self._resolution
         own_resolution = side_resolution if self._indexes else self._resolution
         groups = [(_polynomials(ranks[part], own_resolution), 1) for ranks in self._ranks]
         groups += [(_polynomials(ranks[part], self._resolution), 0) for ranks in self._indexes]
@@ -165,11 +171,11 @@ class RankInstruments:
         leading = [np.sqrt(12) * (ranks[part, None] - 0.5) for ranks in self._ranks]
         for categories in self._categories:
             indicators = categories[part]
-            groups.append((_INDICATOR_SIZE * indicators, categories.count))
-            if categories.count <= _FEW_VALUES:
+            groups.append((constants.INDICATOR_SIZE * indicators, categories.count))
+            if categories.count <= constants.FEW_VALUES:
                 leading.append(indicators)
-        if len(leading) <= _MAX_INTERACTING:
+        if len(leading) <= constants.MOST_INTERACTING:
             for first, second in itertools.combinations(leading, 2):
                 products = first[:, :, None] * second[:, None, :]
-                groups.append((as_columns(products) * (side_resolution / 2) ** 2, 0))
+                groups.append((as_columns(products) * _size(2, side_resolution), 0))
         return groups
