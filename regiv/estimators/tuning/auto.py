@@ -27,8 +27,6 @@ MEDIAN_DECAY = 1.5
 LOG_DECAY_SD = 0.3
 # The crossover is log-uniform, from this multiple of s_1^2 down to the first untrusted s_k^2 over n.
 LARGEST_CROSSOVER = 100.0
-# A direction is left out if the smallest crossover is this many times its s_k^2, which saves time.
-NEGLIGIBLE_RATIO = 10.0
 # The iteration starts from the crossover that is START_RATIO times below the last trusted s_k^2, but with at
 # least ROWS_A_DIRECTION rows for each direction that it fits.
 START_RATIO = 10.0
@@ -54,9 +52,7 @@ class Auto:
         candidates = crossovers * alpha_per_eigenvalue(spectral_filter, eigenvalues)
         gains = spectral_filter.gain(eigenvalues, candidates[:, None])
 
-        # Directions far below every candidate change neither the likelihood nor the fit.
-        least = crossovers[-1] / NEGLIGIBLE_RATIO
-        used = slice(min(problem.rank, int(np.count_nonzero(eigenvalues > least))))
+        used = slice(problem.rank)
         prior, c = _Prior(eigenvalues[used], crossovers), problem.c[used]
         filter_shares, unfiltered = (gains * eigenvalues)[:, used], c / problem.s[used]
 
@@ -64,7 +60,7 @@ class Auto:
         current = _rough_start(problem, crossovers, first_untrusted)
         for _ in range(MOST_ROUNDS):
             variances = problem.moment_variances(gains[current])[used]
-            best_shares = trust[used] * prior.posterior_shares(c, variances)
+            best_shares = trust * prior.posterior_shares(c, variances)
             distances = (filter_shares - best_shares) ** 2 @ unfiltered**2
             previous, current = current, first_least(distances)
             if abs(current - previous) <= SETTLED_STEPS:
