@@ -11,7 +11,6 @@ from scipy.stats import multivariate_normal
 
 import regiv
 from regiv.estimators.guided import control_function, posterior
-from regiv.experiments.exhibits.stress import _former
 
 NO_BANDS = regiv.Methods()
 
@@ -71,7 +70,7 @@ def test_the_slope_is_the_instruments_alone(rng):
     ("cell", "most"),
     [
         (("linear", "bump", "normal", 0.7, 0.2, 1000), 0.02),
-        (("square", "wave", "three", 0.85, 0.2, 1000), 0.05),
+        (("square", "wave", "three", 0.85, 0.2, 1000), 0.08),
         (("switching", "sine", "three", 0.5, 0.2, 300), 0.4),
         (("heteroskedastic", "cubic", "normal", 0.3, 0.2, 1000), 0.1),
         (("selection", "linear", "normal", 0.7, 0.2, 300), 4),
@@ -79,11 +78,11 @@ def test_the_slope_is_the_instruments_alone(rng):
     ],
     ids=str,
 )
-def test_errors_against_those_of_the_first_release(cell, most, rng):
+def test_errors_against_tikhonovs_on_the_same_samples(cell, most, rng):
     confounding, shape, instrument, strength, noise, n = cell
     design = regiv.Stress(shape, instrument, confounding, strength, noise)
-    (error,) = errors(design, n, 40, rng, regiv.Guided())
-    assert error <= most * _former()[cell]["l2"]
+    guided, tikhonov = errors(design, n, 30, rng, regiv.Guided(), regiv.Spectral(regiv.Conditional()))
+    assert guided <= most * tikhonov
 
 
 def test_newey_powell(rng):

@@ -82,21 +82,24 @@ def test_the_default_band_covers_where_the_instrument_sees_no_curvature(design, 
 
 
 @pytest.mark.parametrize(
-    ("design", "n", "roughness"),
+    ("design", "n", "roughness", "least_finite"),
     [
-        (regiv.Stress("square", "binary", "hidden", 0.3, 0.2), 1000, "design"),
-        (regiv.Stress("cubic", "normal", "hidden", 0.5, 1), 1000, "design"),
-        (regiv.Stress("wave", "three", "square", 0.85, 0.2), 500, "design"),
-        (regiv.Sine(math.inf), 500, 10.6),
-        (regiv.ChenChristensen(), 500, 55),
+        (regiv.Stress("square", "binary", "hidden", 0.3, 0.2), 1000, "design", 0.95),
+        (regiv.Stress("cubic", "normal", "hidden", 0.5, 1), 1000, "design", 0.95),
+        (regiv.Stress("wave", "three", "square", 0.85, 0.2), 500, "design", 0.95),
+        # In some of its samples the instrument is too weak to bound the slope.
+        (regiv.Sine(math.inf), 500, 10.6, 0.8),
+        (regiv.ChenChristensen(), 500, 55, 0.95),
     ],
     ids=str,
 )
-def test_a_true_bound_covers_the_curve_and_its_derivative(design, n, roughness, tmp_path):
-    results = study(tmp_path, 80, design, n, estimator="guided", roughness=roughness)
-    for metric in ("uniform_coverage", "derivative_uniform_coverage"):
-        assert measures(results).loc[metric, "value"] >= 0.95 - slack(0.95, 80)
-    assert np.isfinite(results.replications()["derivative_uniform_width"]).mean() > 0.3
+def test_a_true_bound_covers_the_curve_and_its_derivative(design, n, roughness, least_finite, tmp_path):
+    rows = study(tmp_path, 80, design, n, estimator="guided", roughness=roughness).replications()
+    for band in ("uniform", "derivative_uniform"):
+        # An infinite band covers whatever phi is.
+        finite = np.isfinite(rows[f"{band}_width"])
+        assert finite.mean() >= least_finite
+        assert rows.loc[finite, f"{band}_coverage"].mean() >= 0.95 - slack(0.95, finite.sum())
 
 
 @pytest.mark.parametrize("level", [0.7, 0.95])

@@ -95,6 +95,62 @@ def test_it_covers_at_its_level_however_weak_the_instrument(concentration, rng):
     assert_rate(np.mean((lower <= 1) & (upper >= 1)), 0.95, 600)
 
 
+def several(count, concentration, rng, n=400):
+    w, (v, e) = rng.standard_normal((n, count)), rng.standard_normal((2, n))
+    z = np.sqrt(concentration / n / count) * w.sum(axis=1) + v
+    return regiv.Sample(z + 0.9 * v + 0.44 * e, z, w)
+
+
+@pytest.mark.parametrize(("count", "concentration"), [(2, 80), (2, 2000), (4, 200), (6, 400), (6, 2000)])
+def test_several_instruments_invert_the_test_on_their_fitted_combination(count, concentration, rng):
+    """Where they are too strong for the many-instrument correction to apply."""
+    sample = several(count, concentration, rng, 5000)
+    ((_, lower, upper),) = slopes([sample], regiv.LinearIV(robust=True))
+    w = np.linalg.qr(sample.w - sample.w.mean(axis=0))[0]
+    fit = w @ (w.T @ sample.z)
+
+    def accepts(slope):
+        u = sample.y - slope * sample.z
+        return abs(fit @ u) <= 1.96 * np.linalg.norm(fit * (u - u.mean() - w @ (w.T @ u)))
+
+    candidates = 1 + np.linspace(-8, 8, 801) / np.sqrt(concentration)
+    accepted, step = [slope for slope in candidates if accepts(slope)], candidates[1] - candidates[0]
+    assert [lower, upper] == pytest.approx([accepted[0], accepted[-1]], abs=1.5 * step)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "count", "concentration", "finite_share"),
+    [
+        (regiv.Guided(), 6, 0, 0.05),
+        (regiv.LinearIV(robust=True), 2, 8, 0.85),
+        (regiv.LinearIV(robust=True), 4, 20, 0.99),
+    ],
+    ids=str,
+)
+def test_several_weak_instruments_cover(estimator, count, concentration, finite_share, rng):
+    _, lower, upper = slopes((several(count, concentration, rng) for _ in range(80)), estimator).T
+    assert np.mean((lower <= 1) & (upper >= 1)) >= 0.95 - slack(0.95, 80)
+    assert_rate(np.isfinite(upper).mean(), finite_share, 80)
+
+
+@pytest.mark.parametrize("count", [2, 5])
+def test_the_interval_grows_without_limit_as_several_instruments_lose_significance(count, rng):
+    w, (v, e) = rng.standard_normal((400, count)), rng.standard_normal((2, 400))
+    w -= w.mean(axis=0)
+    v -= w @ np.linalg.lstsq(w, v)[0]
+
+    def length(strength):
+        ((_, lower, upper),) = slopes([regiv.Sample(0.5 * v + e, strength * w[:, 0] + v, w)])
+        return upper - lower
+
+    unbounded, bounded = 0.0, 0.4
+    for _ in range(10):
+        middle = (unbounded + bounded) / 2
+        unbounded, bounded = (unbounded, middle) if np.isfinite(length(middle)) else (middle, bounded)
+    assert unbounded > 0
+    assert length(bounded) > 10 * length(2 * bounded)
+
+
 def test_the_interval_widens_without_a_jump(rng):
     w, v, e = rng.standard_normal((3, 400))
     v -= np.polyval(np.polyfit(w, v, 1), w)
