@@ -40,12 +40,11 @@ from .estimators.spectral import Spectral as Spectral
 from .estimators.tuning.auto import Auto as Auto
 from .estimators.tuning.candidates import (
     Choice as Choice,
-    Fixed as Fixed,
-    Rate as Rate,
-    Residual as Residual,
     Tuning as Tuning,
 )
 from .estimators.tuning.leave_one_out import LeaveOneOut as LeaveOneOut
+from .estimators.tuning.prescribed import Fixed as Fixed, Rate as Rate
+from .estimators.tuning.residual import Residual as Residual
 from .experiments.exhibits.exhibit import Exhibit as Exhibit, ExhibitMaker as ExhibitMaker
 from .experiments.publish import figures as figures, plot as plot, report as report, tables as tables
 from .experiments.study import Study as Study, experiment as experiment
@@ -69,14 +68,15 @@ from .inference.estimate import (
     Request as Request,
 )
 from .inference.fitted import Fitted as Fitted
+from .inference.functionals.bias_aware import BiasAware as BiasAware
 from .inference.functionals.bootstrap import (
-    BiasAware as BiasAware,
     Bootstrap as Bootstrap,
     RankBootstrap as RankBootstrap,
-    RankCutoff as RankCutoff,
 )
+from .inference.functionals.rank_cutoff import RankCutoff as RankCutoff
 from .inference.problem import Problem as Problem
 from .options.naming import option as option
+from .pipeline.specification import AutoInterval as AutoInterval, Specification as Specification
 from .reporting.tables.table import Table as Table
 from .reporting.text import Label as Label
 from .results.results import Results as Results, load as load

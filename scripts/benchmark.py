@@ -1,8 +1,8 @@
 """Speed and memory, each as a ratio within one run. Needs Linux or macOS.
 
-usage: python scripts/benchmark.py [paper] [workers] [framework] [sweep] [effects] [fit]
+usage: python scripts/benchmark.py [paper] [workers] [framework] [sharing] [sweep] [effects] [fit]
 
-`fit` needs the extra [bench], and `sweep` a clone with its history.
+`fit` needs the extra [bench].
 """
 
 import compileall
@@ -27,7 +27,6 @@ from threadpoolctl import threadpool_limits
 import regiv
 
 ROUNDS = 5
-FIRST_RELEASE = "ddf2413"
 
 
 class Cost(NamedTuple):
@@ -178,26 +177,22 @@ def effects():
     )
 
 
+def sharing():
+    filters = "tikhonov,iterated_tikhonov,landweber,cutoff"
+    for design, count in [("sine tuning=residual", 20_000), ("newey_powell", 500)]:
+        run = f"run -m dgp={design} replications={count} jobs=1"
+        one, four = (command(f"{run} estimator={names}") for names in ("tikhonov", filters))
+        print(
+            f"dgp={design}: four filters take {four.cpu:.1f} s of CPU, {four.cpu / one.cpu:.1f} times one's"
+        )
+
+
 def sweep():
     with tempfile.TemporaryDirectory() as folder:
-        archive, source = Path(folder, "first.tar"), str(Path(folder, "first"))
-        subprocess.run(
-            ["git", "archive", "-o", archive, FIRST_RELEASE], cwd=Path(__file__).parents[1], check=True
-        )
-        shutil.unpack_archive(archive, source)
-        compileall.compile_dir(Path(source, "regiv"), quiet=1)
         sizes = "n=range(100,300,2) replications=20"
         for index, cells in enumerate(["dgp.J=1,2", "dgp=newey_powell estimator=tikhonov,cutoff"]):
-            run = f"run -m {cells} {sizes}"
-            rounds = [
-                (
-                    command_in(folder, f"{run} out=now{index}"),
-                    command_in(folder, f"{run} out=then{index}", PYTHONPATH=source),
-                )
-                for _ in range(3)
-            ]
-            now, then = map(median, zip(*rounds[1:], strict=True))
-            print(f"200 finished cells, {cells}: {now.cpu:.1f} s of CPU, {now.cpu / then.cpu:.2f} of 0.1.0's")
+            _, *reruns = (command_in(folder, f"run -m {cells} {sizes} out=sweep{index}") for _ in range(3))
+            print(f"rerunning 200 finished cells, {cells}: {median(reruns).cpu:.1f} s of CPU")
         command_in(folder, f"run -m dgp.J=range(1,11) estimator=tikhonov,cutoff {sizes} out=large")
         cost = command_in(folder, "report large")
         print(f"a report on 2,000 cells: {cost.wall:.1f} s, {cost.megabytes:.0f} MB")
@@ -206,7 +201,7 @@ def sweep():
 if __name__ == "__main__":
     # A child's peak memory starts at this process's, so those that hold large data here come last.
     benchmarks = {
-        function.__name__: function for function in (paper, workers, framework, sweep, effects, fit)
+        function.__name__: function for function in (paper, workers, framework, sharing, sweep, effects, fit)
     }
     if not set(sys.argv[1:]) <= benchmarks.keys():
         sys.exit(__doc__)

@@ -31,6 +31,10 @@ def curve(sample, grid, operator, spectral_filter=None, tuning=None):
     return estimator.fit(sample, regiv.Request(grid)).curve
 
 
+def fitted_by(estimator, sample, grid):
+    return estimator.fit(sample, regiv.Request(grid, methods=regiv.Methods())).fitted
+
+
 def measures(results, estimand="curve"):
     """For a study of one cell, `value` and `mcse` by metric."""
     summary = results.summary()

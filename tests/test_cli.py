@@ -81,6 +81,7 @@ def test_an_unwritable_out_is_named(cli):
     assert "out=taken/run: cannot write there" in cli.refuses("run out=taken/run")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("body", "message"),
     [
@@ -132,6 +133,7 @@ def test_mistakes_in_the_users_conf_are_named(file, text, arguments, message, cl
     assert message in cli.refuses(f"run {arguments}")
 
 
+@pytest.mark.slow
 def test_a_sweep_gives_one_summary_and_no_litter(cli):
     status, out, _ = cli(
         "run dgp.J=1,inf -m n=50,80 replications=9 "
@@ -154,6 +156,7 @@ def test_settings_of_the_default_operator_need_no_operator(cli):
     assert regiv.load("résultats(1)").summary()["operator.bandwidth_z"][0] == 0.2
 
 
+@pytest.mark.slow
 def test_failures_set_the_status_and_the_printed_command_replays_them(cli):
     cli.design("assert u[0] < 1, 'a large first error'\nreturn regiv.Sample(y=z + u, z=z, w=w)")
     status, out, err = cli("run -m dgp=mine n=40,50 estimator=linear_iv replications=40")
@@ -188,6 +191,7 @@ def test_a_users_design_can_return_curves(cli):
     assert row["value"] < 1e-3
 
 
+@pytest.mark.slow
 def test_the_worked_example_runs_in_parallel_beside_a_users_own_dgp_and_results(cli):
     shutil.copytree(Path(__file__).parents[1] / "examples" / "own_study", cli.path, dirs_exist_ok=True)
     shutil.rmtree(cli.path / "results", ignore_errors=True)
@@ -205,6 +209,7 @@ def test_the_worked_example_runs_in_parallel_beside_a_users_own_dgp_and_results(
     assert Path("results/notes.txt").read_text() == "mine"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [path.stem for path in sorted(catalogue.BUILT_IN.glob("dgp/*.yaml"))])
 def test_every_built_in_design_passes_its_check(name, cli):
     status, out, _ = cli(f"check dgp={name} n=200")
@@ -213,6 +218,7 @@ def test_every_built_in_design_passes_its_check(name, cli):
     assert cli(f"run dgp={name} n=200 replications=2").status == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("experiment", "table"),
     [
@@ -229,6 +235,7 @@ def test_experiments_end_in_their_own_table(experiment, table, cli):
     assert len(pd.read_csv(f"out/{table}.csv")) >= 2
 
 
+@pytest.mark.slow
 def test_this_repositorys_own_studies_run(cli):
     shutil.copytree(Path(__file__).parents[1] / "scripts", cli.path / "scripts")
     shutil.copytree(Path(__file__).parents[1] / "conf", cli.path / "conf")
@@ -250,6 +257,7 @@ def test_list_gives_a_groups_settings(cli):
     assert "tuning.alpha=???" in cli("list tuning").out
 
 
+@pytest.mark.slow
 def test_importing_regiv_loads_neither_hydra_nor_matplotlib(tmp_path):
     code = "import sys, regiv; regiv.run, regiv.fit, regiv.load; "
     code += "print({'hydra', 'matplotlib'} & set(sys.modules))"

@@ -10,6 +10,8 @@ import regiv
 
 RUN = "run -m dgp=mine estimator=linear_iv n=30,40 replications=200"
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def study(cli, no_drawing):

@@ -16,6 +16,7 @@ def study(tmp_path, count, design, **settings):
     return regiv.run(regiv.Cell(design, 1000, **settings), tmp_path, replications=count, jobs=1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dependence", [CLUSTERS, SERIES], ids=["clusters", "series"])
 def test_the_slope_and_the_band_cover_only_if_the_dependence_is_declared(dependence, tmp_path):
     declared = study(tmp_path, 200, regiv.NeweyPowell(**dependence))
@@ -42,6 +43,7 @@ class Line:
         return regiv.Truth(grid, grid, functionals={"average_derivative": 1.0})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("level", [0.7, 0.95])
 @pytest.mark.parametrize(
     "dependence",
@@ -54,6 +56,7 @@ def test_linear_iv_covers_at_its_level(dependence, level, tmp_path):
     assert_rate(measures(results, "average_derivative").loc["coverage", "value"], level, 600)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dependence", [CLUSTERS, SERIES], ids=["clusters", "series"])
 @pytest.mark.parametrize("interval", ["bootstrap", "plug_in", "rank_bootstrap", "rank_cutoff"])
 def test_a_functionals_intervals_cover(interval, dependence, tmp_path):
@@ -78,6 +81,7 @@ def test_the_bias_aware_interval_and_the_set_estimate_widen(rng):
     assert bounds[0] > bounds[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "dependence", [CLUSTERS, SERIES, {"cluster_size": 125, "within": 1}], ids=["50", "series", "8 whole"]
 )

@@ -83,6 +83,7 @@ def test_a_panels_index_gives_columns(data):
     )
 
 
+@pytest.mark.slow
 def test_a_columns_own_name_is_never_code(cli, data, no_drawing):
     trap = "open('sprung', 'w').write('x')"
     data.rename(columns={"x": trap}).assign(**{"log(y)": data["my age"], "w*z": data["city"]}).to_csv(
@@ -139,14 +140,18 @@ def test_new_rows_go_by_their_labels(data):
     np.testing.assert_array_equal(swapped[["z", "z2"]], new[["z", "x"]])
 
 
-def test_beyond_the_data_the_curve_goes_on_as_a_line_on_request(data):
-    result, end = fit(data, estimator="guided", y="sin(z) + 0.1*x"), data["z"].max()
-    with pytest.raises(regiv.InputError, match="extrapolate=True"):
-        result.predict([end + 1])
-    values = result.predict([end - 1e-5, end, end + 1, end + 5], extrapolate=True)
-    np.testing.assert_allclose(np.diff(values) / [1e-5, 1, 4], values[2] - values[1], atol=1e-4)
+@pytest.mark.parametrize("shape", [None, "convex"])
+@pytest.mark.parametrize("estimator", ["guided", "tikhonov", "series", "linear_iv"])
+def test_beyond_the_data_the_curve_goes_on_as_a_line_on_request(estimator, shape, data):
+    result = fit(data, estimator=estimator, y="exp(z/2) + 0.1*x", shape=shape)
+    for end, side in [(data["z"].min(), -1), (data["z"].max(), 1)]:
+        with pytest.raises(regiv.InputError, match="extrapolate=True"):
+            result.predict([end + side])
+        values = result.predict(end + side * np.array([-1e-5, 0, 1, 5]), extrapolate=True)
+        np.testing.assert_allclose(np.diff(values) / [1e-5, 1, 4], values[2] - values[1], atol=1e-4)
 
 
+@pytest.mark.slow
 def test_a_row_of_a_test_file_outside_the_data_is_empty_and_counted(cli, data, no_drawing):
     data.to_csv("data.csv")
     data[:5].assign(z=[0, 1, 99, np.nan, 0]).to_csv("test.csv")

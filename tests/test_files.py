@@ -25,6 +25,7 @@ def names(folder):
     return {path.name for path in Path(folder).iterdir() if path.is_file() and path.name[0] != "."}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "file"),
     [
@@ -59,6 +60,7 @@ def test_a_commands_input_survives_in_its_own_folder(file, cli):
     assert Path("f", file).read_bytes() == Path("sample.csv").read_bytes()
 
 
+@pytest.mark.slow
 def test_only_the_last_commands_outputs_stay(cli):
     cli("sample dgp=newey_powell n=50 out=sample.csv")
     cli("fit sample.csv y=y z=z w=w test=sample.csv out=f")
@@ -85,6 +87,7 @@ def test_a_ledger_from_elsewhere_deletes_nothing_outside_its_folder(cli):
     assert Path("mine.md").exists()
 
 
+@pytest.mark.slow
 def test_a_report_runs_nothing_in_the_folder(cli):
     cli(f"run {SMALL} out=theirs")
     for name in ("hydra_plugins/x.py", "bottleneck.py", "tabulate.py"):
@@ -94,6 +97,7 @@ def test_a_report_runs_nothing_in_the_folder(cli):
     assert not Path("theirs/ran").exists()
 
 
+@pytest.mark.slow
 def test_a_users_option_wins_over_a_built_in_one_and_the_run_says_so(cli):
     cli.write("conf/estimator/guided.yaml", "_target_: regiv.IteratedTikhonov\niterations: 7")
     status, _, err = cli("run -m estimator=guided n=30,40 replications=2")

@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from helpers import FILTERS
+from helpers import FILTERS, fitted_by
 
 import regiv
 
@@ -37,7 +37,7 @@ def test_filter_agrees_with_a_dense_computation(case, spectral_filter, rng):
     y, a, b = (np.asarray(part, float) for part in operator.features(sample, grid).rows(slice(None))[:3])
     k = b.T @ a / 150
     alpha = 0.02 if isinstance(spectral_filter, regiv.Landweber) else 2e-3 * np.linalg.norm(k, 2) ** 2
-    solution = regiv.Spectral(operator, spectral_filter, regiv.Fixed(alpha)).solve(sample, grid)
+    solution = fitted_by(regiv.Spectral(operator, spectral_filter, regiv.Fixed(alpha)), sample, grid)
     # The density operator sums in single precision.
     tolerance = 2e-5 if case == "density" else 1e-10
     np.testing.assert_allclose(

@@ -136,6 +136,7 @@ def test_bad_data_get_a_message_that_names_the_cause(attempt, message, data):
         attempt(data)
 
 
+@pytest.mark.slow
 def test_the_command_predicts_each_row_of_a_test_file(cli, rng):
     z = pd.DataFrame(rng.standard_normal((120, 200)).cumsum(axis=1)).add_prefix("x_")
     frame = z.assign(y=3 + z.mean(axis=1) + 0.1 * rng.standard_normal(120))
@@ -183,6 +184,7 @@ def test_tecator(tuning, real_data):
     assert np.sqrt(np.mean((prediction - data["fat"][172:]) ** 2)) <= 2.3
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not os.path.exists("/proc/self/status"), reason="reads peak memory from /proc")
 @pytest.mark.parametrize(
     ("shape", "clusters"), [((200, 20_000), 0), ((200_000, 100), 0), ((1_000_000, 1), 300_000)], ids=str

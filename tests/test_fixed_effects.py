@@ -82,6 +82,7 @@ def test_absorbing_is_the_same_as_dummies(settings, tolerance, panel):
     assert ours == pytest.approx(theirs, abs=tolerance)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("clustered", [False, True])
 def test_two_periods_keep_the_coverage_though_the_effects_take_half_of_the_rows(clustered, rng):
     def covers():
@@ -99,6 +100,7 @@ def test_two_periods_keep_the_coverage_though_the_effects_take_half_of_the_rows(
     assert_rate(np.mean([covers() for _ in range(600)]), 0.95, 600)
 
 
+@pytest.mark.slow
 def test_the_band_covers_the_curve_at_the_samples_mean_effect(rng):
     def covers():
         unit = np.arange(600) // 3

@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import measures
+from helpers import fitted_by, measures
 from scipy.special import softmax
 from scipy.stats import multivariate_normal
 
@@ -85,10 +85,12 @@ def test_errors_against_tikhonovs_on_the_same_samples(cell, most, rng):
     assert guided <= most * tikhonov
 
 
+@pytest.mark.slow
 def test_newey_powell(rng):
     assert errors(regiv.NeweyPowell(), 500, 300, rng, regiv.Guided())[0] <= 0.014
 
 
+@pytest.mark.slow
 def test_a_misleading_regression_washes_out(rng):
     design = regiv.Stress("sine", "normal", "selection", strength=0.7, noise=1)
     estimators = regiv.Guided(), regiv.Spectral(regiv.Conditional())
@@ -110,7 +112,8 @@ def test_dependent_rows_count_for_less_in_the_regression_too(rng):
     copies = regiv.Sample(*(np.tile(values, 16) for values in (sample.y, sample.z, sample.w)))
     clustered = dataclasses.replace(copies, cluster=np.tile(np.arange(200), 16))
     once, declared, ignored = (
-        regiv.Guided(resolution=4).solve(s, np.zeros(2)).pilot.roughness for s in (sample, clustered, copies)
+        fitted_by(regiv.Guided(resolution=4), s, np.zeros(2)).pilot.roughness
+        for s in (sample, clustered, copies)
     )
     assert once / 2 < declared < 2 * once
     assert ignored > 5 * once
@@ -151,6 +154,7 @@ def test_the_benchmarks_are_in_units_of_y(design, rng):
     assert np.mean(sample.z < truth.grid[0]) == pytest.approx(share, rel=0.3)
 
 
+@pytest.mark.slow
 def test_two_regressors_with_controls_in_a_study(tmp_path):
     class Surface:
         def sample(self, n, rng):

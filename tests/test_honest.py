@@ -8,6 +8,7 @@ from helpers import assert_rate, measures, slack
 from scipy.stats import foldnorm, norm
 
 import regiv
+from regiv.inference.bands.honest import ridge_error
 from regiv.inference.critical_values import bias_aware_half_width
 
 
@@ -43,7 +44,7 @@ def test_the_worst_bias_is_the_norm_of_the_peano_kernel(axis, rng):
 
     class Recording(regiv.Honest):
         def bands(self, fitted, linear_map, request):
-            found[linear_map.is_derivative] = self._error(fitted, linear_map, request, 2).bias
+            found[linear_map.is_derivative] = ridge_error(fitted.pilot, linear_map, 0.7, 2).bias
             return super().bands(fitted, linear_map, request)
 
     found = {}
@@ -64,6 +65,7 @@ def test_a_surfaces_roughness_is_its_mean_squared_second_derivatives(rng):
     assert math.sqrt(2) <= roughness <= 1.1 * math.sqrt(2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("estimator", ["guided", "tikhonov"])
 @pytest.mark.parametrize(
     ("design", "n"),
@@ -81,6 +83,7 @@ def test_the_default_band_covers_where_the_instrument_sees_no_curvature(design, 
     assert np.isfinite(results.replications()["uniform_width"]).mean() >= 0.9
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("design", "n", "roughness", "least_finite"),
     [
@@ -102,6 +105,7 @@ def test_a_true_bound_covers_the_curve_and_its_derivative(design, n, roughness, 
         assert rows.loc[finite, f"{band}_coverage"].mean() >= 0.95 - slack(0.95, finite.sum())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("level", [0.7, 0.95])
 def test_a_bound_of_zero_is_exact_for_a_line(level, tmp_path):
     results = study(

@@ -33,6 +33,7 @@ def test_adding_to_a_sweep_computes_only_the_new_cells(cli):
     assert counts(cli("run -m n=50,60 estimator=tikhonov,cutoff replications=10").out) == (30, 10)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "named"),
     [("my_design.py", "my_design"), ("tools/noise.py", "tools.noise"), ("tools/deep.py", "tools.deep")],
@@ -55,6 +56,7 @@ def test_an_edit_recomputes_says_why_and_keeps_the_old_results(file, named, cli)
     assert counts(cli(RUN).out) == (0, 20)
 
 
+@pytest.mark.slow
 def test_an_edited_data_file_recomputes(cli):
     cli.write("scale.txt", "1")
     cli.design("return regiv.Sample(y=z + np.loadtxt('scale.txt') * u, z=z, w=w)")
@@ -63,6 +65,7 @@ def test_an_edited_data_file_recomputes(cli):
     assert "this changed: the design's data" in cli(RUN).err
 
 
+@pytest.mark.slow
 def test_a_change_of_sign_alone_recomputes(cli):
     cli.design("return regiv.Sample(y=np.loadtxt('sign.txt') * (z + u), z=z, w=w)")
     for sign in ("1", "-1"):
@@ -70,6 +73,7 @@ def test_a_change_of_sign_alone_recomputes(cli):
         assert counts(cli(RUN).out) == (20, 0)
 
 
+@pytest.mark.slow
 def test_editing_an_estimator_leaves_the_other_cells_alone(cli):
     cli.write(
         "flat.py", "class Flat:\n    def fit(self, sample, request):\n        return 0.5 + 0 * request.grid"
@@ -80,6 +84,7 @@ def test_editing_an_estimator_leaves_the_other_cells_alone(cli):
     assert counts(cli("run -m estimator=flat,tikhonov n=50 replications=10").out) == (10, 10)
 
 
+@pytest.mark.slow
 def test_a_script_is_judged_by_what_its_classes_reach(cli):
     script = """
         import regiv
@@ -126,6 +131,7 @@ def test_classes_from_one_factory_are_told_apart(tmp_path):
     assert len(regiv.run(cells, tmp_path, replications=2).cells) == 2
 
 
+@pytest.mark.slow
 def test_workers_that_outlive_a_run_reload_what_a_module_read(cli):
     cli.design("return regiv.Sample(y=z + SCALE * u, z=z, w=w)", top="SCALE = np.loadtxt('scale.txt')")
     errors = []

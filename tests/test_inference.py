@@ -26,6 +26,7 @@ def coverage(tmp_path, interval, count, tuning=None, **design):
     return measures(regiv.run(cell, tmp_path, replications=count, jobs=1), "mu").loc["coverage", "value"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("interval", "regime", "expected"),
     [
@@ -66,6 +67,7 @@ class Treatment:
         return regiv.Truth(grid, grid, functionals={"average_derivative": 1.0})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("level", "count"), [(0.8, 500), (0.95, 1500)])
 @pytest.mark.parametrize("estimator", ["tikhonov", "linear_iv"])
 def test_exact_bands_cover_at_their_level_and_no_more(estimator, level, count, tmp_path):
@@ -76,6 +78,7 @@ def test_exact_bands_cover_at_their_level_and_no_more(estimator, level, count, t
     assert_rate(measures(results, "average_derivative").loc["coverage", "value"], level, count)
 
 
+@pytest.mark.slow
 def test_the_default_interval_covers_when_alpha_is_tuned_for_the_curve(tmp_path):
     assert coverage(tmp_path, regiv.Bootstrap(), 400, regiv.Auto()) >= 0.95 - slack(0.95, 400)
 
@@ -112,6 +115,7 @@ def test_the_plug_in_interval_is_the_sandwich_of_a_dense_computation(rng):
     assert estimate.intervals["mu"] == pytest.approx((*norm.interval(0.9, phi @ mu, se), se))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "design",
     [regiv.NeweyPowell(), regiv.ChenChristensen(), regiv.Darolles("kink"), regiv.Centorrino("wave")],

@@ -8,11 +8,10 @@ import time
 import psutil
 import pytest
 from helpers import start, wait_until
-from pandas.testing import assert_frame_equal
 
 import regiv
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals")]
 
 # The pause changes how long a replication takes, and not its result.
 SLOW = "time.sleep(float(os.environ.get('PAUSE', 0)))\nreturn regiv.Sample(y=z + u, z=z, w=w)"
@@ -104,10 +103,12 @@ def test_twenty_kills_at_random_moments_change_nothing(study, rng, monkeypatch):
     script = """
         import sys
         import regiv, my_design
-        cells = regiv.sweep(dgp=my_design.Mine(0.8), n=[30, 40], estimator=regiv.LinearIV())
+        estimators = [regiv.LinearIV(), regiv.LinearIV(robust=True)]
+        cells = regiv.sweep(dgp=my_design.Mine(0.8), n=[30, 40], estimator=estimators)
+        cells.append(regiv.Cell(cells[0].dgp, 30, operator="density", tuning="residual"))
         run = regiv.run
         print(flush=True)
-        run(cells, sys.argv[1], replications=2000, jobs=1)
+        run(cells, sys.argv[1], replications=600, jobs=1)
     """
     study.write("study.py", script)
     for index, pause in enumerate(rng.uniform(0, 0.5, 20)):
@@ -119,8 +120,8 @@ def test_twenty_kills_at_random_moments_change_nothing(study, rng, monkeypatch):
         process.kill()
         process.communicate()
         assert process.returncode == -signal.SIGKILL
-    assert chunks(study.path)
+    assert len({path.parent for path in chunks(study.path)}) >= 3
     monkeypatch.delenv("PAUSE")
     for folder in ("out", "calm"):
         assert start("study.py", folder, cwd=study.path).communicate()[1] == ""
-    assert_frame_equal(regiv.load("out").summary(), regiv.load("calm").summary(), check_exact=True)
+    assert regiv.load("out").summary().to_csv() == regiv.load("calm").summary().to_csv()

@@ -68,6 +68,7 @@ class Seeds(Mean):
         return super().fit(sample, request)
 
 
+@pytest.mark.slow
 def test_the_global_generators_give_distinct_and_repeatable_replications(tmp_path):
     cells = regiv.sweep(dgp=Global(), n=9, estimator=[Seeds(), Mean()])
     before = np.random.get_state()[1].copy(), random.getstate()
@@ -135,6 +136,7 @@ def fatal_design(cli, statement, replications):
     cli.write("fatal.txt", " ".join(draws))
 
 
+@pytest.mark.slow
 @needs_a_sandbox
 @pytest.mark.parametrize(
     ("statement", "settings", "message"),
@@ -163,10 +165,11 @@ def test_a_replication_that_ends_its_process_is_a_named_failure(statement, setti
     assert counts(cli(command).out) == (0, 60)
 
 
+@pytest.mark.slow
 @needs_a_sandbox
 def test_an_endless_loop_is_stopped_by_default_and_a_longer_timeout_tries_again(cli, monkeypatch):
     fatal_design(cli, "__import__('time').sleep(0.7)", [7])
-    monkeypatch.setattr("regiv.simulate.runner.patience_for", lambda seconds: 0.2)
+    monkeypatch.setattr("regiv.simulate.units.patience_for", lambda seconds: 0.2)
     command = "run dgp=mine estimator=linear_iv n=30 replications=20"
     assert "1 with Timeout: the replication took more than 0.2 s" in cli(command).err
     assert counts(cli(f"{command} timeout=0.2").out) == (0, 20)
@@ -174,6 +177,7 @@ def test_an_endless_loop_is_stopped_by_default_and_a_longer_timeout_tries_again(
     assert (status, counts(out)) == (0, (1, 19))
 
 
+@pytest.mark.slow
 @needs_a_sandbox
 def test_a_kill_from_outside_is_not_the_replications_failure(cli):
     fatal_design(cli, "os.path.exists('once') or (os.mkdir('once'), os.kill(os.getpid(), 9))", [37])
@@ -181,6 +185,7 @@ def test_a_kill_from_outside_is_not_the_replications_failure(cli):
     assert (cli.path / "once").exists()
 
 
+@pytest.mark.slow
 @needs_a_sandbox
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
 def test_a_machine_that_kills_everything_stops_the_run_and_stores_no_failure(number, cli):
@@ -197,6 +202,7 @@ def test_a_machine_that_kills_everything_stops_the_run_and_stores_no_failure(num
     assert regiv.load("results/run").failed == 0
 
 
+@pytest.mark.slow
 @needs_a_sandbox
 def test_a_cell_that_always_crashes_is_refused(cli):
     cli.design("os._exit(0)", top="import os")
@@ -204,20 +210,24 @@ def test_a_cell_that_always_crashes_is_refused(cli):
         assert "none of its first 8 replications finishes. Crash" in cli.refuses(f"{command} dgp=mine")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals")
 @pytest.mark.parametrize(
     "cell", [regiv.Cell("sine"), regiv.Cell(Normal(pause=0.001), estimator=Mean())], ids=["built in", "own"]
 )
 def test_an_exception_from_a_signal_handler_is_not_stored(cell, tmp_path):
     def time_limit(number, frame):
-        raise RunStopped("out of time")
+        if list(tmp_path.glob("cells/*/0*.parquet")):
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            raise RunStopped("out of time")
 
     previous = signal.signal(signal.SIGALRM, time_limit)
     try:
-        signal.setitimer(signal.ITIMER_REAL, 1.0)
+        signal.setitimer(signal.ITIMER_REAL, 0.2, 0.2)
         with pytest.raises(RunStopped, match="out of time"):
             regiv.run(cell, tmp_path, replications=30_000, jobs=1)
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, previous)
-    assert not list(tmp_path.glob("cells/*")) or regiv.load(tmp_path).failed == 0
+    (stored,) = regiv.load(tmp_path).cells
+    assert (0 < stored.replications < 30_000, stored.failed) == (True, 0)

@@ -51,6 +51,7 @@ def distances(cli, arguments):
     return regiv.load("out").summary().set_index(["case", "metric"])["value"]
 
 
+@pytest.mark.slow
 def test_each_regime_follows_its_own_law_and_not_the_others(cli, no_drawing):
     ks = distances(cli, "experiment=limit_laws dgp.points=22")
     for case, law in [
@@ -64,12 +65,14 @@ def test_each_regime_follows_its_own_law_and_not_the_others(cli, no_drawing):
     assert ks["null_space", "ks_printed"] > 0.9
 
 
+@pytest.mark.slow
 def test_both_extreme_cases_follow_their_laws(cli, no_drawing):
     ks = distances(cli, "experiment=extreme")
     assert max(ks["functional", "ks_chi_square"], ks["kernel", "ks_chi_square"]) <= 0.045
     assert ks["kernel", "ks_printed"] > 0.2
 
 
+@pytest.mark.slow
 def test_tikhonov_saturates_and_its_iterate_does_not(cli, no_drawing):
     assert (
         cli("run -m experiment=rates case=beta4_tikhonov,beta4_iterated replications=200 jobs=1").status == 0
@@ -82,6 +85,7 @@ def test_tikhonov_saturates_and_its_iterate_does_not(cli, no_drawing):
     assert f"{slopes['beta4_tikhonov']:.3f}"[:5] in (cli.path / "results/rates/rates.md").read_text()
 
 
+@pytest.mark.slow
 def test_the_kernel_estimators_risk_falls_at_least_as_fast_as_its_bounds(cli, no_drawing):
     assert (
         cli("run -m experiment=kernel_rates n=250,1000,4000 dgp.J=2,inf replications=40 jobs=1").status == 0
@@ -92,6 +96,7 @@ def test_the_kernel_estimators_risk_falls_at_least_as_fast_as_its_bounds(cli, no
     assert set(table["L2 slope falls"]) | set(table["Linf slope falls"]) == {"faster"}
 
 
+@pytest.mark.slow
 def test_a_severely_ill_posed_risk_falls_as_a_power_of_log_n_for_every_filter(cli, no_drawing):
     assert cli("run experiment=severe replications=20 jobs=1").status == 0
     table = pd.read_csv("results/severe/severe.csv", index_col="filter").drop(columns="on log log n falls")

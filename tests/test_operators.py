@@ -6,7 +6,7 @@ from helpers import curve
 from scipy.stats import norm
 
 import regiv
-from regiv.estimators.batch import fit_together
+from regiv.estimators.batch import Batch
 from regiv.inference.estimate import Methods
 
 
@@ -55,7 +55,7 @@ def test_fitting_together_changes_no_bit(operator, tuning, asked, rng):
         regiv.Spectral(operator, tuning=tuning),
         regiv.Request(np.linspace(0, 1, 101), **asked),
     )
-    for sample, together in zip(samples, fit_together(estimator, samples, [request] * 9), strict=True):
+    for sample, together in zip(samples, estimator.fit_batch(Batch(samples), [request] * 9), strict=True):
         alone = estimator.fit(sample, request)
         for name in ("curve", "alpha", "statistics", "functionals", "bands"):
             np.testing.assert_equal(getattr(together, name), getattr(alone, name))
@@ -162,3 +162,18 @@ def test_a_design_may_give_a_text_instrument(rng):
     sample, grid = regiv.DiscreteInstrument(3).sample(200, rng), np.linspace(0.2, 0.8, 5)
     named = dataclasses.replace(sample, w=np.array(["low", "middle", "high"])[(2 * sample.w).astype(int)])
     np.testing.assert_allclose(*(curve(s, grid, regiv.Conditional()) for s in (named, sample)))
+
+
+class Ridge:
+    """Relative to the largest eigenvalue, which it takes to be the first number that it is given."""
+
+    def gain(self, eigenvalues, alpha):
+        return 1 / (alpha * float(eigenvalues[0]) / eigenvalues.max() + eigenvalues)
+
+
+def test_a_users_filter_is_handed_one_spectrum_at_a_time(rng):
+    sample, grid = regiv.Sine().sample(80, rng), np.linspace(0, 1, 11)
+    own, usual = (
+        curve(sample, grid, regiv.Density(), f, regiv.Residual()) for f in (Ridge(), regiv.Tikhonov())
+    )
+    np.testing.assert_allclose(own, usual)

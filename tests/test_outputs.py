@@ -17,6 +17,7 @@ STORED = Path(__file__).parent / "data" / "format1"
 HOSTILE = r"=1+1 <script>x</script> $\input{a}_b & 100% |*"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("version", range(1, FORMAT + 1))
 def test_a_study_stored_in_each_format_opens_whole(version, tmp_path):
     stored = STORED.with_name(f"format{version}")
@@ -58,6 +59,7 @@ def test_users_text_stays_text_everywhere(tmp_path):
         assert not any(cell.startswith("=") for cell in cells)
 
 
+@pytest.mark.slow
 def test_the_report_is_complete_self_contained_and_needs_no_design(cli):
     cli.design("assert u[0] < 1.5\nreturn regiv.Sample(y=z + u, z=z, w=w)")
     cli("run -m dgp=mine,newey_powell n=80,120 replications=30")

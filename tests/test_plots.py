@@ -78,6 +78,7 @@ def test_figures_and_tables_show_in_a_notebook_and_ignore_a_matplotlibrc(results
     assert "<table" in regiv.tables(results)[0]._repr_html_()
 
 
+@pytest.mark.slow
 def test_a_users_exhibit_and_a_plot_reach_the_folder_and_the_page(cli):
     cli.write("conf/exhibit/worst.yaml", "_target_: mine.Worst\ncolumn: linf\n")
     cli.write(
@@ -105,6 +106,7 @@ def test_a_users_exhibit_and_a_plot_reach_the_folder_and_the_page(cli):
     assert "KeyError" in cli.refuses("report results/run exhibit=worst exhibit.column=nothing")
 
 
+@pytest.mark.slow
 def test_only_what_changed_is_drawn_again(cli, monkeypatch):
     def drawn(command):
         figures.clear()
@@ -126,6 +128,7 @@ def test_only_what_changed_is_drawn_again(cli, monkeypatch):
     assert drawn(command.replace("=5 ", "=6 ")) == 1
 
 
+@pytest.mark.slow
 def test_a_large_sweep_is_drawn_in_part_and_says_so(tmp_path):
     results = regiv.run(regiv.sweep(dgp=Normal(), n=range(5, 65), estimator=Mean()), tmp_path, replications=2)
     figures = regiv.figures(results)
@@ -134,6 +137,7 @@ def test_a_large_sweep_is_drawn_in_part_and_says_so(tmp_path):
     assert figures["bands"].get_suptitle().startswith("24 of 60 cells")
 
 
+@pytest.mark.slow
 def test_the_simulation_section_compiles_as_it_is(cli, pdflatex):
     example = Path(__file__).parents[1] / "examples" / "simulation_section"
     shutil.copytree(example, cli.path, dirs_exist_ok=True, ignore=shutil.ignore_patterns("results"))

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from helpers import fitted_by
 
 import regiv
 from regiv.estimators.series import _contrasts
@@ -43,7 +44,7 @@ def test_so_do_the_draws_that_choose_a_series_dimension(turn_eigenvectors):
     sample = regiv.sample(regiv.Cell("newey_powell", 500), 0)
 
     def draws():
-        fits = [regiv.Series(segments).solve(sample, None) for segments in (1, 2, 4)]
+        fits = [fitted_by(regiv.Series(segments), sample, np.zeros(2)) for segments in (1, 2, 4)]
         return _contrasts(fits, np.linspace(-1, 1, 9), np.random.default_rng(0))[1]
 
     before = draws()

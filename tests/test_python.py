@@ -18,7 +18,13 @@ DOCS = Path(__file__).parents[1] / "docs"
 
 def test_options_go_by_name(cli):
     by_name = regiv.Cell("sine", estimator="cutoff", tuning="loo", operator="density", interval="none")
-    by_object = regiv.Cell(regiv.Sine(), 500, 1, regiv.Cutoff(), regiv.LeaveOneOut(), regiv.Density(), None)
+    by_object = regiv.Cell(
+        regiv.Sine(),
+        estimator=regiv.Cutoff(),
+        tuning=regiv.LeaveOneOut(),
+        operator=regiv.Density(),
+        interval=None,
+    )
     assert by_name.key() == by_object.key()
     assert regiv.option("dgp", "printed_bridge", rho=0.5) == regiv.BrownianBridge(
         J=np.inf, s0=0, t0=0, mu_terms=np.inf, rho=0.5
@@ -45,6 +51,7 @@ def test_a_sweep_takes_any_sequence_and_results_take_a_cell(tmp_path):
         results.curves(cells[3])
 
 
+@pytest.mark.slow
 def test_an_experiment_gives_the_commands_files_tables_and_figures(cli, no_drawing):
     assert cli("run -m experiment=paper dgp.J=1,inf n=50,60 replications=9 out=command").status == 0
     results = regiv.experiment("paper", "dgp.J=1,inf", n=[50, 60], replications=9, out="python").run()
@@ -68,6 +75,7 @@ def example(heading):
     )
 
 
+@pytest.mark.slow
 def test_a_band_method_is_one_class_and_one_file_in_a_users_folder(cli, no_drawing):
     cli.write("my_band.py", example("A band or an interval"))
     cli.write("conf/band/simulated.yaml", "_target_: my_band.Simulated\ndraws: 4000")

@@ -126,6 +126,7 @@ def test_the_command_names_the_line_of_a_typo(cli):
     assert "did you mean controls?" in cli.refuses("fit data.csv y=y z=z control=w")
 
 
+@pytest.mark.slow
 def test_a_very_wide_file(tmp_path, rng):
     frame = pd.DataFrame(rng.random((2, 10_000))).add_prefix("x_")
     frame.to_csv(tmp_path / "wide.csv", index=False, sep=";")
@@ -218,6 +219,7 @@ def test_what_excel_hides_is_named(cell, state, message, survey, cli):
     assert message in cli.refuses("fit a.xlsx y=y z=z w=w")
 
 
+@pytest.mark.slow
 def test_any_letters_and_any_matplotlibrc_will_do(survey, cli):
     survey.assign(x=survey["w"] ** 2).rename(columns={"y": "工资", "z": "教育"}).to_csv("a.csv")
     cli.write("matplotlibrc", "figure.autolayout: True\n")

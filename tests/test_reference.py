@@ -9,6 +9,7 @@ import pytest
 REFERENCE = pd.read_csv(Path(__file__).parent / "data" / "sine_errors.csv")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("settings", REFERENCE["settings"].unique())
 def test_every_reference_error_is_matched(settings, cli, no_drawing):
     assert cli(f"run -m dgp.J=1,2,inf n=100,500 replications=1000 jobs=1 {settings}").status == 0
@@ -20,6 +21,7 @@ def test_every_reference_error_is_matched(settings, cli, no_drawing):
     assert np.all(np.abs(both["value"] - both["value_ours"]) <= 4 * np.hypot(both["mcse"], both["mcse_ours"]))
 
 
+@pytest.mark.slow
 def test_paper_is_near_the_published_table(cli):
     status, out, _ = cli("paper jobs=1")
     table = pd.read_csv("results/paper/table1.csv")
@@ -35,6 +37,7 @@ def test_paper_is_near_the_published_table(cli):
     assert r"\toprule" in Path("results/paper/table1.tex").read_text()
 
 
+@pytest.mark.slow
 def test_auto_is_below_the_published_table(cli, no_drawing):
     status, out, _ = cli("paper tuning=auto replications=500 jobs=1")
     table = pd.read_csv("results/paper/table1.csv")

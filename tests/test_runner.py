@@ -21,6 +21,7 @@ def same(first, second):
     assert_frame_equal(first.summary(), second.summary(), check_exact=True)
 
 
+@pytest.mark.slow
 def test_measures_and_bands_match_closed_forms(tmp_path):
     results = regiv.run(CELL, tmp_path, replications=12_000, jobs=1)
     curve, level = measures(results), measures(results, "level")
@@ -38,6 +39,7 @@ def test_measures_and_bands_match_closed_forms(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_workers_and_other_cells_change_no_result(tmp_path):
     cells = regiv.sweep(dgp=[regiv.Sine(), regiv.BrownianBridge(points=25), regiv.NeweyPowell()], n=[60, 90])
     serial = regiv.run(cells, tmp_path / "one", replications=40, jobs=1)
@@ -54,6 +56,7 @@ def test_the_seed_n_and_the_design_each_change_the_stream():
     assert regiv.sample(regiv.Cell(Normal(), 25.0), 1).y[0] == draws[1]
 
 
+@pytest.mark.slow
 def test_raising_and_lowering_the_count_does_only_what_is_missing(tmp_path):
     few = regiv.run(CELL, tmp_path / "grown", replications=1000, jobs=1).summary()
     before = chunks(tmp_path / "grown")
@@ -129,6 +132,7 @@ class Awkward(regiv.Sine):
         return regiv.Sample(*self.buffer)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("noise", [0, 0.2])
 def test_batches_give_what_single_replications_do(noise, tmp_path):
     cell = regiv.Cell(Awkward(noise=noise), 50, tuning=regiv.Fixed(0.1))
@@ -140,6 +144,7 @@ def test_batches_give_what_single_replications_do(noise, tmp_path):
     assert bool(results.failed) == bool(noise)
 
 
+@pytest.mark.slow
 def test_a_cell_in_which_everything_fails_stops_early(tmp_path):
     cells = regiv.sweep(dgp=[Normal(1.0), Normal()], n=25, estimator=Mean())
     results = regiv.run(cells, tmp_path, replications=3000, jobs=1)
@@ -148,6 +153,7 @@ def test_a_cell_in_which_everything_fails_stops_early(tmp_path):
     assert len(results.replications()) == 3050
 
 
+@pytest.mark.slow
 def test_precision_stops_at_one_count_whatever_the_workers_or_the_history(tmp_path):
     serial = regiv.run(CELL, tmp_path / "a", precision=0.02, jobs=1)
     l2 = measures(serial).loc["l2"]

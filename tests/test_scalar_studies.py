@@ -72,6 +72,7 @@ def test_the_error_of_size_adjusted_power_allows_for_its_simulated_critical_valu
     assert errors.mean() == pytest.approx(values.std(), rel=4 / math.sqrt(2 * 600))
 
 
+@pytest.mark.slow
 def test_an_oversized_test_has_the_power_of_the_exact_one_once_adjusted(tmp_path):
     cells = regiv.sweep(dgp=[Location(0), Location(0.4)], n=25, estimator=[Average(), Average(variance=0.4)])
     summary = regiv.run(cells, tmp_path, replications=3000).size_at({"dgp.centre": 0}).summary()
@@ -203,6 +204,7 @@ class Waits(Mean):
         return super().fit(sample, request)
 
 
+@pytest.mark.slow
 def test_times_are_the_estimators_and_stay_out_of_the_summary(tmp_path, no_drawing):
     cells = regiv.sweep(dgp=Normal(), n=9, estimator=Waits(seconds=0.01))
     for name in "ab":

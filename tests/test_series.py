@@ -47,7 +47,11 @@ def test_the_chosen_dimension_grows_only_where_the_curve_needs_it(rng):
         s, v, e = rng.standard_normal((3, n))
         z = np.tanh(s + 0.1 * v)
         sample = regiv.Sample(y=phi(z) + 0.1 * v + 0.3 * e, z=z, w=np.tanh(s))
-        return regiv.Series().solve(sample, rng).segments
+        return (
+            regiv.Series()
+            .fit(sample, regiv.Request(np.zeros(2), stream=lambda: rng, methods=regiv.Methods()))
+            .statistics["segments"]
+        )
 
     assert np.median([chosen(np.square, 2000) for _ in range(9)]) == 1
     assert chosen(lambda z: np.sin(9 * z), 2000) >= 8
@@ -65,6 +69,7 @@ def test_what_it_cannot_fit_is_named(cli, settings, message):
     assert message in cli(f"check estimator=series {settings}").err
 
 
+@pytest.mark.slow
 def test_its_slope_has_a_finite_interval_that_covers(tmp_path):
     results = regiv.run(regiv.Cell(DESIGN, 500, estimator="series"), tmp_path, replications=60)
     found = measures(results, "average_derivative")["value"]

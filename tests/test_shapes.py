@@ -50,6 +50,7 @@ def test_the_curve_has_the_shape_everywhere_and_all_outputs_are_its_own(shape, r
     assert np.diff(fit.predict(z[[0, 0]], [0, 1]))[0] == pytest.approx(fit.effects["estimate"][1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("curve", "shape"), [("hinge", "increasing"), ("exp", "convex")])
 def test_a_true_shape_lowers_the_error_narrows_the_band_and_keeps_the_coverage(curve, shape, rng):
     design = regiv.Stress(shape=curve, confounding="selection", strength=0.4)

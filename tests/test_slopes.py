@@ -33,6 +33,7 @@ def assert_unbiased_and_covers(found, truth):
     assert np.median(upper - lower) < 2 * 3.92 * estimate.std()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "estimator", [regiv.Guided(), regiv.Spectral(regiv.Conditional())], ids=["guided", "tikhonov"]
 )
@@ -45,6 +46,7 @@ def test_mrozs_two_instruments_give_no_bias_toward_least_squares(estimator, mroz
     assert_unbiased_and_covers(slopes(samples, estimator), 0.1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("estimator", [regiv.Guided(), regiv.LinearIV(robust=True)], ids=["guided", "linear"])
 @pytest.mark.parametrize("kind", ["cells", "continuous", "clustered"])
 def test_many_weak_instruments(kind, estimator, rng):
@@ -89,6 +91,7 @@ def test_a_weak_instruments_interval_is_anderson_and_rubins(rng):
     assert [t_statistic(lower), t_statistic(upper)] == pytest.approx([1.96, 1.96], rel=2e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("concentration", [0, 2, 8])
 def test_it_covers_at_its_level_however_weak_the_instrument(concentration, rng):
     _, lower, upper = slopes((weak(concentration, rng) for _ in range(600)), regiv.LinearIV(robust=True)).T
@@ -217,7 +220,7 @@ def test_too_few_instruments_for_a_few_regressors_give_no_bounds_and_do_not_depe
 def test_a_short_spectrum_is_still_regularised(columns, is_curve, linear, rng):
     z = rng.standard_normal((300, columns))
     z = z.cumsum(axis=1) if is_curve else z
-    assert regiv.fit(z.mean(axis=1) + rng.standard_normal(300), z).is_linear == linear
+    assert regiv.fit(z.mean(axis=1) + rng.standard_normal(300), z).is_linear_iv == linear
 
 
 def test_a_disagreement_with_linear_iv_is_shown():

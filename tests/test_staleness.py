@@ -64,6 +64,7 @@ NOTEBOOK = """
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_every_kind_of_edit_in_a_session_is_recomputed(jobs, cli):
     cli.write(
@@ -75,6 +76,7 @@ def test_every_kind_of_edit_in_a_session_is_recomputed(jobs, cli):
     assert list(map(float, out.split())) == [1] * 6 + [2] * 7 + [300], err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("level", "settings", "file"),
     [
@@ -100,6 +102,7 @@ def test_an_edit_to_a_file_that_the_estimator_reads_is_recomputed(level, setting
         assert stored_level() == {value}
 
 
+@pytest.mark.slow
 def test_an_environment_variable_reaches_workers_that_outlive_a_run(cli, monkeypatch):
     flat(cli, "float(os.environ['LEVEL'])")
     for value in "12":
@@ -110,6 +113,7 @@ def test_an_environment_variable_reaches_workers_that_outlive_a_run(cli, monkeyp
     assert len(regiv.load("results/run", superseded=True).cells) == 2
 
 
+@pytest.mark.slow
 def test_comments_docstrings_and_layout_change_nothing(cli):
     flat(cli, "0.5")
     cli(RUN)
@@ -142,6 +146,7 @@ def test_another_processors_last_digits_are_no_difference():
     assert disagreements(stored, chunk([0, 1, np.inf]) | {"error": ["ValueError: no"]}) == {4: "error"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("level", "top"),
     [
@@ -164,6 +169,7 @@ def test_an_estimator_that_is_not_repeatable_is_named_and_not_recomputed(level, 
     assert (status, "the cell is not repeatable" in out) == (1, True)
 
 
+@pytest.mark.slow
 def test_one_that_is_found_out_later_is_recomputed_once(cli):
     flat(cli, "np.random.default_rng().random() * os.path.exists('loose')")
     cli(RUN)
@@ -171,6 +177,7 @@ def test_one_that_is_found_out_later_is_recomputed_once(cli):
     assert [counts(cli(RUN).out)[0] for _ in range(3)] == [8, 0, 0]
 
 
+@pytest.mark.slow
 def test_an_edited_metric_is_not_published_unasked(cli):
     cli.write("conf/metric/mine.yaml", "_target_: score.Score")
     for value, asked in [(1, " metric=mine"), (2, ""), (2, " metric=mine")]:
@@ -190,6 +197,7 @@ def test_stored_metrics_survive_a_smaller_run_and_a_merge(tmp_path):
     assert {"first", "last"} <= set(regiv.load(tmp_path / "b", replications=5).replications())
 
 
+@pytest.mark.slow
 def test_verify_tells_agreement_differences_and_versions(cli):
     flat(cli, "0.5 + 0.1 * (sample.y[0] == np.loadtxt('odd.txt'))")
     cli.write("odd.txt", "0")
@@ -213,6 +221,7 @@ def test_verify_tells_agreement_differences_and_versions(cli):
     assert "not verified: estimator=flat: there is no such option" in cli("verify results/run").out
 
 
+@pytest.mark.slow
 def test_cells_from_python_are_rebuilt_from_their_settings_or_given(tmp_path):
     built_in = [
         regiv.Cell(regiv.Sine(math.inf), 30, tuning=regiv.Fixed(0.1)),
@@ -236,6 +245,7 @@ def test_verify_runs_no_code_that_only_a_manifest_names(cli):
     assert not (cli.path / "ran").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="modules are run afresh only in a sandbox")
 def test_an_edit_to_a_function_before_a_reload_is_one_code_for_all_replications(cli, monkeypatch):
     flat(cli, "1")

@@ -14,6 +14,7 @@ def results(tmp_path_factory):
     return regiv.run(cells, tmp_path_factory.mktemp("stress"), replications=3)
 
 
+@pytest.mark.slow
 def test_errors_are_over_tikhonovs_on_the_same_samples(results, tmp_path, no_drawing):
     table = regiv.report(results, tmp_path, exhibit="stress")[-1].frame().set_index("estimator")
     cells = pd.read_csv(tmp_path / "stress.csv").set_index("estimator")

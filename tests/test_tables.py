@@ -122,6 +122,7 @@ def test_a_bad_setting_is_named(results, settings, message):
         regiv.tables(results, **settings)
 
 
+@pytest.mark.slow
 def test_each_table_has_its_own_file_and_label(results, tmp_path, no_drawing):
     tables = regiv.report(results, tmp_path)
     files = [path.read_text() for path in tmp_path.glob("table-*.tex")]
@@ -130,6 +131,7 @@ def test_each_table_has_its_own_file_and_label(results, tmp_path, no_drawing):
     assert all(text in (tmp_path / "table.tex").read_text() for text in files)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("points", [10, 12])
 def test_tables_of_any_shape_fit_the_page(points, rng, tmp_path, pdflatex):
     def words(most):

@@ -2,7 +2,7 @@ import dataclasses
 
 import numpy as np
 import pytest
-from helpers import FILTERS, LITERATURE, curve
+from helpers import FILTERS, LITERATURE, curve, fitted_by
 
 import regiv
 from regiv.estimators.tuning.leave_one_out import criterion
@@ -28,7 +28,7 @@ def test_loo_agrees_with_refitting_from_the_data(p, q, spectral_filter, rng):
         else:
             products = (w - w.mean(axis=0)) @ (w - w.mean(axis=0)).T
             expected.append(errors @ (products - np.diag(products.diagonal())) @ errors)
-    problem = regiv.Spectral(regiv.Covariance()).solve(regiv.Sample(y, z, w), grid).problem
+    problem = fitted_by(regiv.Spectral(regiv.Covariance()), regiv.Sample(y, z, w), grid).problem
     np.testing.assert_allclose(criterion(problem, spectral_filter, ALPHAS), expected, rtol=1e-7)
 
 
@@ -49,7 +49,7 @@ def test_loo_and_residual_on_the_density_operator_agree_with_dense_solves(rng):
             twice = np.linalg.solve(alpha * identity + k.T @ k, k.T @ r + alpha * once)
             residual.append(np.sum((r - k @ twice) ** 2) / alpha)
         for rule, values in [(regiv.LeaveOneOut, left_out), (regiv.Residual, residual)]:
-            fitted = regiv.Spectral(regiv.Density(), tuning=rule(0.01, 1, 21)).solve(sample, grid)
+            fitted = fitted_by(regiv.Spectral(regiv.Density(), tuning=rule(0.01, 1, 21)), sample, grid)
             assert fitted.alpha == pytest.approx(candidates[np.argmin(values)])
             assert fitted.statistics["at_edge"] == (np.argmin(values) in (0, 20))
 
@@ -68,14 +68,14 @@ def test_default_candidates_do_not_depend_on_units(tuning, spectral_filter, rng)
 
 def test_rate_is_scale_times_a_power_of_n(rng):
     estimator = regiv.Spectral(regiv.Density(), tuning=regiv.Rate(3, 0.25))
-    assert estimator.solve(regiv.Sine().sample(81, rng), np.linspace(0, 1, 5)).alpha == pytest.approx(1)
+    assert fitted_by(estimator, regiv.Sine().sample(81, rng), np.linspace(0, 1, 5)).alpha == pytest.approx(1)
 
 
 def errors_of_auto_and_the_best_alpha(design, operator, n, replications, rng):
     truth, auto, fixed = design.truth(), [], []
     alphas = np.geomspace(1e-8, 10, 37)[:, None]
     for _ in range(replications):
-        solution = regiv.Spectral(operator).solve(design.sample(n, rng), truth.grid)
+        solution = fitted_by(regiv.Spectral(operator), design.sample(n, rng), truth.grid)
         problem, to_curve = solution.problem, solution.problem.features.at(truth.grid)
         auto.append(np.mean((to_curve(solution.coefficients) - truth.phi) ** 2))
         curves = (
@@ -86,6 +86,7 @@ def errors_of_auto_and_the_best_alpha(design, operator, n, replications, rng):
     return np.mean(auto), np.mean(fixed, axis=0).min()
 
 
+@pytest.mark.slow
 def test_auto_is_near_the_best_fixed_alpha_on_the_designs_of_the_literature(rng):
     errors = np.array(
         [errors_of_auto_and_the_best_alpha(d, regiv.Conditional(), 500, 150, rng) for d in LITERATURE]

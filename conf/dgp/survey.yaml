@@ -1,2 +1,2 @@
 # Two instruments and a control, with rows that are sampled in several ways
-_target_: scripts.applied.Survey
+_target_: scripts.survey.Survey

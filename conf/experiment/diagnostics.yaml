@@ -2,9 +2,9 @@
 # The size and power of the tests that go with a fit, and the coverage of a contrast
 defaults:
   - override /dgp: survey
-  - override /estimator: fit
-estimator:
-  tests: true
+  - override /estimator: guided
+tests: true
+contrast: [-0.5, 1]
 n: 600
 replications: 400
 cases:

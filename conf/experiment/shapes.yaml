@@ -3,23 +3,23 @@
 # The projection's weights and rounding were chosen on the cases that are not marked as kept aside.
 defaults:
   - override /dgp: survey
-  - override /estimator: fit
+  - override /estimator: guided
 n: 600
 replications: 200
 cases:
-  flat: dgp.curve=flat estimator.shape=null,increasing,convex
-  line: dgp.curve=line estimator.shape=null,increasing,concave,decreasing
-  square: dgp.curve=square estimator.shape=null,convex,concave,increasing
-  logistic: dgp.curve=logistic estimator.shape=null,increasing
-  plateau: dgp.curve=plateau estimator.shape=null,increasing,convex
-  cubic: dgp.curve=cubic estimator.shape=null,increasing
-  aside_exp: dgp=stress dgp.shape=exp dgp.confounding=selection estimator.shape=null,increasing,convex
-  hinge: dgp=stress dgp.shape=hinge dgp.instrument=spreading estimator.shape=null,increasing,convex
-  abs: dgp=stress dgp.shape=abs dgp.confounding=square estimator.shape=null,convex
-  aside_square: dgp=stress dgp.shape=square dgp.confounding=switching estimator.shape=null,convex
-  aside_cubic: dgp=stress dgp.shape=cubic dgp.confounding=heteroskedastic estimator.shape=null,increasing
-  aside_line: dgp=stress dgp.shape=linear dgp.confounding=selection estimator.shape=null,increasing,concave
-  aside_logistic: dgp=stress dgp.shape=logistic dgp.instrument=v_shaped estimator.shape=null,increasing
+  flat: dgp.curve=flat shape=null,increasing,convex
+  line: dgp.curve=line shape=null,increasing,concave,decreasing
+  square: dgp.curve=square shape=null,convex,concave,increasing
+  logistic: dgp.curve=logistic shape=null,increasing
+  plateau: dgp.curve=plateau shape=null,increasing,convex
+  cubic: dgp.curve=cubic shape=null,increasing
+  aside_exp: dgp=stress dgp.shape=exp dgp.confounding=selection shape=null,increasing,convex
+  hinge: dgp=stress dgp.shape=hinge dgp.instrument=spreading shape=null,increasing,convex
+  abs: dgp=stress dgp.shape=abs dgp.confounding=square shape=null,convex
+  aside_square: dgp=stress dgp.shape=square dgp.confounding=switching shape=null,convex
+  aside_cubic: dgp=stress dgp.shape=cubic dgp.confounding=heteroskedastic shape=null,increasing
+  aside_line: dgp=stress dgp.shape=linear dgp.confounding=selection shape=null,increasing,concave
+  aside_logistic: dgp=stress dgp.shape=logistic dgp.instrument=v_shaped shape=null,increasing
 hydra:
   sweeper:
     params:
@@ -27,7 +27,6 @@ hydra:
 
 labels:
   dgp.strength: strength
-  estimator.shape: shape
   shape_rejection_rate: rejected
 tables:
   shapes:
@@ -35,5 +34,5 @@ tables:
       The default fit with and without a restriction; n = 600. A line is not decreasing, and a square is
       neither concave nor increasing; the other restrictions are true.
     show: [l2, uniform_width, uniform_coverage, shape_rejection_rate]
-    rows: [case, dgp.strength, estimator.shape]
+    rows: [case, dgp.strength, shape]
     digits: 4

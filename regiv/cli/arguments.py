@@ -62,7 +62,7 @@ def parse(
     """`word` names the plain arguments that the command takes; `keys`, the only settings besides `text`."""
     parser = _Parser(
         prog=f"regiv {command}",
-        usage=f"%(prog)s{' [-m]' * sweeps}{f' {word}' if word else ''} [key=value ...]",
+        usage=f"%(prog)s{' [-m]' if sweeps else ''}{f' {word}' if word else ''} [key=value ...]",
         description=manual,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )

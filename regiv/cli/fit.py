@@ -20,18 +20,16 @@ columns (a name, an expression such as exper**2, a pattern such as x_*, or a lis
 settings:
   where=CONDITION    use only the rows where it holds
   at=[...]           where to report phi; [[a,b],[c,d]] for two regressors
-  contrast=[a,b]     report phi(b) - phi(a), with its interval
-  shape=             increasing, decreasing, convex or concave
   grid=[...]         where a curve's columns are observed; by default 1, 2, ...
   quadrature=        sum or trapezoid over that grid; by default consecutive whole numbers are summed
   lags=N|auto        how many neighbouring rows of a time series may depend on each other
   test=FILE          write predictions.csv for that file's rows; beyond the data only with extrapolate=true
-  roughness=M        the bound on the root mean square of phi'' that bands rest on; by default inferred
-  estimator=         guided for one or two regressors, linear_iv for a few, tikhonov for a curve
-  lipschitz=C        add the set estimate
-  tuning=  operator=         for the spectral filters; either alone means estimator=tikhonov
-  level=0.95  band=honest  out=results/fit
+{specification}
+  out=results/fit
   sheet=NAME  decimal=,  encoding=cp1252      for files that need them
+
+The default estimator is guided for a nonparametric model, linear_iv for a linear one, and tikhonov for a
+curve or where tuning= or operator= is given.
 
 Prints a summary, and writes summary.txt, table.tex, fit.pdf, fit.png, curve.pdf, and curve.csv, effects.csv,
 diagnostics.csv and identification.csv."""
@@ -49,59 +47,58 @@ from regiv.data.coding import numbers
 from regiv.data.header import Header
 from regiv.data.readers.formats import read_columns
 from regiv.experiments import sweep_points
+from regiv.fitting.effects import as_frame
 from regiv.fitting.fit import fit
 from regiv.fitting.points import as_rows, outside_the_data
 from regiv.fitting.result import Fit
 from regiv.options import composing
+from regiv.pipeline.defaults import default_operator, model_of
+from regiv.pipeline.specification import OF_A_FIT, VALUES, Specification, help_lines
 from regiv.reporting.outputs import Outputs
 from regiv.reporting.plots import drawing
 from regiv.results.store.files import as_csv, check_writable
 
 _ROLES = ("y", "z", "w", "controls", "absorb", "weights", "cluster", "time")
-_OWN = ("at", "contrast", "shape", "grid", "quadrature", "lags", "extrapolate")
+_OWN = ("at", "grid", "quadrature", "lags", "extrapolate")
 _READING = ("sheet", "decimal", "encoding")
 _TABLES = ("curve.csv", "effects.csv", "diagnostics.csv", "identification.csv")
 _FILES = (*_TABLES, "table.tex", "summary.txt", "fit.pdf", "fit.png", "curve.pdf")
 
 
 def _settings(given: arguments.Arguments, regressors: int) -> dict[str, Any]:
-    own, overrides = sweep_points.split(given.overrides, *(f"{key}=" for key in _OWN))
+    """Parts that were not named are left to `fit`, whose defaults depend on the data."""
+    own, overrides = sweep_points.split(given.overrides, *(f"{key}=" for key in (*_OWN, *VALUES)))
+    named = {item.partition("=")[0].partition(".")[0] for item in overrides}
     with composing.session() as composer:
-        if any(item.startswith("estimator.") for item in overrides):
-            overrides.insert(0, f"estimator={'guided' if regressors <= 2 else 'linear_iv'}")
-        (point,) = composer.expand(overrides)
         settings = composer.single_values(own)
-        settings |= {key: point.config[key] for key in ("level", "roughness", "lipschitz")}
-        # Those that were not named are left to `fit`, whose defaults depend on the data.
-        named = {item.partition("=")[0].partition(".")[0] for item in overrides}
-        settings |= {
-            group: sweep_points.part(point, group) for group in named & {"estimator", "tuning", "band"}
-        }
-        settings["operator"] = sweep_points.operator(
-            composer, point, lambda: "covariance" if regressors > 2 else "conditional"
-        )
+        model = model_of(Specification(model=settings.get("model")), regressors)
+        if any(item.startswith("estimator.") for item in overrides):
+            overrides.insert(0, f"estimator={'linear_iv' if model.has_coefficients else 'guided'}")
+        (point,) = composer.expand(overrides)
+        settings |= {group: sweep_points.part(point, group) for group in named - {"operator"}}
+        settings["operator"] = sweep_points.operator(composer, point, lambda: default_operator(model))
     return settings
 
 
 def _tables(result: Fit) -> list[pd.DataFrame]:
-    found, linear = result.identification, result.linear_slopes
+    found = result.identification
     spectrum = pd.DataFrame({"singular_value": found.singular_values, "noise_level": found.noise_levels})
-    effects = (
-        pd.concat([result.effects, linear])
-        if len(linear) and len(result.effects)
-        else max(result.effects, linear, key=len)
-    )
-    return [result.curve, effects, result.diagnostics, spectrum]
+    return [
+        result.curve,
+        as_frame([*result.own_effects, *result.linear_slopes]),
+        result.diagnostics,
+        spectrum,
+    ]
 
 
 def main(items: Sequence[str]) -> int:
     given = arguments.parse(
         "fit",
         items,
-        __doc__,
+        __doc__.format(specification=help_lines(of_a_fit=True)),
         word="FILE y=COLUMN z=COLUMN [w=COLUMN]",
         text=(*_ROLES, *_READING, "categorical", "where", "test", "out"),
-        keys=(*_OWN, "estimator", "tuning", "operator", "band", "level", "roughness", "lipschitz"),
+        keys=(*_OWN, *OF_A_FIT),
     )
     if len(given.words) != 1 or not (given.names("y") and given.names("z")):
         raise InputError(
@@ -109,7 +106,9 @@ def main(items: Sequence[str]) -> int:
         )
     out = Path(given.text.get("out", "results/fit")).expanduser()
     inputs = [Path(path).expanduser() for path in [given.words[0], given.text.get("test")] if path]
-    written = [(out / name).resolve() for name in (*_FILES, *["predictions.csv"] * ("test" in given.text))]
+    written = [
+        (out / name).resolve() for name in (*_FILES, *(["predictions.csv"] if "test" in given.text else []))
+    ]
     for path in inputs:
         if path.resolve() in written:
             raise InputError(f"out={out} would overwrite {path}; choose another folder")
@@ -152,7 +151,7 @@ def _predict(result: Fit, path: Path, reading: dict[str, Any], extrapolate: bool
     test.attrs = {}
     z = as_rows(test, variables)
     outside = np.zeros(len(z), dtype=bool)
-    if not result.is_functional:
+    if not result.model.has_coefficients:
         outside |= outside_the_data(z, variables).any(axis=1)
     z = z if extrapolate else np.where(outside[:, None], np.nan, z)
     prediction = result.predict(z, test if variables.controls else None, extrapolate)

@@ -21,7 +21,8 @@ def main(items: Sequence[str]) -> int:
         for group in groups or catalogue.GROUPS:
             for name, path in catalogue.options(group).items():
                 origin = "" if path.is_relative_to(catalogue.BUILT_IN) else f" [conf/{group}/{name}.yaml]"
-                origin += ", in place of the built-in one" * catalogue.hides_built_in(group, name)
+                if catalogue.hides_built_in(group, name):
+                    origin += ", in place of the built-in one"
                 text = catalogue.description(path)
                 print(f"{f'{group}={name}':30} {f'{text}{origin}'.strip()}")
                 if groups and group != "experiment":

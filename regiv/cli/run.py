@@ -6,14 +6,11 @@ examples:
   regiv run experiment=limit_laws
 
 what to simulate (each can be swept; `regiv list` names the options, `regiv list dgp` their settings):
-  dgp=sine  n=500  seed=1  estimator=tikhonov  tuning=auto  operator=  interval=bootstrap
-  bands=true|false     confidence bands; on by default for operator=conditional
-  band=NAME            their method
-  level=0.95           of bands and intervals
-  roughness=M          the bound on the root mean square of phi'' that they rest on; or design
-  lipschitz=C          add the set estimate
-  common_draws=true    the same random numbers across the design's settings
-  experiment=NAME      a named study; case=NAME picks one of its cases
+  dgp=sine  n=500  seed=1  estimator=tikhonov
+{specification}
+  roughness=design   the design's own bound
+  common_draws=true  the same random numbers across the design's settings
+  experiment=NAME    a named study; case=NAME picks one of its cases
 
 how much, and where:
   replications=1000
@@ -43,6 +40,7 @@ from regiv.experiments import sweep_points
 from regiv.experiments.publish import publish
 from regiv.experiments.study import compose_study
 from regiv.options import catalogue, composing
+from regiv.pipeline.specification import help_lines
 from regiv.simulate.cell import Cell
 from regiv.simulate.plan import prepare
 from regiv.simulate.replay import replay
@@ -50,7 +48,8 @@ from regiv.simulate.runner import complete, results_of
 
 
 def main(items: Sequence[str]) -> int:
-    return run(arguments.parse("run", items, __doc__, text=arguments.OF_A_STUDY, sweeps=True))
+    manual = __doc__.format(specification=help_lines())
+    return run(arguments.parse("run", items, manual, text=arguments.OF_A_STUDY, sweeps=True))
 
 
 def run(given: arguments.Arguments) -> int:

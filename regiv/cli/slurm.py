@@ -1,4 +1,4 @@
-"""Hands each unfinished cell to Slurm as a job, through submitit, with the settings of Hydra's launcher."""
+"""Hands the unfinished cells on each design and n to Slurm as one job, through submitit."""
 
 import contextlib
 import importlib.util
@@ -15,7 +15,8 @@ from typing import Any
 from regiv.core.validation import InputError, RunStopped
 from regiv.options.composing import Composer, quoted
 from regiv.simulate.execution.backends import Local
-from regiv.simulate.runner import Goal, Work, complete
+from regiv.simulate.runner import Goal, complete
+from regiv.simulate.units import Work, on_the_same_samples
 
 Launcher = Callable[[Sequence[Work], Goal, int | None], int]
 
@@ -39,10 +40,10 @@ class _Job:
     goal: Goal
     cores: int
 
-    def __call__(self, work: Work) -> int:
-        return complete([work], self.goal, Local(self.cores))
+    def __call__(self, work: Sequence[Work]) -> int:
+        return complete(work, self.goal, Local(self.cores))
 
-    def checkpoint(self, work: Work) -> Any:
+    def checkpoint(self, work: Sequence[Work]) -> Any:
         """What submitit requeues after a preemption or, given `max_num_timeout`, a time limit."""
         import submitit
 
@@ -82,7 +83,7 @@ def _computed(job: Any) -> int | None:
     return None
 
 
-def _run_jobs(cluster: str, settings: dict[str, Any], pending: Sequence[Work], job: _Job) -> int:
+def _run_jobs(cluster: str, settings: dict[str, Any], pending: Sequence[Sequence[Work]], job: _Job) -> int:
     import submitit
 
     logging.getLogger("submitit").setLevel(logging.CRITICAL)
@@ -137,7 +138,8 @@ def launch(composer: Composer, overrides: Sequence[str], out: Path) -> Launcher 
         raise InputError(f"hydra/launcher={name} needs Slurm, and there is no sbatch on this machine")
 
     def run_jobs(work: Sequence[Work], goal: Goal, jobs: int | None) -> int:
-        pending = [item for item in work if item.missing() or goal.precision]
+        unfinished = [item for item in work if item.missing() or goal.precision]
+        pending = [[unfinished[cell] for cell in cells] for cells in on_the_same_samples(unfinished)]
         # A job must keep to the cores that it was given, not those that its node has.
         job = _Job(goal, jobs or settings.get("cpus_per_task") or 1)
         return _run_jobs(cluster, dict(settings), pending, job) if pending else 0

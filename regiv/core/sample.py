@@ -1,7 +1,7 @@
 """One sample, as a design draws it or a user gives it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
@@ -35,13 +35,15 @@ def as_columns(values: NDArray[Any]) -> NDArray[Any]:
 
 def _rows(name: str, values: object, n: int) -> Array:
     array = finite_array(name, values)
+    if n and array.shape == (n,):
+        return array
     if array.ndim not in (1, 2) or len(array) != n or not array.size:
         raise InputError(f"{name} has shape {array.shape}; expected ({n},) or ({n}, columns), to match y")
     return array[:, 0] if array.ndim == 2 and array.shape[1] == 1 else array
 
 
 def _is_text(values: NDArray[Any]) -> bool:
-    return values.ndim == 1 and values.dtype.kind in "UO" and all(isinstance(item, str) for item in values)
+    return values.dtype.kind in "UO" and values.ndim == 1 and all(isinstance(item, str) for item in values)
 
 
 def checked_grid(name: str, values: object) -> Array:
@@ -161,7 +163,14 @@ class Sample:
     def copy(self) -> "Sample":
         """With arrays of its own, which can be changed in place without touching this one's."""
         copied = object.__new__(Sample)
-        vars(copied).update({k: v.copy("K") if type(v) is np.ndarray else v for k, v in vars(self).items()})
+        own = vars(copied)
+        own.update(vars(self))
+        for name in _ARRAYS:
+            if own[name] is not None:
+                own[name] = own[name].copy("K")
+        # What was worked out from the arrays would not follow a change to them.
+        for name in own.keys() - _FIELDS if len(own) > len(_FIELDS) else ():
+            del own[name]
         return copied
 
     @property
@@ -174,9 +183,8 @@ class Sample:
         return self.w is None or np.array_equal(self.w, self.z)
 
     @property
-    def is_functional(self) -> bool:
-        """Whether z is a curve or a long vector, and not one or two scalar regressors."""
-        return self.z.ndim == 2 and self.z.shape[1] > 2
+    def regressor_count(self) -> int:
+        return 1 if self.z.ndim == 1 else int(self.z.shape[1])
 
     @cached_property
     def relative_weights(self) -> Array | None:
@@ -220,3 +228,7 @@ class Sample:
         """The rows in blocks that fit in memory at this width, with each cluster's rows together."""
         order = self._by_cluster
         return [part if order is None else order[part] for part in blocks(len(self.y), width)]
+
+
+_FIELDS = frozenset(field.name for field in fields(Sample))
+_ARRAYS = ("y", "z", "w", "controls", "w_grid", "weights", "cluster", "absorb")

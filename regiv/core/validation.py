@@ -36,7 +36,9 @@ def check_whole(
         return
     if not (_is_number(value) and minimum <= value <= maximum and float(value).is_integer()):
         expected = f"of at least {minimum}" if maximum == math.inf else f"from {minimum} to {maximum:,}"
-        raise InputError(f"{name}={value!r}: expected a whole number {expected}{', or inf' * infinite}")
+        raise InputError(
+            f"{name}={value!r}: expected a whole number {expected}{', or inf' if infinite else ''}"
+        )
 
 
 def check_number(
@@ -73,4 +75,4 @@ def suggest(word: str, known: Iterable[str]) -> str:
         return f"did you mean {nearest[0]}?"
     if not names:
         return "there are none"
-    return f"choose from {', '.join(names[:20])}{', ...' * (len(names) > 20)}"
+    return f"choose from {', '.join(names[:20])}{', ...' if len(names) > 20 else ''}"

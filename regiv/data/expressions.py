@@ -95,7 +95,8 @@ class Expression:
         )
         of_categories = [v for v in map(_bare, factors) if v and columns[v].dtype.kind == "O"]
         others = [ast.unparse(node) for node in factors if _bare(node) not in of_categories]
-        formula = "*".join([f"I(1.0*({')*('.join(others)}))"] * bool(others) + of_categories)
+        numeric = [f"I(1.0*({')*('.join(others)}))"] if others else []
+        formula = "*".join(numeric + of_categories)
         matrix = formulaic.model_matrix(
             self._learnt or formula, columns, context=_MORE_FUNCTIONS, na_action="ignore"
         )

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from regiv.core.grids import Array
+from regiv.core.model import Model
 from regiv.core.validation import InputError
 from regiv.data.coding import place
 
@@ -42,15 +43,15 @@ def _outlier(values: Array, name: str, frame: pd.DataFrame) -> Outlier | None:
     return Outlier(
         gap,
         f"column {name!r} has {values[row]:g} at "
-        f"{place(frame, row)}{f' and the like in {more:,} more' * bool(more)}, "
+        f"{place(frame, row)}{f' and the like in {more:,} more' if more else ''}, "
         f"far from its other values, which lie between {rest.min():g} and {rest.max():g}",
     )
 
 
-def remarks(frames: dict[str, pd.DataFrame], values: dict[str, Array]) -> list[str]:
+def remarks(frames: dict[str, pd.DataFrame], values: dict[str, Array], model: Model) -> list[str]:
     """For the outcome and for scalar regressors. A regressor's may leave nothing to fit, and is refused."""
     found = []
-    for role in ("z", "y") if values["z"].shape[1] <= 2 else ("y",):
+    for role in ("y",) if model.has_coefficients else ("z", "y"):
         for name, column in zip(frames[role], values[role].T, strict=True):
             if outlier := _outlier(column, str(name), frames[role]):
                 if role == "z" and outlier.gap > _UNUSABLE_GAP:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from regiv.core.blocks import blocks
 from regiv.core.grids import Array
+from regiv.core.model import Model
 from regiv.core.sample import Sample
 from regiv.core.validation import InputError
 from regiv.data import outliers, sampling, stata_labels
@@ -73,7 +74,7 @@ def _rows_used(frames: dict[str, pd.DataFrame]) -> tuple[dict[str, pd.DataFrame]
                 raise InputError(f"column {empty.idxmax()!r} has no values")
         raise InputError(
             f"too few rows: {complete.sum()} of {len(complete)} have a value in every column used"
-            f"{' and a positive weight' * ('weights' in frames)}, and a fit needs at least {MIN_ROWS}"
+            f"{' and a positive weight' if 'weights' in frames else ''}, and a fit needs at least {MIN_ROWS}"
         )
     alone = sampling.singletons(frames["absorb"][complete]) if "absorb" in frames else np.zeros(1, dtype=bool)
     complete[complete] &= ~alone
@@ -124,7 +125,7 @@ def _check_roles_differ(values: dict[str, Array], names: dict[str, list[str]]) -
 
 
 def _check_effects_leave_something(
-    sample: Sample, values: dict[str, Array], names: dict[str, list[str]]
+    sample: Sample, model: Model, values: dict[str, Array], names: dict[str, list[str]]
 ) -> None:
     effects = " and ".join(names["absorb"])
     if sample.fixed_effects and sample.n - sample.fixed_effects.count() < MIN_ROWS:
@@ -135,17 +136,17 @@ def _check_effects_leave_something(
         within, means = sample.within(columns.__getitem__), sample.mean(columns)
         left = sum(((within(part) - means) ** 2).sum(axis=0) for part in blocks(*columns.shape)) / sample.n
         absorbed = left < 1e-14 * columns.var(axis=0)
-        if absorbed.all() or (absorbed.any() and not (sample.is_functional and role in ("z", "w"))):
+        if absorbed.all() or (absorbed.any() and not (model.has_coefficients and role in ("z", "w"))):
             raise InputError(
                 f"{role}: column {names[role][absorbed.argmax()]!r} is absorbed by the effects of "
                 f"{effects}; leave it out"
             )
 
 
-def prepare(roles: Roles, lags: int | str | None, quadrature: str | None) -> Variables:
+def prepare(roles: Roles, model: Model, lags: int | str | None, quadrature: str | None) -> Variables:
     _check_roles(roles)
     (frames, singletons), categorical = _rows_used(roles.frames), roles.categorical
-    functional = frames["z"].shape[1] > 2
+    functional = model.has_coefficients
     codings: dict[str, Coding] = {
         role: Coding(frames[role], categorical, indicators=role == "controls" or functional)
         for role in ("w", "controls")
@@ -176,7 +177,7 @@ def prepare(roles: Roles, lags: int | str | None, quadrature: str | None) -> Var
         absorb=np.column_stack(factors) if factors else None,
     )
     if factors:
-        _check_effects_leave_something(sample, values, names)
+        _check_effects_leave_something(sample, model, values, names)
     return Variables(
         sample,
         names,
@@ -184,6 +185,6 @@ def prepare(roles: Roles, lags: int | str | None, quadrature: str | None) -> Var
         len(roles.frames["y"]) - sample.n - singletons,
         singletons,
         codings.get("controls"),
-        outliers.remarks(frames, values),
+        outliers.remarks(frames, values, model),
         [text for role in values for text in stata_labels.remarks(frames[role], roles.value_labels)],
     )

@@ -57,7 +57,7 @@ class Sine:
         check_whole("dgp.J", self.J, 1, infinite=True)
         check_number("dgp.noise", self.noise, 0, closed=True)
 
-    @property
+    @functools.cached_property
     def _terms(self) -> int:
         return int(min(self.J, _MAX_TERMS))
 

@@ -1,75 +1,64 @@
-"""Many small samples at once, since for them numpy's cost per call exceeds the arithmetic.
+"""The first two stages of every estimate, features and decomposition, which estimators share."""
 
-A batch gives the numbers of `Spectral.fit`, to the last bit. It stands in for regiv's own classes alone,
-as a subclass may override what it skips.
-"""
+from collections.abc import Hashable, Sequence
+from typing import cast
 
-from collections.abc import Sequence
-
-import numpy as np
-
-from regiv.core.features import Features
+from regiv.core.cache import Cache
+from regiv.core.features import Features, Operator
 from regiv.core.grids import Array
 from regiv.core.sample import Sample
-from regiv.estimators.filters import Tikhonov
-from regiv.estimators.spectral import Spectral, SpectralFit
-from regiv.estimators.tuning.candidates import (
-    Residual,
-    best_candidate,
-    descending_candidates,
-    residual_criterion,
-)
-from regiv.inference.estimate import Estimate, Request
-from regiv.inference.problem import Problem, Spectrum
+from regiv.core.stacking import is_built_in
+from regiv.inference.decomposition import decompose
+from regiv.inference.problem import Problem
+
+# Larger batches save no more time, and take memory.
+_MOST_ROWS, _MOST_SAMPLES = 2**16, 128
 
 
-def batch_size(estimator: object, n: int) -> int:
-    """How many samples are worth fitting together; their features should stay in the cache."""
-    if type(estimator) is Spectral and "spectra" in vars(type(estimator.operator)):
-        return min(max(2**16 // n, 1), 128)
-    return 1
+def _stacks_features(operator: object) -> bool:
+    """Features whose rank depends on the data cannot be made for several samples at once."""
+    return is_built_in(operator) and hasattr(operator, "features_together")
 
 
-def fit_together(
-    estimator: Spectral, samples: Sequence[Sample], requests: Sequence[Request]
-) -> list[Estimate]:
-    """For samples of one size, and requests that differ only in their random streams."""
-    if any(not (s.weights is None and s.cluster is None and s.absorb is None) for s in samples):
-        return list(map(estimator.fit, samples, requests))
-    grid, candidates = requests[0].grid, _shared_candidates(estimator, requests[0])
-    estimates: dict[int, Estimate] = {}
-    for indexes, features, spectra in estimator.operator.spectra(samples, grid):  # type: ignore[attr-defined]
-        if candidates is not None:
-            estimates.update(zip(indexes, _curves(features, spectra, candidates, grid), strict=True))
-            continue
-        for index, own, *spectrum in zip(indexes, features, *spectra, strict=True):
-            problem = Problem(own, Spectrum(*spectrum))
-            fitted = SpectralFit.tuned(problem, grid, estimator.filter, estimator.tuning)
-            estimates[index] = estimator.estimate(fitted, requests[index])
-    return [estimates[index] for index in range(len(samples))]
+def batch_size(operator: object, n: int) -> int:
+    """How many samples are worth estimating together."""
+    return min(max(_MOST_ROWS // n, 1), _MOST_SAMPLES) if _stacks_features(operator) else 1
 
 
-def _shared_candidates(estimator: Spectral, request: Request) -> Array | None:
-    """Those of the paper's estimator, where all samples have the same and only curves are asked for."""
-    rule = estimator.tuning
-    if any(request.methods or estimator.methods) or request.integrals or request.lipschitz:
-        return None
-    if type(estimator.filter) is Tikhonov and type(rule) is Residual and rule.alpha_max and rule.alpha_min:
-        return descending_candidates(rule.alpha_max, rule.alpha_min, rule.points)
-    return None
+class Batch:
+    """Samples of one size, and what has been computed from them. A single sample is a batch of one.
+
+    Built-in operators are told apart by their settings. Users' need not be comparable, so a batch serves
+    only one of those.
+    """
+
+    def __init__(self, samples: Sequence[Sample]) -> None:
+        self.samples, self.cache = samples, Cache()
+
+    def alone(self, index: int) -> "Batch":
+        """One of the samples, for a stage that takes them one at a time."""
+        if len(self.samples) == 1:
+            return self
+        return self.cache.get(index, lambda: Batch([self.samples[index]]))
+
+    def features(self, operator: Operator, grid: Array) -> list[Features]:
+        def make() -> list[Features]:
+            if _stacks_features(operator):
+                return list(operator.features_together(self.samples, grid))  # type: ignore[attr-defined]
+            return [operator.features(sample, grid) for sample in self.samples]
+
+        return self.cache.get(_key("features", operator, grid), make)
+
+    def problems(self, operator: Operator, grid: Array) -> list[Problem]:
+        def make() -> list[Problem]:
+            features = self.features(operator, grid)
+            known = [moments for own in features if (moments := own.cross_moments()) is not None]
+            if len(known) < len(features):
+                return list(map(Problem, features))
+            return list(map(Problem, features, decompose(known)))
+
+        return self.cache.get(_key("problems", operator, grid), make)
 
 
-def _curves(
-    features: Sequence[Features], spectra: Spectrum, candidates: Array, grid: Array
-) -> list[Estimate]:
-    """V g(s^2) s c, with a row for each sample."""
-    s, c, _, V = spectra
-    eigenvalues = s * s
-    criteria = residual_criterion(eigenvalues[:, None], c[:, None], Tikhonov(), candidates)
-    choices = [best_candidate(candidates, criterion) for criterion in criteria]
-    gain = Tikhonov().gain(eigenvalues, np.array([[choice.alpha] for choice in choices]))
-    coefficients = (V @ (gain * s * c)[:, :, None])[:, :, 0]
-    return [
-        Estimate(own.at(grid)(row), choice.alpha, statistics=choice.statistics)
-        for own, row, choice in zip(features, coefficients, choices, strict=True)
-    ]
+def _key(stage: str, operator: Operator, grid: Array) -> Hashable:
+    return stage, cast(Hashable, operator) if is_built_in(operator) else None, grid.tobytes()

@@ -10,6 +10,7 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 
 from regiv.core.grids import Array
+from regiv.core.stacking import is_built_in
 from regiv.core.validation import InputError, check_positive, check_whole
 
 
@@ -77,6 +78,13 @@ class Cutoff:
 
     def gain(self, eigenvalues: Array, alpha: Array | float) -> Array:
         return (eigenvalues >= alpha) / np.maximum(eigenvalues, alpha)
+
+
+def stacked_gains(spectral_filter: Filter, eigenvalues: Array, alphas: Array) -> Array:
+    """(samples, alphas, eigenvalues), from a row of each for each sample."""
+    if is_built_in(spectral_filter):
+        return spectral_filter.gain(eigenvalues[:, None], alphas[:, :, None])
+    return np.array(list(map(spectral_filter.gain, eigenvalues, alphas[:, :, None])))
 
 
 def alpha_per_eigenvalue(spectral_filter: Filter, eigenvalues: Array) -> float:

@@ -72,11 +72,9 @@ class IdentifiedSet:
         return diameter_bound(self.operator, self.critical_value**0.5, self.lipschitz)
 
 
-def with_set_estimate(estimate: Estimate, sample: Sample, request: Request) -> Estimate:
-    """Adds the band `set` and the statistic `diameter_bound`, if the request has a `lipschitz`."""
-    if not request.lipschitz:
-        return estimate
-    bound = IdentifiedSet.estimate(sample, request.grid, request.lipschitz, request.level).diameter_bound
+def with_set_estimate(estimate: Estimate, sample: Sample, request: Request, lipschitz: float) -> Estimate:
+    """Adds the band `set` and the statistic `diameter_bound`."""
+    bound = IdentifiedSet.estimate(sample, request.grid, lipschitz, request.level).diameter_bound
     return dataclasses.replace(
         estimate,
         bands={**estimate.bands, "set": Band(estimate.curve - bound, estimate.curve + bound)},

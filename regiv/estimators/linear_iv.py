@@ -1,31 +1,52 @@
 """Two-stage least squares, the baseline."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from regiv.core.grids import Array
 from regiv.core.sample import Sample
 from regiv.core.validation import check_choice, check_number, when_set
+from regiv.estimators.batch import Batch
 from regiv.estimators.operators.two_stage.features import TwoStageFeatures
 from regiv.estimators.operators.two_stage.scalar_regressors import ScalarFeatures
 from regiv.estimators.operators.two_stage.vector_regressors import CoefficientFeatures
-from regiv.estimators.pilot import LinearFit
+from regiv.estimators.staged import StagedEstimator
 from regiv.inference.bands.honest import Honest
 from regiv.inference.bands.plug_in import PlugIn
-from regiv.inference.estimands import answer
 from regiv.inference.estimate import Estimate, Methods, Request
-from regiv.inference.fitted import Fitted
+from regiv.inference.fitted import Fitted, Pilot
 from regiv.inference.problem import Problem
 from regiv.inference.wald_test import with_wald_test
 
 
-def linear_features(sample: Sample, grid: Array, textbook: bool) -> TwoStageFeatures:
-    if sample.is_functional:
-        return CoefficientFeatures(sample, grid, textbook)
-    return ScalarFeatures(sample, grid, textbook=textbook)
+@dataclass(frozen=True)
+class LinearOperator:
+    """z and w as they are. phi is then the coefficients of z's columns, or else the line that they give."""
+
+    has_coefficients: bool
+    textbook: bool
+
+    def features(self, sample: Sample, grid: Array) -> TwoStageFeatures:
+        if self.has_coefficients:
+            return CoefficientFeatures(sample, grid, self.textbook)
+        return ScalarFeatures(sample, grid, textbook=self.textbook)
+
+
+class LinearFit(Fitted):
+    """Of features that have nothing to penalise."""
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem, np.zeros(len(problem.s)))
+
+    @property
+    def pilot(self) -> Pilot:
+        return Pilot(self, 0.0)
 
 
 @dataclass(frozen=True)
-class LinearIV:
+class LinearIV(StagedEstimator):
     """Two-stage least squares: linear in z, with the columns of w as they are for instruments.
 
     robust: take out the bias of many instruments where it matters, and give intervals that hold however
@@ -44,13 +65,17 @@ class LinearIV:
     def methods(self) -> Methods:
         return Methods(interval=Honest() if self.robust else PlugIn())
 
-    def solve(self, sample: Sample, grid: Array) -> Fitted:
-        features = linear_features(sample, grid, textbook=not self.robust)
-        if self.robust and features.slopes.free < len(features.slopes.strength):
-            # The correction has nothing to go on, and the intervals will be unbounded.
-            features = linear_features(sample, grid, textbook=True)
-        return LinearFit(Problem(features))
+    def solve(self, batch: Batch, requests: Sequence[Request]) -> list[Fitted]:
+        return [self._solution(batch.alone(index), request) for index, request in enumerate(requests)]
 
-    def fit(self, sample: Sample, request: Request) -> Estimate:
-        estimate = answer(self.solve(sample, request.grid), request, self.methods)
+    def _solution(self, alone: Batch, request: Request) -> Fitted:
+        has_coefficients = request.model_of(alone.samples[0]).has_coefficients
+        (problem,) = alone.problems(LinearOperator(has_coefficients, not self.robust), request.grid)
+        if self.robust and not problem.has_every_slope:
+            # The correction has nothing to go on, and the intervals will be unbounded.
+            (problem,) = alone.problems(LinearOperator(has_coefficients, textbook=True), request.grid)
+        return LinearFit(problem)
+
+    def infer(self, fitted: Fitted, request: Request) -> Estimate:
+        estimate = super().infer(fitted, request)
         return estimate if self.tested is None else with_wald_test(estimate, self.tested, request.level)

@@ -1,48 +1,27 @@
-"""The fit that an honest band measures noise and roughness by, whatever estimator the band is for."""
+"""The pilot fit by which an honest band measures noise and roughness, whatever estimator the band is for."""
 
 import functools
 
 import numpy as np
 
 from regiv.core.grids import Array
-from regiv.core.sample import Sample
+from regiv.estimators.batch import Batch
 from regiv.estimators.filters import Tikhonov
-from regiv.estimators.guided.posterior import GuidedFit
-from regiv.estimators.operators.conditional import EVENNESS, Conditional
+from regiv.estimators.guided.estimator import Guided
+from regiv.estimators.linear_iv import LinearFit, LinearOperator
 from regiv.estimators.operators.controls import Collinear
 from regiv.estimators.operators.two_stage.vector_regressors import SmoothCurveFeatures
 from regiv.estimators.tuning.auto import Auto
 from regiv.inference.fitted import Fitted, Pilot
 from regiv.inference.problem import Problem
 
-
-class LinearFit(Fitted):
-    """Of features that have nothing to penalise."""
-
-    def __init__(self, problem: Problem) -> None:
-        super().__init__(problem, np.zeros(len(problem.s)))
-
-    @property
-    def pilot(self) -> Pilot:
-        return Pilot(self, 0.0)
-
-
-def _has_every_slope(problem: Problem) -> bool:
-    """No bound on roughness makes up for one that the instruments leave open."""
-    slopes = problem.features.slopes
-    return slopes.free == len(slopes.strength)
-
-
-def pilot_of(problem: Problem) -> Pilot | None:
-    """For scalar regressors: the guided fit."""
-    if not _has_every_slope(problem):
-        return None
-    return (GuidedFit(problem) if len(problem.V) else LinearFit(problem)).pilot
+# Through fewer, any coefficients lie on a line.
+_FEWEST_POINTS_ON_A_CURVE = 3
 
 
 def _pilot_for_curves(problem: Problem) -> Pilot | None:
     """Tikhonov's fit. Its roughness, doubled since it is shrunken, is no more than a value to try."""
-    if not _has_every_slope(problem):
+    if not problem.has_every_slope:
         return None
     gain: Array = np.zeros(len(problem.s))
     if problem.rank:
@@ -52,12 +31,20 @@ def _pilot_for_curves(problem: Problem) -> Pilot | None:
     return Pilot(fitted, 2 * float(roughness))
 
 
-def standard_pilot(sample: Sample, grid: Array, of_curves: bool) -> Pilot | None:
-    """For a fit on any other features."""
-    try:
-        if of_curves:
-            return _pilot_for_curves(Problem(SmoothCurveFeatures(sample, grid)))
-        return pilot_of(Problem(Conditional(evenness=EVENNESS).features(sample, grid)))
-    except Collinear:
-        # The fit's own features have already refused collinear controls.
-        return None
+def standard_pilot(batch: Batch, grid: Array, of_curves: bool, index: int) -> Pilot | None:
+    """For one of the batch's samples: the guided fit, unless z is a curve."""
+    alone = batch.alone(index)
+
+    def make() -> Pilot | None:
+        try:
+            if of_curves and len(grid) < _FEWEST_POINTS_ON_A_CURVE:
+                (problem,) = alone.problems(LinearOperator(has_coefficients=True, textbook=False), grid)
+                return LinearFit(problem).pilot if problem.has_every_slope else None
+            if of_curves:
+                return _pilot_for_curves(Problem(SmoothCurveFeatures(alone.samples[0], grid)))
+            return Guided().solution(alone, grid).pilot
+        except Collinear:
+            # The fit's own features have already refused collinear controls.
+            return None
+
+    return alone.cache.get(("pilot", of_curves, grid.tobytes()), make)

@@ -3,11 +3,11 @@
 The rule follows Chen, Christensen and Kankanala's for the uniform norm. docs/methods.md gives its steps.
 """
 
+import functools
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -16,11 +16,12 @@ from regiv.core.features import LinearMap
 from regiv.core.grids import Array
 from regiv.core.sample import Sample
 from regiv.core.validation import InputError, check_choice, check_whole
+from regiv.estimators.batch import Batch
 from regiv.estimators.operators.sieve import SieveFeatures
 from regiv.estimators.pilot import standard_pilot
+from regiv.estimators.staged import StagedEstimator
 from regiv.inference.bands.honest import Honest
-from regiv.inference.estimands import answer
-from regiv.inference.estimate import Estimate, Methods, Request
+from regiv.inference.estimate import Methods, Request
 from regiv.inference.fitted import Fitted, Pilot
 from regiv.inference.problem import Problem
 
@@ -31,6 +32,9 @@ _LEAST_CORRELATION = 1e-7
 
 
 class SeriesFit(Fitted):
+    make_pilot: Callable[[], Pilot | None]
+    """Is given to the fit that is chosen."""
+
     def __init__(self, features: SieveFeatures, segments: int) -> None:
         problem = Problem(features)
         kept = problem.s > _LEAST_CORRELATION
@@ -42,10 +46,9 @@ class SeriesFit(Fitted):
     def statistics(self) -> dict[str, float]:
         return {"segments": self.segments}
 
-    @cached_property
+    @property
     def pilot(self) -> Pilot | None:
-        z = self.features.sample.z
-        return standard_pilot(self.features.sample, np.array([z.min(), z.max()]), of_curves=False)
+        return self.make_pilot()
 
 
 def _influences(fits: Sequence[SeriesFit]) -> Iterator[Array]:
@@ -82,7 +85,7 @@ def _contrasts(fits: Sequence[SeriesFit], points: Array, rng: np.random.Generato
 
 
 @dataclass(frozen=True)
-class Series:
+class Series(StagedEstimator):
     """Two-stage least squares on B-splines in one regressor and in each instrument.
 
     segments: of the regressor's splines; by default the data choose among 1, 2, 4, ...
@@ -96,7 +99,6 @@ class Series:
     w_degree: int = 4
     knots: str = "uniform"
 
-    methods: ClassVar[Methods] = Methods(interval=Honest())
     obeys: ClassVar[tuple[str, ...]] = ("roughness",)
 
     def __post_init__(self) -> None:
@@ -106,6 +108,10 @@ class Series:
         check_choice("estimator.knots", self.knots, ["uniform", "quantiles"])
         if self.w_segments and not self.segments:
             raise InputError("estimator.w_segments needs estimator.segments; left out, the data choose both")
+
+    @property
+    def methods(self) -> Methods:
+        return Methods(interval=Honest())
 
     def _with(self, sample: Sample, segments: int, degree: int) -> SeriesFit:
         of_w = int(self.w_degree), int(self.w_segments or 4 * segments)
@@ -129,7 +135,7 @@ class Series:
             yield fit
             segments *= 2
 
-    def solve(self, sample: Sample, rng: np.random.Generator) -> SeriesFit:
+    def _chosen(self, sample: Sample, rng: np.random.Generator) -> SeriesFit:
         if self.segments:
             fit = self._with(sample, int(self.segments), int(self.degree))
             if not fit.least_correlation:
@@ -151,5 +157,14 @@ class Series:
             (fit for fit, own in zip(fits[:-1], largest, strict=False) if own.max() <= threshold), fits[-2]
         )
 
-    def fit(self, sample: Sample, request: Request) -> Estimate:
-        return answer(self.solve(sample, request.rng), request, self.methods)
+    def solve(self, batch: Batch, requests: Sequence[Request]) -> list[Fitted]:
+        if requests[0].model_of(batch.samples[0]).has_coefficients:
+            raise InputError(
+                "estimator=series is for model=nonparametric, and takes one scalar regressor; use tikhonov"
+            )
+        fits: list[Fitted] = []
+        for index, (sample, request) in enumerate(zip(batch.samples, requests, strict=True)):
+            fit = self._chosen(sample, request.rng)
+            fit.make_pilot = functools.partial(standard_pilot, batch, request.grid, False, index)
+            fits.append(fit)
+        return fits

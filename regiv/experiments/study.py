@@ -13,13 +13,15 @@ from regiv.experiments import sweep_points
 from regiv.experiments.exhibits.exhibit import ExhibitMaker
 from regiv.experiments.publish import publish
 from regiv.options import composing
+from regiv.pipeline.specification import LISTS
 from regiv.reporting.presentation import SETTINGS, Presentation
 from regiv.results.measures.scores import check_metrics
 from regiv.results.results import Results
 from regiv.simulate.cell import Cell
 from regiv.simulate.execution.backends import Backend, Local
 from regiv.simulate.plan import prepare
-from regiv.simulate.runner import Goal, Work, complete, open_work, results_of
+from regiv.simulate.runner import Goal, complete, open_work, results_of
+from regiv.simulate.units import Work
 
 _SHARED = ("replications", "precision", "timeout", "jobs", "backend", "out", "replay", *SETTINGS)
 
@@ -87,7 +89,7 @@ def compose_study(
     if "metric" in first.names and not metrics:
         metrics = {first.names["metric"]: sweep_points.part(first, "metric")}
     exhibits = sweep_points.several(composer, "exhibit", literal.get("exhibit", ()), everything)
-    if "exhibit" in first.names and not cells[0].analysis:
+    if "exhibit" in first.names and not cells[0].exhibit:
         exhibits = {first.names["exhibit"]: sweep_points.part(first, "exhibit")} | exhibits
     study = Study(
         cells,
@@ -99,7 +101,7 @@ def compose_study(
         metrics,
         exhibits,
         presentation,
-        asked=[item.partition("=")[0].partition(".")[0] for item in overrides],
+        asked=[item.partition("=")[0].partition(".")[0] for item in overrides if item != "interval=auto"],
     )
     return study, first
 
@@ -118,7 +120,7 @@ def experiment(
         key: _listed(settings.pop(key)) for key in ("metric", "exhibit") if key in settings
     }
     literal |= {key: settings.pop(key) for key in SETTINGS if key in settings}
-    given = [f"experiment={name}"] * (name is not None) + list(overrides)
-    given += [f"{key}={composing.as_override(value)}" for key, value in settings.items()]
+    given = list(overrides) if name is None else [f"experiment={name}", *overrides]
+    given += [f"{key}={composing.as_override(value, key not in LISTS)}" for key, value in settings.items()]
     with composing.session() as composer:
         return compose_study(composer, given, True, literal | ({} if out is None else {"out": out}))[0]

@@ -8,36 +8,24 @@ from regiv.core.validation import InputError
 from regiv.options import catalogue
 from regiv.options.building import build
 from regiv.options.composing import Composer, Point
+from regiv.pipeline.specification import PARTS, VALUES
 from regiv.reporting.presentation import SETTINGS
 from regiv.simulate.cell import Cell
 from regiv.simulate.identity.settings import option_name
 
-CELL_KEYS = (
-    "dgp",
-    "n",
-    "seed",
-    "estimator",
-    "tuning",
-    "operator",
-    "interval",
-    "band",
-    "bands",
-    "level",
-    "roughness",
-    "lipschitz",
-    "common_draws",
-)
+_CELL_VALUES = ("n", "seed", "common_draws", *VALUES)
+CELL_KEYS = ("dgp", *PARTS, *_CELL_VALUES)
 
 
 def part(point: Point, group: str) -> Any:
     return build(group, point.names.get(group, ""), point.config.get(group))
 
 
-def operator(composer: Composer, point: Point, default_name: Callable[[], str]) -> Any:
+def operator(composer: Composer, point: Point, usual: Callable[[], object]) -> Any:
     """operator.* settings may come without operator=; they are then the default operator's."""
     if "operator" in point.names or "operator" not in point.config:
         return part(point, "operator")
-    (default,) = composer.expand([f"operator={default_name()}"])
+    (default,) = composer.expand([f"operator={option_name(usual())}"])
     return build("operator", default.names["operator"], default.config["operator"] | point.config["operator"])
 
 
@@ -45,13 +33,10 @@ def cell(composer: Composer, point: Point, presentation: Mapping[str, Any] | Non
     config, exhibit = point.config, point.names.get("exhibit", "")
     is_built_in = exhibit in catalogue.built_in("exhibit")
     built = Cell(
-        **{group: part(point, group) for group in ("dgp", "estimator", "tuning", "interval", "band")},
-        **{
-            key: config[key]
-            for key in ("n", "seed", "bands", "level", "roughness", "lipschitz", "common_draws")
-        },
+        **{group: part(point, group) for group in ("dgp", *PARTS) if group != "operator"},
+        **{key: config[key] for key in _CELL_VALUES},
         names=point.names,
-        analysis=exhibit if is_built_in and not catalogue.hides_built_in("exhibit", exhibit) else None,
+        exhibit=exhibit if is_built_in and not catalogue.hides_built_in("exhibit", exhibit) else None,
         presentation=presentation or {},
         command=tuple(
             item
@@ -59,7 +44,7 @@ def cell(composer: Composer, point: Point, presentation: Mapping[str, Any] | Non
             if item.partition("=")[0].partition(".")[0] not in ("backend", "jobs", "out", *SETTINGS)
         ),
     )
-    chosen = operator(composer, point, lambda: option_name(built.resolve().operator))
+    chosen = operator(composer, point, built.usual_operator)
     return dataclasses.replace(built, operator=chosen)
 
 

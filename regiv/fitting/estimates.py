@@ -1,28 +1,37 @@
 """An estimate as tables, with what the summary and the figure say about it."""
 
+import contextlib
 import math
-import re
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from regiv.core.features import Operator
-from regiv.core.sample import as_columns, finite_array
+from regiv.core.model import Model
+from regiv.core.sample import as_columns
 from regiv.core.validation import InputError
 from regiv.data.variables import Variables
-from regiv.diagnostics.baselines import Baselines
+from regiv.estimators.batch import Batch
 from regiv.estimators.linear_iv import LinearIV
-from regiv.fitting.points import Points, as_rows, inside_the_data
-from regiv.inference.estimands import coefficient_name, control_name, derivative_name
-from regiv.inference.estimate import Estimate, Interval, Request
-from regiv.inference.fitted_curve import Model, RestrictedModel
+from regiv.fitting.effects import NO_INTERVAL, Effect, Kind, as_frame, contrast_name, effects_of
+from regiv.fitting.points import Points, contrast_points
+from regiv.inference.estimands import derivative_name
+from regiv.inference.estimate import Request
+from regiv.inference.fitted_curve import FittedCurve
 from regiv.inference.identification import identification
-from regiv.inference.problem import Problem
-from regiv.inference.shapes.restrictions import SHAPES
-from regiv.pipeline.defaults import SURELY_FEW
-from regiv.pipeline.resolution import Recipe
+from regiv.inference.shapes.restricted_curve import RestrictedCurve
+from regiv.pipeline.defaults import default_operator
+from regiv.pipeline.resolution import Resolved
+
+
+@contextlib.contextmanager
+def estimator_errors() -> Iterator[None]:
+    """An answer that is not finite fails one replication of a study. In a fit it is bad input."""
+    try:
+        yield
+    except FloatingPointError as error:
+        raise InputError(f"estimator: {error}") from None
 
 
 class Estimates:
@@ -31,95 +40,86 @@ class Estimates:
     def __init__(
         self,
         variables: Variables,
-        recipe: Recipe,
-        operator: Operator,
+        resolved: Resolved,
+        batch: Batch,
         points: Points,
-        model: Model,
-        is_functional: bool,
-        shape: str | None,
-        contrast: Any,
+        fitted_curve: FittedCurve,
     ) -> None:
-        self.shape, self.restricted = shape, RestrictedModel(model, SHAPES[shape]) if shape else None
-        self.model = self.restricted or model
-        request, estimate = model.request, self.model.estimate
-        self.variables, self.recipe, self.operator, self.estimate = variables, recipe, operator, estimate
-        self.n, self.dropped, self.alpha = variables.sample.n, variables.dropped, estimate.alpha
-        self.is_functional, self.diameter_bound = is_functional, estimate.statistics.get("diameter_bound")
+        self.variables, self.specification, self._pipeline = (
+            variables,
+            resolved.specification,
+            resolved.pipeline,
+        )
+        self.fitted_curve, self.estimate = fitted_curve, fitted_curve.estimate
+        self.restricted = fitted_curve if isinstance(fitted_curve, RestrictedCurve) else None
+        self.n, self.dropped, self.alpha = variables.sample.n, variables.dropped, self.estimate.alpha
+        self.model = Model(self.specification.model or "")
+        self.diameter_bound = self.estimate.statistics.get("diameter_bound")
         # What the instrument identifies is a fact about the data, so it is told for any estimator.
-        fitted = estimate.fitted
-        self.problem = fitted.problem if fitted else Problem(operator.features(variables.sample, points.all))
+        fitted, methods = self.estimate.fitted, self._pipeline.request.methods
+        self.problem = (
+            fitted.problem if fitted else batch.problems(default_operator(self.model), points.all)[0]
+        )
         self.identification = identification(self.problem)
-        self.band_method = request.methods.band if request.methods else None
-        self.is_linear = isinstance(recipe.estimator, LinearIV)
-        self._grid = points.all
+        self.band_method = methods.band if methods else None
+        self.is_linear_iv = isinstance(self.specification.estimator, LinearIV)
+        self.baselines = self._pipeline.baselines(batch)
 
         table = self._tabulate(points)
         if self.restricted:
-            table["unrestricted"] = model.estimate.curve
+            table["unrestricted"] = self.restricted.unrestricted.estimate.curve
         self.whole_curve = (
             table if len(points.drawn) == len(table) else table.iloc[points.drawn].reset_index(drop=True)
         )
         self.curve = (
             self.whole_curve if points.asked is None else table.iloc[points.asked].reset_index(drop=True)
         )
-        self.effects = self._effects(estimate)
-        if contrast is not None:
-            if not hasattr(contrast, "__len__") or len(contrast) != 2:
-                raise InputError(f"contrast={contrast}: expected two points, as in [12,16]")
-            row = self.contrast(*contrast)
-            self.effects = pd.DataFrame([*self.effects.to_dict("records"), {"name": row.name, **row}])
+        self.own_effects = effects_of(self.estimate, variables.names, self._pipeline.contrast)
+        self.effects = as_frame(self.own_effects)
 
     def contrast(self, a: Any, b: Any) -> pd.Series:
         """phi(`b`) - phi(`a`): its `estimate`, `lower`, `upper` and `se`."""
-        if self.is_functional:
+        if self.model.has_coefficients:
             raise InputError(
-                "contrast is for one or two regressors; with more, phi has a value for each column"
+                f"contrast is for one or two regressors; a {self.model} model has a value for each column"
             )
-        rows = finite_array("contrast", np.vstack([as_rows(point, self.variables) for point in (a, b)]))
-        if len(rows) != 2:
-            raise InputError("contrast takes two single points")
-        estimate, interval = self.model.contrast(inside_the_data(rows, self.variables))
-        first, second = (", ".join(f"{value:g}" for value in row) for row in rows)
-        return pd.Series({"estimate": estimate, **interval._asdict()}, name=f"phi({second}) - phi({first})")
+        points = contrast_points([a, b], self.variables)
+        with estimator_errors():
+            estimate, interval = self.fitted_curve.contrast(points, self._pipeline.contrast_method)
+        return pd.Series(
+            {"estimate": estimate, **(interval or NO_INTERVAL)._asdict()}, name=contrast_name(points)
+        )
 
     @cached_property
-    def baselines(self) -> Baselines:
-        sample = self.variables.sample
-        is_curve = self.is_functional and not self.is_linear and as_columns(sample.z).shape[1] > SURELY_FEW
-        return Baselines(sample, self._grid, self.recipe.level, is_curve)
-
-    @cached_property
-    def linear(self) -> dict[str, pd.DataFrame]:
-        """The effects by "2SLS" and by "OLS", where the data allow them."""
-        return {method: self._effects(estimate) for method, estimate in self.baselines.estimates.items()}
+    def linear_effects(self) -> dict[str, list[Effect]]:
+        """Those by "2SLS" and by "OLS", where the data allow them."""
+        estimates = self.baselines.estimates
+        return {method: effects_of(own, self.variables.names) for method, own in estimates.items()}
 
     @property
-    def linear_slopes(self) -> pd.DataFrame:
-        """Those of `linear`, in one frame."""
-        names = self.variables.names["z"]
-        rows = [
-            {**row, "name": f"{method} slope in {name}"}
-            for method, effects in self.linear.items()
-            for name, row in zip(names, effects.to_dict("records"), strict=False)
+    def linear(self) -> dict[str, pd.DataFrame]:
+        return {method: as_frame(effects) for method, effects in self.linear_effects.items()}
+
+    @property
+    def linear_slopes(self) -> list[Effect]:
+        return [
+            effect._replace(kind=Kind.LINEAR_SLOPE, method=method)
+            for method, effects in self.linear_effects.items()
+            for effect in effects
+            if effect.kind is not Kind.CONTROL
         ]
-        return pd.DataFrame(rows, columns=self.effects.columns)
 
     @property
     def diagnostics(self) -> pd.DataFrame:
         rows = [(name, test.value, test.p_value) for name, test in self.baselines.tests.items()]
         return pd.DataFrame(rows, columns=["name", "value", "p_value"])
 
-    def in_labels(self, name: str) -> str:
-        """A row's name in `effects`, with the file's label for its column."""
-        found = re.fullmatch(r"(coefficient of |average derivative in |\w+ slope in )(.*)", name, re.DOTALL)
-        return found[1] + self.variables.label(found[2]) if found else name
-
     def _tabulate(self, points: Points) -> pd.DataFrame:
         grid, estimate = as_columns(points.all), self.estimate
         columns: dict[str, Any] = {"z": grid[:, 0], "estimate": estimate.curve, **self._band_columns("curve")}
         if grid.shape[1] == 2:
             columns["z2"] = grid[:, 1]
-        if self.is_functional:
+        if self.model.has_coefficients:
             columns["column"] = self.variables.names["z"]
         for axis in range(2):
             name = derivative_name(axis)
@@ -142,34 +142,15 @@ class Estimates:
         return columns
 
     @cached_property
-    def linear_iv(self) -> pd.DataFrame | None:
+    def linear_iv(self) -> list[Effect] | None:
         """Its effects, with robust intervals, where this fit has only slopes or cannot bound its own."""
         fitted, sample = self.estimate.fitted, self.variables.sample
-        if not fitted or self.is_linear or self.is_functional or sample.exogenous:
+        if not fitted or self.is_linear_iv or self.model.has_coefficients or sample.exogenous:
             return None
         if len(self.problem.V) and math.isfinite(self.estimate.statistics.get("roughness", 0)):
             return None
-        request = Request(self._grid, level=self.recipe.level)
+        request = Request(self._pipeline.request.grid, level=self.specification.level, model=self.model)
         try:
-            estimate = LinearIV(robust=True).fit(sample, request)
+            return effects_of(LinearIV(robust=True).fit(sample, request), self.variables.names)
         except InputError:
             return None
-        return self._effects(estimate)
-
-    def _effects(self, estimate: Estimate) -> pd.DataFrame:
-        names = self.variables.names
-        in_words = {
-            f"average_{derivative_name(k)}": f"average derivative in {z}" for k, z in enumerate(names["z"])
-        }
-        in_words |= {control_name(k): f"coefficient of {x}" for k, x in enumerate(names.get("controls", []))}
-        in_words |= {coefficient_name(k): f"coefficient of {z}" for k, z in enumerate(names["z"])}
-        no_interval = Interval(math.nan, math.nan)
-        rows = [
-            (
-                in_words.get(name, name),
-                estimate.functionals.get(name, math.nan),
-                *estimate.intervals.get(name, no_interval),
-            )
-            for name in {**estimate.functionals, **estimate.intervals}
-        ]
-        return pd.DataFrame(rows, columns=["name", "estimate", "lower", "upper", "se"])

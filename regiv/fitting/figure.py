@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from regiv.core.sample import as_columns
 from regiv.fitting.estimates import Estimates
 from regiv.reporting.plots.drawing import COLOURS, SHADE, StyledFigure, legend_below, log_y, style
 from regiv.reporting.text import for_figure
@@ -16,7 +17,7 @@ def _name(fit: Estimates, role: str, position: int = 0) -> str:
 
 
 def _level(fit: Estimates) -> str:
-    return f"{100 * fit.recipe.level:g}%"
+    return f"{100 * fit.specification.level:g}%"
 
 
 def _curve(axes: Axes, table: pd.DataFrame, column: str, prefix: str, level: str) -> None:
@@ -34,14 +35,16 @@ def _curve(axes: Axes, table: pd.DataFrame, column: str, prefix: str, level: str
 
 def _coefficients(axes: Axes, fit: Estimates) -> None:
     """Per standard deviation, since the regressors' units differ."""
-    table, sd = fit.whole_curve, fit.variables.sample.z.std(axis=0)
+    table, sd = fit.whole_curve, as_columns(fit.variables.sample.z).std(axis=0)
     places = np.arange(len(table))
     axes.axvline(0, color="0.7", lw=0.8)
     lower, upper = (sd * table[f"pointwise_{end}"] for end in ("lower", "upper"))
     axes.hlines(places, lower, upper, COLOURS[5], lw=2.5, label=f"{_level(fit)} interval")
     axes.plot(sd * table["estimate"], places, "o", color="black", label="Estimate")
     axes.set_yticks(places, [for_figure(fit.variables.label(name), 20) for name in table["column"]])
-    axes.set(ylim=(len(table) - 0.5, -0.5), title="The intervals are unbounded" * bool(np.isinf(lower).all()))
+    axes.set(
+        ylim=(len(table) - 0.5, -0.5), title="The intervals are unbounded" if np.isinf(lower).all() else ""
+    )
 
 
 def _surface(axes: Axes, fit: Estimates, values: pd.Series, title: str) -> None:
@@ -65,7 +68,7 @@ def _spectrum(axes: Axes, fit: Estimates) -> None:
         axes.plot(
             directions, noise, "_", color=COLOURS[1], markersize=12, markeredgewidth=1.5, label="Noise level"
         )
-    axes.set(xlabel="Direction" + ", slopes first" * bool(found.slopes), xlim=(0.5, count + 0.5))
+    axes.set(xlabel="Direction, slopes first" if found.slopes else "Direction", xlim=(0.5, count + 0.5))
     log_y(axes)
     axes.set_title(f"Directions pinned down: {found.directions}")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
@@ -82,14 +85,14 @@ def _phi(axes: Axes, fit: Estimates) -> None:
     for end in ("set_lower", "set_upper") if "set_lower" in table else ():
         axes.plot(table["z"], table[end], ":", color=COLOURS[2], label="Set estimate")
     axes.set(xlabel=_name(fit, "z"), ylabel=_name(fit, "y"))
-    if fit.is_functional:
+    if fit.model.has_coefficients:
         axes.set(xlabel="Position among the columns of $z$", ylabel=f"Effect on {_name(fit, 'y')}")
 
 
 def _estimate(axes: Axes, fit: Estimates) -> None:
     if "z2" in fit.whole_curve:
         _surface(axes, fit, fit.whole_curve["estimate"], _name(fit, "y"))
-    elif fit.is_linear and fit.is_functional:
+    elif fit.is_linear_iv and fit.model.has_coefficients:
         _coefficients(axes, fit)
         axes.set_xlabel(f"Effect on {_name(fit, 'y')} of one standard deviation")
     else:
@@ -101,7 +104,7 @@ def _derivative(axes: Axes, fit: Estimates) -> None:
     # Zero gives the scale, without which the least wiggle fills the panel.
     axes.axhline(0, color="0.7", lw=0.7, zorder=0)
     axes.set(xlabel=_name(fit, "z"), ylabel="Derivative")
-    if axes.get_title() and fit.recipe.roughness is None:
+    if axes.get_title() and fit.specification.roughness is None:
         axes.set_title("No band without roughness=")
 
 
@@ -115,7 +118,7 @@ def fit_figure(fit: Estimates, alone: bool) -> Figure:
     if ("lower" if "z2" in table else "derivative") in table:
         others.insert(0, _band_width if "z2" in table else _derivative)
     height = 4.2 if len(others) > 1 and not alone else 3.5
-    if fit.is_linear and fit.is_functional:
+    if fit.is_linear_iv and fit.model.has_coefficients:
         height = max(2.8, 1 + 0.2 * len(table))
     with style():
         figure = StyledFigure(figsize=(5 if alone else 6.5, height), layout="constrained")

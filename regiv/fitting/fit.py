@@ -1,46 +1,26 @@
 """`regiv.fit`: one estimate, with bands and an account of what the instrument identifies."""
 
+import dataclasses
+import textwrap
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from numpy.typing import ArrayLike
 
-from regiv.core.features import Features, Offers, Operator
-from regiv.core.grids import Array
-from regiv.core.sample import Sample, as_columns
-from regiv.core.validation import InputError, check_choice
+from regiv.core.model import Model
+from regiv.core.validation import InputError, suggest
 from regiv.data.roles import Roles
-from regiv.data.variables import prepare
-from regiv.estimators.filters import Filter
+from regiv.data.variables import Variables, prepare
+from regiv.estimators.batch import Batch
 from regiv.estimators.operators.controls import Collinear
-from regiv.estimators.tuning.candidates import Tuning
-from regiv.fitting.points import column_positions, default_points, with_asked
+from regiv.fitting.estimates import estimator_errors
+from regiv.fitting.points import Points, column_positions, contrast_points, default_points, with_asked
 from regiv.fitting.result import Fit
-from regiv.inference.estimate import BandMethod, Estimator
-from regiv.inference.fitted_curve import Model
-from regiv.inference.shapes.restrictions import SHAPES
-from regiv.options.naming import option
-from regiv.pipeline.defaults import default_parts
-from regiv.pipeline.resolution import Recipe, operator_for, refuse_unused
-
-
-class _Ready(NamedTuple):
-    """An operator whose features are already made, since making them is a good part of a large fit."""
-
-    made: Features
-
-    def features(self, sample: Sample, grid: Array) -> Features:
-        return self.made
-
-
-def _model(recipe: Recipe, operator: Operator, sample: Sample, grid: Array) -> Model:
-    if isinstance(recipe.estimator, Filter):
-        features = operator.features(sample, grid)
-        assembled = recipe.assemble(_Ready(features), features.offers, has_integrals=False)
-    else:
-        assembled = recipe.assemble(operator, Offers(), has_integrals=False)
-    refuse_unused([name for name in recipe.changed() if name != "bands"], [assembled.unused])
-    return Model(sample, assembled.estimator, assembled.request(grid, {}, recipe.level))
+from regiv.inference.estimate import Request, fixed_stream
+from regiv.options.naming import named_parts
+from regiv.pipeline.defaults import model_of
+from regiv.pipeline.resolution import refuse_unused, resolve
+from regiv.pipeline.specification import OF_A_FIT, Specification, help_lines
 
 
 def fit(
@@ -57,18 +37,10 @@ def fit(
     lags: int | str | None = None,
     time: Any = None,
     at: ArrayLike | None = None,
-    contrast: ArrayLike | None = None,
-    shape: str | None = None,
     grid: ArrayLike | None = None,
     quadrature: str | None = None,
-    estimator: Filter | Estimator | str | None = None,
-    tuning: Tuning | str | None = None,
-    operator: Operator | str | None = None,
-    band: BandMethod | str | None = None,
-    level: float = 0.95,
-    roughness: float | None = None,
-    lipschitz: float | None = None,
     categorical: Sequence[str] = (),
+    **settings: Any,
 ) -> Fit:
     """Estimate phi in Y = phi(Z) + controls'gamma + U with E[U | W] = 0.
 
@@ -82,45 +54,60 @@ def fit(
     weights: sampling weights. cluster: labels; rows with one label may depend on each other.
     lags: for a time series, how many neighbouring rows may depend on each other, or "auto".
     time: puts the rows in time order, and alone means `lags="auto"`.
-    at: the points at which to report phi. contrast: points [a, b], to add phi(b) - phi(a) to the effects.
-    shape: "increasing", "decreasing", "convex" or "concave", for one regressor.
+    at: the points at which to report phi.
     grid: where z's columns are observed, if they form a curve.
     quadrature: "sum" or "trapezoid" over that grid; by default consecutive whole numbers are summed.
-    estimator, tuning, operator, band: objects, or the names of options such as "linear_iv". The default
-    estimator is `guided` for one or two regressors, `linear_iv` for a few, and `tikhonov` for a curve or
-    where a tuning rule or an operator is given.
-    roughness: a bound on the root mean square of phi'', for the bands to rest on; by default it is inferred.
-    level: of bands and intervals. lipschitz: the C of the set estimate.
     categorical: columns of w or controls whose numbers are labels.
+    settings: these of `Specification`. The default estimator is `guided` for a nonparametric model,
+    `linear_iv` for a linear one, and `tikhonov` for a curve or where a tuning rule or an operator is given.
     """
-    parts = {"estimator": estimator, "tuning": tuning, "operator": operator, "band": band}
-    parts = {group: option(group, part) if isinstance(part, str) else part for group, part in parts.items()}
-    given: dict[str, Any] = {group: part for group, part in parts.items() if part is not None}
-    check_choice("shape", shape, [None, *SHAPES])
+    for name in settings.keys() - OF_A_FIT:
+        raise InputError(f"{name} is not a setting of regiv.fit; {suggest(name, OF_A_FIT)}")
+    # Its points may be given by the columns' names, so it waits for the data.
+    contrast = settings.pop("contrast", None)
+    specification = Specification(**settings | named_parts(settings))
     columns = {"y": y, "z": z, "w": w, "controls": controls, "absorb": absorb}
     columns |= {"weights": weights, "cluster": cluster, "time": time}
     roles = Roles({role: own for role, own in columns.items() if own is not None}, data, where, categorical)
-    variables = prepare(roles, lags, quadrature)
-    sample = variables.sample
-    if not given.keys() & {"estimator", "tuning", "operator"}:
-        given |= default_parts(sample, is_curve=grid is not None or roughness is not None)
-    recipe = Recipe(**given, bands=True, level=level, lipschitz=lipschitz, roughness=roughness)
+    model = model_of(specification, roles.frames["z"].shape[1])
+    variables = prepare(roles, model, lags, quadrature)
 
-    chosen = recipe.operator or operator_for(sample)
-    is_functional = getattr(chosen, "takes_curves", sample.is_functional)
-    if is_functional and at is not None:
-        raise InputError("at= is for scalar regressors; with curves, phi is reported at every column of z")
-    if not is_functional and (grid is not None or quadrature):
-        raise InputError("grid= and quadrature= are for curves; to choose where phi is reported, use at=")
-    if shape and (is_functional or sample.z.ndim > 1):
-        raise InputError("shape= is for one regressor; others can enter as controls")
-    usual = column_positions(grid, as_columns(sample.z).shape[1]) if is_functional else default_points(sample)
-    points = with_asked(usual, at, variables)
+    if model.has_coefficients:
+        if at is not None:
+            raise InputError(
+                "at= is for scalar regressors; with curves, phi is reported at every column of z"
+            )
+        usual = column_positions(grid, variables.sample.regressor_count)
+        if grid is not None and specification.model is None:
+            specification = dataclasses.replace(specification, model=Model.FUNCTIONAL)
+    else:
+        if grid is not None or quadrature:
+            raise InputError("grid= and quadrature= are for curves; to choose where phi is reported, use at=")
+        usual = default_points(variables.sample)
+        contrast = None if contrast is None else contrast_points(contrast, variables)
 
+    specification = dataclasses.replace(specification, contrast=contrast)
     try:
-        model = _model(recipe, chosen, sample, points.all)
+        return _estimated(specification, variables, with_asked(usual, at, variables))
     except Collinear as error:
-        raise InputError(
-            error.message([repr(variables.names[error.role][k]) for k in error.columns])
-        ) from None
-    return Fit(variables, recipe, chosen, points, model, is_functional, shape, contrast)
+        names = [repr(variables.names[error.role][k]) for k in error.columns]
+        raise InputError(error.message(names)) from None
+
+
+fit.__doc__ = f"{fit.__doc__}\n{textwrap.indent(help_lines(of_a_fit=True), '    ')}"
+
+
+def _estimated(specification: Specification, variables: Variables, points: Points) -> Fit:
+    batch = Batch([variables.sample])
+    resolved = resolve(
+        dataclasses.replace(specification, bands=True),
+        variables.sample,
+        Request(points.all),
+        lambda operator, grid: batch.features(operator, grid)[0].offers,
+    )
+    refuse_unused(specification.changed(), [resolved.unused])
+    with estimator_errors():
+        (curve,) = resolved.pipeline.run(batch, [fixed_stream])
+    if not len(curve.estimate.curve):
+        raise InputError("estimator: it gives no curve, so it serves only in a study")
+    return Fit(variables, resolved, batch, points, curve)

@@ -19,7 +19,7 @@ def _roughly(value: float) -> str:
 
 def _directions(fit: Estimates) -> str:
     count = fit.identification.directions
-    return f"{count} direction{'s' * (count != 1)} of phi"
+    return f"{count} direction{'' if count == 1 else 's'} of phi"
 
 
 def _without_identification(fit: Estimates) -> str:
@@ -59,9 +59,9 @@ def identified(fit: Estimates) -> str:
         regression = (
             "There is no separate instrument, so this is a regression: it is causal only if z is exogenous."
         )
-        return regression + f" The data vary in {_directions(fit)}." * (not fit.is_linear)
-    if fit.is_linear:
-        return f"The instrument identifies the slope{'s' * (found.slopes > 1)}."
+        return regression if fit.is_linear_iv else f"{regression} The data vary in {_directions(fit)}."
+    if fit.is_linear_iv:
+        return f"The instrument identifies the slope{'s' if found.slopes > 1 else ''}."
     if found.slopes and not len(fit.problem.V):
         return "A binary regressor has only a slope, and the instrument identifies it."
     if found.slopes and not fit.problem.rank:
@@ -72,7 +72,7 @@ def identified(fit: Estimates) -> str:
     if found.slopes and not found.identified_shapes:
         return "The instrument pins down the linear part of phi, but no curvature stands clear of the noise."
     return (
-        f"The instrument pins down {_directions(fit)}{', besides its level' * bool(found.slopes)}. "
+        f"The instrument pins down {_directions(fit)}{', besides its level' if found.slopes else ''}. "
         "Finer features are not identified by these data."
     )
 
@@ -81,9 +81,10 @@ def borrowing(fit: Estimates) -> str:
     statistics = fit.estimate.statistics
     if "borrowed" not in statistics or fit.problem.features.exogenous:
         return ""
+    curve = "unrestricted curve" if fit.restricted else "curve"
     borrowed = round(100 * statistics["borrowed"])
     return (
-        f"The {'unrestricted ' * bool(fit.shape)}curve departs from a line by {statistics['bend']:.3g}, as "
+        f"The {curve} departs from a line by {statistics['bend']:.3g}, as "
         "a root mean square. The instrument "
         f"accounts for {100 - borrowed}% of that shape, and {borrowed}% is borrowed from a regression with "
         "control functions, which is right only if those capture the confounding."
@@ -94,21 +95,24 @@ def against_linear_iv(fit: Estimates) -> str:
     """For a fit that has only slopes, and so might be taken for linear IV."""
     if fit.linear_iv is None or len(fit.problem.V):
         return ""
-    ours, theirs = fit.effects.iloc[0], fit.linear_iv.iloc[0]
-    if math.isclose(ours["estimate"], theirs["estimate"], rel_tol=1e-6):
+    ours, theirs = fit.own_effects[0], fit.linear_iv[0]
+    if math.isclose(ours.estimate, theirs.estimate, rel_tol=1e-6):
         return "This fit is linear IV."
-    far = abs(ours["estimate"] - theirs["estimate"]) > min(ours["se"], theirs["se"])
-    return (
+    far = abs(ours.estimate - theirs.estimate) > min(ours.interval.se, theirs.interval.se)
+    difference = (
         f"This fit {'disagrees with' if far else 'is not quite'} linear IV on the instruments as "
-        f"they are, which gives {theirs['estimate']:.4g} against {ours['estimate']:.4g}: it uses their "
+        f"they are, which gives {theirs.estimate:.4g} against {ours.estimate:.4g}: it uses their "
         "ranks and categories, and corrects for their number."
-        + " A valid, strong instrument and one effect for everybody would give the same either way."
-        * bool(far)
     )
+    if far:
+        difference += (
+            " A valid, strong instrument and one effect for everybody would give the same either way."
+        )
+    return difference
 
 
 def bands(fit: Estimates) -> str:
-    if fit.is_linear:
+    if fit.is_linear_iv:
         return "The model is linear: the bands and intervals hold only if that is so."
     if not isinstance(fit.band_method, Honest) or not fit.estimate.fitted or not len(fit.problem.V):
         return ""
@@ -129,7 +133,7 @@ def bands(fit: Estimates) -> str:
             f"roughness={_roughly(pilot.roughness)}."
         )
     rests = f"The bands cover any phi whose second derivative has a root mean square of at most {bound:.4g}"
-    if fit.recipe.roughness is not None:
+    if fit.specification.roughness is not None:
         exceeded = (
             f" The data suggest more, about {_roughly(pilot.roughness)}."
             if pilot.roughness > 2 * bound
@@ -160,15 +164,17 @@ _REJECTIONS = {
 }
 
 
-def named_tests(fit: Estimates) -> list[tuple[str, Test]]:
-    """Those that the data allow."""
-    first_stages, names = fit.baselines.first_stages, fit.variables.names["z"]
-    tests = [
-        ("first-stage F" + f" for {fit.variables.label(names[k])}" * (len(names) > 1), test)
-        for k, test in first_stages.items()
-    ]
-    tests += [(name, fit.baselines.tests[name]) for name in _REJECTIONS]
-    return [(name, test) for name, test in tests if math.isfinite(test.p_value)]
+FIRST_STAGE = "first_stage_f"
+
+
+def named_tests(fit: Estimates) -> list[tuple[str, str, Test]]:
+    """Those that the data allow, each with its name and the words for it."""
+    names, tests = fit.variables.names["z"], []
+    for k, test in fit.baselines.first_stages.items():
+        words = f"first-stage F for {fit.variables.label(names[k])}" if len(names) > 1 else "first-stage F"
+        tests.append((FIRST_STAGE, words, test))
+    tests += [(name, name, fit.baselines.tests[name]) for name in _REJECTIONS]
+    return [(name, words, test) for name, words, test in tests if math.isfinite(test.p_value)]
 
 
 def rejections(fit: Estimates) -> str:
@@ -178,28 +184,29 @@ def rejections(fit: Estimates) -> str:
         _REJECTIONS[name].format(
             p=" (p < 0.001)" if test.p_value < 0.001 else f" (p = {test.p_value:.2g})", z=z
         )
-        for name, test in named_tests(fit)
-        if name in _REJECTIONS and test.p_value <= 1 - fit.recipe.level
+        for name, _, test in named_tests(fit)
+        if name in _REJECTIONS and test.p_value <= 1 - fit.specification.level
     )
 
 
 def shape(fit: Estimates) -> str:
+    name = fit.specification.shape
     if fit.restricted is None:
         return ""
     if fit.restricted.rejected:
         return (
-            f"The data reject that phi is {fit.shape}. The curve is the nearest such one all the same; its "
+            f"The data reject that phi is {name}. The curve is the nearest such one all the same; its "
             "bands and the effects are those without the restriction."
         )
-    how = "the nearest such curve" if fit.restricted.binds else f"{fit.shape} as it is"
+    how = "the nearest such curve" if fit.restricted.binds else f"{name} as it is"
     return (
-        f"phi is taken to be {fit.shape}, which the data allow. The estimate is {how}, and the bands use "
+        f"phi is taken to be {name}, which the data allow. The estimate is {how}, and the bands use "
         "the restriction."
     )
 
 
 def fixed_effects(fit: Estimates) -> str:
-    if "absorb" not in fit.variables.names or fit.is_functional:
+    if "absorb" not in fit.variables.names or fit.model.has_coefficients:
         return ""
     return (
         "The fixed effects take up the level of phi, so the curve is set to have the mean of y, and its "

@@ -33,7 +33,7 @@ def column_positions(grid: ArrayLike | None, columns: int) -> Array:
 def default_points(sample: Sample) -> Array:
     """Between the 1% and 99% quantiles; or the values themselves, for a regressor that has few."""
     axes = []
-    for column in as_columns(sample.z).T[:2]:
+    for column in as_columns(sample.z).T:
         values, (low, high) = np.unique(column), np.quantile(column, [0.01, 0.99])
         low, high = (low, high) if low < high else values[[0, -1]]
         count = GRID_POINTS if sample.z.ndim == 1 else _SURFACE_POINTS
@@ -49,6 +49,15 @@ def with_asked(usual: Array, at: ArrayLike | None, variables: Variables) -> Poin
     merged, position = np.unique(np.concatenate([usual, asked]), axis=0, return_inverse=True)
     of_usual, of_asked = np.split(position.ravel(), [len(usual)])
     return Points(merged, np.arange(len(merged)) if usual.ndim == 1 else of_usual, of_asked)
+
+
+def contrast_points(contrast: Any, variables: Variables) -> Array:
+    if not hasattr(contrast, "__len__") or len(contrast) != 2:
+        raise InputError(f"contrast={contrast}: expected two points, as in [12,16]")
+    rows = finite_array("contrast", np.vstack([as_rows(point, variables) for point in contrast]))
+    if len(rows) != 2:
+        raise InputError("contrast takes two single points")
+    return inside_the_data(rows, variables)
 
 
 def as_rows(given: Any, variables: Variables) -> Array:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from regiv.core.grids import Array
 from regiv.core.validation import InputError
-from regiv.fitting.estimates import Estimates
+from regiv.fitting.estimates import Estimates, estimator_errors
 from regiv.fitting.points import as_grid, as_rows, inside_the_data
 from regiv.fitting.summary import fit_summary
 
@@ -47,7 +47,7 @@ class Fit(Estimates):
         """
         rows, features = as_rows(z, self.variables), self.problem.features
         coded = None if controls is None else self._coded(_aligned(controls, z), len(rows))
-        if self.is_functional:
+        if self.model.has_coefficients:
             return features.predict(self.estimate.curve, rows, coded)
         if not extrapolate:
             inside_the_data(rows, self.variables, ", or give extrapolate=True")
@@ -57,8 +57,21 @@ class Fit(Estimates):
             )
         known, values = np.isfinite(rows).all(axis=1), np.full(len(rows), np.nan)
         if known.any():
-            values[known] = self.model.values(as_grid(rows[known]), None if coded is None else coded[known])
+            values[known] = self._values(as_grid(rows[known]), None if coded is None else coded[known])
         return values
+
+    def _values(self, points: Array, controls: Array | None) -> Array:
+        """Beyond the data, one regressor's splines may go on as polynomials, so the tangent is taken."""
+        z, curve = self.variables.sample.z, self.fitted_curve
+        if z.ndim > 1 or self.estimate.fitted is None or not self.problem.features.offers.derivative:
+            with estimator_errors():
+                return curve.values(points, controls)
+        inside, (left, right) = (
+            np.clip(points, z.min(), z.max()),
+            curve.derivative(np.array([z.min(), z.max()])),
+        )
+        beyond: Array = (points - inside) * np.where(points < inside, left, right)
+        return curve.values(inside, controls) + beyond
 
     def _coded(self, controls: Any, count: int) -> Array:
         if self.variables.controls is None or self.estimate.fitted is None:

@@ -2,20 +2,21 @@
 
 import math
 import textwrap
+from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 from tabulate import tabulate
 
 from regiv.estimators.filters import Filter
 from regiv.fitting import interpretation
+from regiv.fitting.effects import Effect, Kind
 from regiv.fitting.estimates import Estimates
 
 _ROWS_SHOWN, _EFFECTS_SHOWN = 7, 40
 
 
 def _shortened(shown: int, total: int, what: str, file: str) -> str:
-    return f"\n(Shortened to {shown} of {total:,} {what}; {file} has them all.)" * (shown < total)
+    return f"\n(Shortened to {shown} of {total:,} {what}; {file} has them all.)" if shown < total else ""
 
 
 def _model(fit: Estimates) -> str:
@@ -32,18 +33,25 @@ def _model(fit: Estimates) -> str:
     if (codes := variables.sample.absorb) is not None:
         levels = zip(codes.max(axis=0) + 1, names["absorb"], strict=True)
         counts += f"\nAbsorbed {' and '.join(f'{count:,} levels of {name}' for count, name in levels)}; "
-        counts += f"{variables.singletons:,} singleton{'s' * (variables.singletons != 1)} dropped"
+        counts += f"{variables.singletons:,} singleton{'' if variables.singletons == 1 else 's'} dropped"
     return f"{model}\n{counts}"
 
 
 def _method(fit: Estimates) -> str:
-    method = "Linear IV (two-stage least squares)" if fit.is_linear else type(fit.recipe.estimator).__name__
-    is_filter = isinstance(fit.recipe.estimator, Filter)
+    method = (
+        "Linear IV (two-stage least squares)"
+        if fit.is_linear_iv
+        else type(fit.specification.estimator).__name__
+    )
+    is_filter = isinstance(fit.specification.estimator, Filter)
     if is_filter:
-        method += f", {type(fit.operator).__name__.lower()} operator"
+        method += f", {type(fit.specification.operator).__name__.lower()} operator"
     if math.isfinite(fit.alpha):
-        method += f", alpha = {fit.alpha:.3g}" + f" ({type(fit.recipe.tuning).__name__.lower()})" * is_filter
-        method += ", at the edge of its candidates" * bool(fit.estimate.statistics.get("at_edge"))
+        method += f", alpha = {fit.alpha:.3g}"
+        if is_filter:
+            method += f" ({type(fit.specification.tuning).__name__.lower()})"
+        if fit.estimate.statistics.get("at_edge"):
+            method += ", at the edge of its candidates"
     return method
 
 
@@ -58,42 +66,45 @@ def errors_in_words(fit: Estimates) -> str:
         if role in names:
             assumed += f"{words} {names[role][0]}"
     if fit.estimate.fitted is None:
-        return f"the estimator's own. It was given {assumed}" + ", and the groups" * ("absorb" in names)
+        return f"the estimator's own. It was given {assumed}{', and the groups' if 'absorb' in names else ''}"
     return f"heteroskedastic, with {assumed}"
 
 
 def _curve(fit: Estimates, level: str) -> str:
     names, ends = fit.variables.names, [name for name in ("lower", "upper") if name in fit.curve]
-    places = ["column"] if fit.is_functional else [name for name in ("z", "z2") if name in fit.curve]
+    places = ["column"] if fit.model.has_coefficients else [name for name in ("z", "z2") if name in fit.curve]
     shown = fit.curve[[*places, "estimate", *ends]]
     if fit.curve is fit.whole_curve and len(shown) > _ROWS_SHOWN:
         shown = shown.iloc[np.linspace(0, len(shown) - 1, _ROWS_SHOWN).round().astype(int)]
-    title = "Estimate" + " at the means of the controls" * ("controls" in names)
+    title = "Estimate at the means of the controls" if "controls" in names else "Estimate"
     title += f", with its uniform {level} band" if ends else "; the estimator gives no uniform band"
-    header = [*(["column"] if fit.is_functional else map(fit.variables.label, names["z"])), "estimate", *ends]
+    header = [
+        *(["column"] if fit.model.has_coefficients else map(fit.variables.label, names["z"])),
+        "estimate",
+        *ends,
+    ]
     body = tabulate(shown.to_numpy().tolist(), header, floatfmt=".4g")
     return f"{title}\n{body}{_shortened(len(shown), len(fit.curve), 'rows', 'curve.csv')}"
 
 
-def _effects(fit: Estimates, effects: pd.DataFrame, level: str) -> str:
-    shown = effects[["name", "estimate", "se", "lower", "upper"]][:_EFFECTS_SHOWN].astype(object)
-    rows = [
-        [fit.in_labels(name), *rest] for name, *rest in shown.where(shown.notna(), None).to_numpy().tolist()
-    ]
+def _effects(fit: Estimates, effects: Sequence[Effect], level: str) -> str:
+    rows = []
+    for effect in effects[:_EFFECTS_SHOWN]:
+        numbers = effect.estimate, effect.interval.se, effect.interval.lower, effect.interval.upper
+        rows.append([effect.name(fit.variables.label), *(None if math.isnan(x) else x for x in numbers)])
     body = tabulate(rows, ["", "estimate", "se", f"{level} lower", "upper"], floatfmt=".4g") if rows else ""
     return body + _shortened(len(rows), len(effects), "rows", "effects.csv")
 
 
-def _beside_the_linear_slopes(fit: Estimates) -> pd.DataFrame:
+def _beside_the_linear_slopes(fit: Estimates) -> list[Effect]:
     """The controls come last."""
-    controls = [f"coefficient of {name}" for name in fit.variables.names.get("controls", [])]
-    is_control = fit.effects["name"].isin(controls)
-    pieces = [fit.effects[~is_control], fit.linear_slopes, fit.effects[is_control]]
-    return pd.concat([piece for piece in pieces if len(piece)] or [fit.effects])
+    return sorted([*fit.own_effects, *fit.linear_slopes], key=lambda effect: effect.kind is Kind.CONTROL)
 
 
 def _tests(fit: Estimates) -> str:
-    rows = [[name, test.value, test.degrees, test.p_value] for name, test in interpretation.named_tests(fit)]
+    rows = [
+        [words, test.value, test.degrees, test.p_value] for _, words, test in interpretation.named_tests(fit)
+    ]
     return (
         tabulate(rows, ["test", "statistic", "degrees", "p-value"], floatfmt=("", ".4g", "", ".3g"))
         if rows
@@ -120,7 +131,7 @@ def _identification(fit: Estimates) -> str:
 
 
 def fit_summary(fit: Estimates) -> str:
-    level = f"{100 * fit.recipe.level:g}%"
+    level = f"{100 * fit.specification.level:g}%"
     sentences = [
         f"{interpretation.identified(fit)} {interpretation.borrowing(fit)}"
         f"{interpretation.against_linear_iv(fit)}",
@@ -137,9 +148,9 @@ def fit_summary(fit: Estimates) -> str:
             )
         ),
     ]
-    if fit.recipe.lipschitz:
+    if fit.specification.lipschitz:
         sentences.append(
-            f"Without identification, and with lipschitz={fit.recipe.lipschitz:g}, "
+            f"Without identification, and with lipschitz={fit.specification.lipschitz:g}, "
             f"the set estimate is the fit plus or minus {fit.diameter_bound:.4g}."
         )
     sections = [
@@ -148,7 +159,7 @@ def fit_summary(fit: Estimates) -> str:
             textwrap.fill(f"Check the data: {remark}.", 100)
             for remark in [*fit.variables.outliers, *fit.variables.doubts]
         ),
-        "" if fit.is_linear and fit.is_functional else _curve(fit, level),
+        "" if fit.is_linear_iv and fit.model.has_coefficients else _curve(fit, level),
         _effects(fit, _beside_the_linear_slopes(fit), level),
         ""
         if fit.linear_iv is None

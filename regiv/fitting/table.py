@@ -1,13 +1,11 @@
 """A fit as a paper's table."""
 
 import math
-import re
-from typing import Any
-
-import pandas as pd
+from collections.abc import Mapping, Sequence
 
 from regiv.diagnostics.baselines import TSLS
 from regiv.fitting import interpretation
+from regiv.fitting.effects import Effect, Kind
 from regiv.fitting.estimates import Estimates
 from regiv.fitting.summary import errors_in_words
 from regiv.reporting.tables.entries import Entry, Row
@@ -15,53 +13,60 @@ from regiv.reporting.tables.table import Table
 from regiv.reporting.text import Label
 
 
-def _decimals(rows: list[dict[Any, Any]]) -> int:
+def _decimals(effects: Sequence[Effect]) -> int:
     """Enough for two figures of the row's least standard error, and at least three where that is below 1."""
-    sizes = [row["se"] for row in rows if 0 < row["se"] < math.inf] or [abs(rows[0]["estimate"]) or 1]
-    figures = 1 - math.floor(math.log10(min(sizes)))
-    return max(figures, 3) if min(sizes) < 1 else max(figures, 0)
+    errors = [effect.interval.se for effect in effects if 0 < effect.interval.se < math.inf]
+    least = min(errors, default=abs(effects[0].estimate) or 1)
+    figures = 1 - math.floor(math.log10(least))
+    return max(figures, 3) if least < 1 else max(figures, 0)
 
 
-def _entry(row: dict[Any, Any] | None, decimals: int) -> Entry | str:
-    if row is None:
+def _is_unbounded(effect: Effect) -> bool:
+    return math.isinf(effect.interval.upper - effect.interval.lower)
+
+
+def _entry(effect: Effect | None, decimals: int) -> Entry | str:
+    if effect is None:
         return ""
-    length = row["upper"] - row["lower"]
-    se = row["se"] if math.isfinite(length) else math.nan
-    return Entry(row["estimate"], se, decimals, dagger=math.isinf(length))
+    has_interval = math.isfinite(effect.interval.upper - effect.interval.lower)
+    se = effect.interval.se if has_interval else math.nan
+    return Entry(effect.estimate, se, decimals, dagger=_is_unbounded(effect))
 
 
-def _stub(fit: Estimates, name: str) -> str:
-    if re.fullmatch(r"phi\([-+.,e\d ]+\) - phi\([-+.,e\d ]+\)", name):
-        return Label(f"${name}$".replace("phi", r"\varphi"))
-    words = fit.in_labels(name).removeprefix("coefficient of ")
-    return f"A{words[1:]}" if name.startswith("average derivative in ") else words
+def _stub(fit: Estimates, effect: Effect) -> str:
+    if effect.kind is Kind.CONTRAST:
+        return Label(f"${effect.subject}$".replace("phi", r"\varphi"))
+    if effect.kind is Kind.AVERAGE_DERIVATIVE:
+        return f"Average derivative in {fit.variables.label(effect.subject)}"
+    return effect.subject if effect.kind is Kind.OTHER else fit.variables.label(effect.subject)
 
 
-def _effect_rows(fit: Estimates, methods: dict[str, pd.DataFrame]) -> list[Row]:
-    by_name = [{row["name"]: row for row in effects.to_dict("records")} for effects in methods.values()]
+def _effect_rows(fit: Estimates, methods: Mapping[str, Sequence[Effect]]) -> list[Row]:
+    by_estimand = [{(effect.kind, effect.subject): effect for effect in own} for own in methods.values()]
     rows: list[Row] = []
-    for name in dict.fromkeys(name for own in by_name for name in own):
-        decimals = _decimals([own[name] for own in by_name if name in own])
-        rows.append([_stub(fit, name), *(_entry(own.get(name), decimals) for own in by_name)])
+    for estimand in dict.fromkeys(estimand for own in by_estimand for estimand in own):
+        effects = [own[estimand] for own in by_estimand if estimand in own]
+        entries = (_entry(own.get(estimand), _decimals(effects)) for own in by_estimand)
+        rows.append([_stub(fit, effects[0]), *entries])
     return rows
 
 
-def _test_rows(fit: Estimates, methods: list[str]) -> list[list[str]]:
+def _test_rows(fit: Estimates, methods: list[str]) -> list[Row]:
     """Those of the linear model stand in its column."""
-    rows = []
-    for words, test in interpretation.named_tests(fit):
-        is_f = words.startswith("first-stage")
-        entry = f"{test.value:.1f}" if is_f else f"{test.p_value:.3f}"
-        column = TSLS if is_f or words == "overidentification" else methods[0]
-        stub = f"{words[0].upper()}{words[1:]}{', p-value' * (not is_f)}"
-        rows.append([stub, *(entry * (method == column) for method in methods)])
+    rows: list[Row] = []
+    for name, words, test in interpretation.named_tests(fit):
+        is_f = name == interpretation.FIRST_STAGE
+        entry = Entry(test.value, digits=1) if is_f else Entry(test.p_value, digits=3)
+        column = TSLS if is_f or name == "overidentification" else methods[0]
+        stub = f"{words[0].upper()}{words[1:]}{'' if is_f else ', p-value'}"
+        rows.append([stub, *(entry if method == column else "" for method in methods)])
     return rows
 
 
 def fit_table(fit: Estimates) -> Table:
-    methods = {"Linear IV" if fit.is_linear else "Nonparametric": fit.effects, **fit.linear}
+    methods = {"Linear IV" if fit.is_linear_iv else "Nonparametric": fit.own_effects, **fit.linear_effects}
     rows = _effect_rows(fit, methods)
-    has_unbounded = any("†" in entry for row in rows for entry in row[1:])
+    has_unbounded = any(_is_unbounded(effect) for effects in methods.values() for effect in effects)
     rows += [*_test_rows(fit, list(methods)), ["Observations", *[f"{fit.n:,}"] * len(methods)]]
 
     names, label = fit.variables.names, fit.variables.label
@@ -72,10 +77,11 @@ def fit_table(fit: Estimates) -> Table:
         )
     if fit.restricted:
         notes.append(
-            f"The data reject that the curve is {fit.shape}."
+            f"The data reject that the curve is {fit.specification.shape}."
             if fit.restricted.rejected
-            else f"The curve is restricted to be {fit.shape}."
+            else f"The curve is restricted to be {fit.specification.shape}."
         )
-    notes += ["† The data do not bound it."] * has_unbounded
+    if has_unbounded:
+        notes.append("† The data do not bound it.")
     header = [("", ""), *(("", method) for method in methods)]
     return Table(f"Effects on {label(names['y'][0])}.", header, rows, 1, " ".join(notes), "fit", "below")

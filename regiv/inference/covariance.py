@@ -234,7 +234,7 @@ class SerialRows(Errors):
         # The window's share b of the sample costs precision, as for 1.5 / b clusters, and bias of 1 - b.
         self._share = (lags + 1) / n
         self.degrees = 1.5 / self._share
-        self.description = f"serial dependence over {lags:,} lag{'s' * (lags != 1)} (Bartlett weights)"
+        self.description = f"serial dependence over {lags:,} lag{'' if lags == 1 else 's'} (Bartlett weights)"
 
     def _window_sums(self, rows: Array) -> Array:
         window = self._lags + 1

@@ -31,10 +31,10 @@ def uniform_critical_value(variances: Array, neighbour_covariances: Array, level
 def bias_aware_half_width(bias: Array, sd: Array, critical: float) -> Array:
     """What |bias + sd N(0, 1)| exceeds as rarely as |N(0, 1)| exceeds `critical`."""
     ratio, tail = np.minimum(np.abs(bias) / np.maximum(sd, 1e-150), 10), 2 * scipy.special.ndtr(-critical)
-    # The reach is the bias plus k sd, where Phi(-k) + Phi(-k - 2 ratio) = tail. Newton's method finds k.
+    # The half-width is the bias plus k sd, where Phi(-k) + Phi(-k - 2 ratio) = tail. Newton's method finds k.
     k = np.maximum(critical - ratio, -scipy.special.ndtri(tail))
     for _ in range(4):
         excess = scipy.special.ndtr(-k) + scipy.special.ndtr(-k - 2 * ratio) - tail
         k = k + excess * np.sqrt(2 * np.pi) / (np.exp(-(k**2) / 2) + np.exp(-((k + 2 * ratio) ** 2) / 2))
-    reach: Array = np.abs(bias) + k * sd
-    return reach
+    half_width: Array = np.abs(bias) + k * sd
+    return half_width

@@ -1,6 +1,6 @@
 """From a fitted object to an estimate: curves and functionals, with their bands and intervals."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -25,92 +25,94 @@ def coefficient_name(position: int) -> str:
     return f"coefficient_{position + 1}"
 
 
-def answer(fitted: Fitted, request: Request, usual: Methods) -> Estimate:
-    """`usual` holds the estimator's methods, for a request that names none."""
-    band_method, interval_method = request.methods or usual
+class Estimand:
+    """Some values that are linear in phi. Called with any fit to one sample, it gives their map in that fit.
+
+    Equal estimands are one key, so that the estimators whose bands have one pilot share those bands' work.
+    """
+
+    def __init__(self, make: Callable[..., LinearMap], *arguments: Array | int | None) -> None:
+        self._make, self._arguments = make, arguments
+        self._key = make, *(own.tobytes() if isinstance(own, np.ndarray) else own for own in arguments)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Estimand) and self._key == other._key
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+    def __call__(self, fitted: Fitted) -> LinearMap:
+        return fitted.cache.get(self, lambda: self._make(fitted, *self._arguments))._replace(in_terms_of=self)
+
+
+def infer(fitted: Fitted, request: Request, methods: Methods) -> Estimate:
     features, grid, statistics = fitted.features, request.grid, fitted.statistics
     axes = range(as_columns(grid).shape[1]) if features.offers.derivative else ()
-    curves = {"curve": features.at(grid)} | {derivative_name(k): features.derivative(grid, k) for k in axes}
 
     bands = {}
-    if band_method:
+    if method := methods.band:
         statistics["directions"] = fitted.identification.directions
-        statistics |= band_method.statistics(fitted, request) if hasattr(band_method, "statistics") else {}
-        for (of, linear_map), axis in zip(curves.items(), [None, *axes], strict=True):
-            found = band_method.bands(fitted, _described(linear_map, features, grid, axis), request)
+        statistics |= method.statistics(fitted, request) if hasattr(method, "statistics") else {}
+        for axis in [None, *axes]:
+            of = "curve" if axis is None else derivative_name(axis)
+            found = method.bands(fitted, Estimand(_on_the_grid, grid, axis)(fitted), request)
             for kind, band in zip(("uniform", "pointwise"), found, strict=True):
                 bands[kind if axis is None else f"{of}_{kind}"] = Band(band[0], band[1], kind, of)
 
     functionals: dict[str, float] = {}
     intervals: dict[str, Interval] = {}
-    for names, linear_map in _functionals(fitted, request):
-        if interval_method:
+    for names, estimand in _functionals(features, request):
+        if methods.interval:
             of_a_curves_controls = features.offers.norm and names[0] == control_name(0)
-            method = ControlIntervals() if of_a_curves_controls else interval_method
-            estimates, *ends_and_errors = method.intervals(fitted, linear_map, request)
+            chosen = ControlIntervals() if of_a_curves_controls else methods.interval
+            estimates, *ends_and_errors = chosen.intervals(fitted, estimand(fitted), request)
             intervals.update(zip(names, map(Interval, *ends_and_errors), strict=True))
         else:
-            estimates = fitted.value(linear_map)
+            estimates = fitted.value(estimand(fitted))
         functionals.update(zip(names, estimates, strict=True))
 
-    curve, *derivatives = map(fitted.value, curves.values())
-    return Estimate(
-        curve, fitted.alpha, bands, functionals, intervals, statistics, tuple(derivatives), fitted
-    )
+    curve = fitted.value(features.at(grid))
+    derivatives = tuple([fitted.value(features.derivative(grid, axis)) for axis in axes])
+    return Estimate(curve, fitted.alpha, bands, functionals, intervals, statistics, derivatives, fitted)
 
 
-def _on_the_grid(features: Features, grid: Array, axis: int | None) -> LinearMap:
-    """phi, or its derivative along an axis."""
-    return _described(
-        features.at(grid) if axis is None else features.derivative(grid, axis), features, grid, axis
-    )
+def _functionals(features: Features, request: Request) -> Iterator[tuple[list[str], Estimand]]:
+    """Groups of functionals: their names, and the estimand that has a value for each."""
+    sample, grid = features.sample, request.grid
+    if features.offers.derivative:
+        for axis in range(sample.regressor_count):
+            yield [f"average_{derivative_name(axis)}"], Estimand(_average_derivative, axis)
+    if features.offers.coefficients:
+        yield list(map(coefficient_name, range(len(grid)))), Estimand(_on_the_grid, grid, None)
+    if features.offers.controls and sample.controls is not None:
+        yield list(map(control_name, range(as_columns(sample.controls).shape[1]))), Estimand(_control_effects)
+    if request.integrals:
+        yield list(request.integrals), Estimand(_integrals, grid, np.array(list(request.integrals.values())))
 
 
-def _described(linear_map: LinearMap, features: Features, grid: Array, axis: int | None) -> LinearMap:
-    """With all that a band method may need to know about it."""
-    return linear_map._replace(
-        unspanned=features.unspanned(grid, axis) if features.offers.roughness else None,
-        is_derivative=axis is not None,
-        in_terms_of=lambda other: _on_the_grid(other.features, grid, axis),
-    )
+def _on_the_grid(fitted: Fitted, grid: Array, axis: int | None) -> LinearMap:
+    """phi, or its derivative along an axis, with all that a band method may need to know about it."""
+    features = fitted.features
+    linear_map = features.at(grid) if axis is None else features.derivative(grid, axis)
+    unspanned = features.unspanned(grid, axis) if features.offers.roughness else None
+    return linear_map._replace(unspanned=unspanned, is_derivative=axis is not None)
 
 
-def weighted_sums(features: Features, grid: Array, weights: Array) -> LinearMap:
+def weighted_sums(fitted: Fitted, grid: Array, weights: Array) -> LinearMap:
     """Of phi on the grid, one for each row of `weights`."""
-    linear_map = _on_the_grid(features, grid, None).combine(weights)
-    return linear_map._replace(in_terms_of=lambda other: weighted_sums(other.features, grid, weights))
+    return _on_the_grid(fitted, grid, None).combine(weights)
 
 
-def _integrals(features: Features, grid: Array, integrals: Array) -> LinearMap:
-    linear_map = weighted_sums(features, grid, integrals)
+def _integrals(fitted: Fitted, grid: Array, integrals: Array) -> LinearMap:
+    linear_map, features = weighted_sums(fitted, grid, integrals), fitted.features
     if not features.offers.norm:
         return linear_map
     squared_norms = integrals**2 @ (1 / quadrature_weights(grid, features.sample.quadrature))
     return linear_map._replace(unspanned=np.maximum(squared_norms - (linear_map.penalised**2).sum(axis=1), 0))
 
 
-def _control_effects(features: Features) -> LinearMap:
-    return features.control_effects()._replace(in_terms_of=lambda other: _control_effects(other.features))
-
-
-def _functionals(fitted: Fitted, request: Request) -> Iterator[tuple[list[str], LinearMap]]:
-    """Groups of functionals: their names, and the map that has a value for each."""
-    features, sample = fitted.features, fitted.features.sample
-    if features.offers.derivative:
-        for axis in range(as_columns(sample.z).shape[1]):
-            yield [f"average_{derivative_name(axis)}"], _average_derivative(fitted, axis)
-    if features.offers.coefficients:
-        yield (
-            list(map(coefficient_name, range(len(request.grid)))),
-            _on_the_grid(features, request.grid, None),
-        )
-    if features.offers.controls and sample.controls is not None:
-        yield list(map(control_name, range(as_columns(sample.controls).shape[1]))), _control_effects(features)
-    if request.integrals:
-        yield (
-            list(request.integrals),
-            _integrals(features, request.grid, np.array(list(request.integrals.values()))),
-        )
+def _control_effects(fitted: Fitted) -> LinearMap:
+    return fitted.features.control_effects()
 
 
 def _average_derivative(fitted: Fitted, axis: int) -> LinearMap:
@@ -128,5 +130,4 @@ def _average_derivative(fitted: Fitted, axis: int) -> LinearMap:
         sum(piece.offset for piece in pieces),
         np.sum(free, axis=0) if free else None,
         sampling=(shares * (slopes - shares @ slopes))[:, None],
-        in_terms_of=lambda other: _average_derivative(other, axis),
     )

@@ -10,6 +10,7 @@ import numpy as np
 
 from regiv.core.features import LinearMap
 from regiv.core.grids import Array, no_curve
+from regiv.core.model import Model, usual_model
 from regiv.core.sample import Sample
 from regiv.inference.fitted import Fitted
 
@@ -80,7 +81,7 @@ class Methods(NamedTuple):
     interval: IntervalMethod | None = None
 
 
-def _fixed_stream() -> np.random.Generator:
+def fixed_stream() -> np.random.Generator:
     return np.random.default_rng(0)
 
 
@@ -96,16 +97,35 @@ class Request:
     roughness: the user's bound on the root mean square of phi'', for bands that rest on one.
     lipschitz: the C of the set estimate, if that is wanted.
     estimands: the names of the design's functionals.
+    model: "nonparametric", "linear" or "functional"; by default the first for one or two columns of z.
     """
 
     grid: Array
     integrals: Mapping[str, Array] = field(default_factory=dict)
-    stream: Callable[[], np.random.Generator] = _fixed_stream
+    stream: Callable[[], np.random.Generator] = fixed_stream
     level: float = 0.95
     methods: Methods | None = None
     roughness: float | None = None
     lipschitz: float | None = None
     estimands: tuple[str, ...] = ()
+    model: Model | None = None
+
+    def of_one_sample(
+        self,
+        grid: Array,
+        integrals: Mapping[str, Array],
+        stream: Callable[[], np.random.Generator],
+        methods: Methods | None,
+    ) -> "Request":
+        """As `dataclasses.replace`, which would take a tenth of a quick replication."""
+        changed = object.__new__(Request)
+        own = vars(changed)
+        own.update(vars(self))
+        own["grid"], own["integrals"], own["stream"], own["methods"] = grid, integrals, stream, methods
+        return changed
+
+    def model_of(self, sample: Sample) -> Model:
+        return Model(self.model or usual_model(sample.regressor_count))
 
     @cached_property
     def rng(self) -> np.random.Generator:

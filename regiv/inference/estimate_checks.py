@@ -19,8 +19,9 @@ BUILT_IN_NAMES = frozenset(
 def checked(answer: Estimate | Array, request: Request) -> Estimate:
     """A malformed answer is an InputError; a number that is not finite, a FloatingPointError."""
     curve = _curve(answer, request)
-    integrals = request.integrals if len(curve) else {}
-    functionals = {name: float(integral @ curve) for name, integral in integrals.items()}
+    functionals: dict[str, float] = {}
+    for name, integral in request.integrals.items() if len(curve) else ():
+        functionals[name] = float(integral @ curve)
     if not isinstance(answer, Estimate):
         return Estimate(curve, functionals=functionals)
     for name, value in answer.functionals.items():
@@ -28,17 +29,20 @@ def checked(answer: Estimate | Array, request: Request) -> Estimate:
             raise FloatingPointError(f"the estimate of {name} is {value}")
         functionals[name] = float(value)
     _check_names(answer, functionals)
-    return Estimate(
-        curve,
-        float(answer.alpha),
-        {name: _band(name, Band(*band), request) for name, band in answer.bands.items()},
-        functionals,
-        {name: _interval(name, Interval(*map(float, ends))) for name, ends in answer.intervals.items()},
-        {name: float(value) for name, value in answer.statistics.items()},
-        answer.derivatives,
-        answer.fitted,
-        {name: _p_value(name, float(value)) for name, value in answer.p_values.items()},
+    estimate = Estimate(
+        curve, float(answer.alpha), {}, functionals, {}, {}, answer.derivatives, answer.fitted, {}
     )
+    # Most estimates of a large study have none of these, and even an empty comprehension takes time.
+    if answer.statistics:
+        estimate.statistics = {name: float(value) for name, value in answer.statistics.items()}
+    if answer.bands:
+        estimate.bands = {name: _band(name, Band(*band), request) for name, band in answer.bands.items()}
+    if answer.intervals:
+        ends = {name: Interval(*map(float, own)) for name, own in answer.intervals.items()}
+        estimate.intervals = {name: _interval(name, own) for name, own in ends.items()}
+    if answer.p_values:
+        estimate.p_values = {name: _p_value(name, float(value)) for name, value in answer.p_values.items()}
+    return estimate
 
 
 def _curve(answer: Estimate | Array, request: Request) -> Array:

@@ -1,20 +1,19 @@
 """What a built-in estimator returns: any linear map of phi, with each row's influence on it."""
 
 import math
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from regiv.core.blocks import blocks
+from regiv.core.cache import Cache
 from regiv.core.features import LinearMap, Rows
 from regiv.core.grids import Array
 from regiv.inference.covariance import Errors, Student
 from regiv.inference.identification import Identification, identification
 from regiv.inference.problem import Problem
-
-Result = TypeVar("Result")
 
 
 def moment_features(rows: Rows) -> Array:
@@ -46,15 +45,14 @@ class Fitted:
         self.coordinates = gain * problem.s * problem.c if coefficients is None else coefficients @ problem.V
         self.coefficients = problem.V.dot(self.coordinates)
         self._residuals = residuals
-        self._derived: dict[Hashable, Any] = {}
 
     @property
     def errors(self) -> Errors:
         return self.problem.errors
 
-    @cached_property
+    @property
     def identification(self) -> Identification:
-        return identification(self.problem)
+        return self.problem.cache.get("identification", lambda: identification(self.problem))
 
     @property
     def pilot(self) -> "Pilot | None":
@@ -79,12 +77,10 @@ class Fitted:
         """What this fit's filter would do to another spectrum."""
         return np.zeros_like(eigenvalues)
 
-    def once(self, key: Hashable, make: Callable[[], Result]) -> Result:
-        """Keeps what a method works out from this fit, which it would otherwise redo for each map."""
-        if key not in self._derived:
-            self._derived[key] = make()
-        result: Result = self._derived[key]
-        return result
+    @cached_property
+    def cache(self) -> Cache:
+        """For what a method works out from this fit, and would otherwise redo for each map."""
+        return Cache()
 
     def value(self, linear_map: LinearMap) -> Array:
         return linear_map(self.coefficients)

@@ -1,55 +1,22 @@
 """The one problem behind every model: K = mean(b a'), r = mean(y b), and one decomposition of K."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from regiv.core.blocks import Part
+from regiv.core.cache import Cache, in_cache
 from regiv.core.features import Features, Rows
 from regiv.core.grids import Array
 from regiv.core.validation import InputError
 from regiv.inference.covariance import Errors, errors_of
+from regiv.inference.decomposition import Spectrum, cross_moments, decompose
 from regiv.inference.noise_level import Moments, NoiseLevel, noise_level, second_moments
 
-# Singular values below this share of the largest are rounding error.
-_RANK_TOLERANCE = 1e-13
 # A direction counts for nothing once s_k^2 falls to its noise level times this and log(n). Without the
 # logarithm, a fixed share of samples would trust a spurious direction however large n is.
 _SPURIOUS = 0.15
-
-
-class Spectrum(NamedTuple):
-    """K = U diag(s) V' and c = U'r. U and V are complete bases, padded with zeros to one size, as is s."""
-
-    s: Array
-    c: Array
-    U: Array
-    V: Array
-
-
-def decompose(all_rows: Iterable[Rows]) -> Spectrum:
-    """From blocks of rows. Leading axes, where the arrays have any, stand for several samples at once."""
-    count = 0
-    operator: Array = np.zeros(())
-    moment: Array = np.zeros(())
-    for y, a, b, *_ in all_rows:
-        count += y.shape[-1]
-        operator = operator + (a.mT @ b).astype(float, copy=False)
-        moment = moment + (y[..., None, :].astype(b.dtype, copy=False) @ b).astype(float, copy=False)
-    return _spectrum(operator, moment, count)
-
-
-def _spectrum(operator: Array, moment: Array, count: int) -> Spectrum:
-    """From count * K' and, as a row, count * r."""
-    right, values, left = np.linalg.svd(operator / count)
-    samples, (p, q) = operator.shape[:-2], np.shape(operator)[-2:]
-    size = max(p, q)
-    s, u, v = np.zeros((*samples, size)), np.zeros((*samples, q, size)), np.zeros((*samples, p, size))
-    s[..., : min(p, q)] = values * (values > _RANK_TOLERANCE * values[..., :1])
-    u[..., :q], v[..., :p] = left.mT, right
-    return Spectrum(s, (moment @ u)[..., 0, :] / count, u, v)
 
 
 class Problem:
@@ -67,10 +34,18 @@ class Problem:
             raise InputError("absorb= needs operator=conditional or covariance, which take the effects out")
         if spectrum is None:
             known = features.cross_moments()
-            spectrum = decompose(self._all_rows()) if known is None else _spectrum(known[1:], known[:1], 1)
-        self.s, self.c, self.U, self.V = spectrum
-        self.eigenvalues = self.s * self.s
-        self.rank = int(np.count_nonzero(self.s))
+            (spectrum,) = decompose([cross_moments(self._all_rows()) if known is None else known])
+        self.s, self.c, self.U, self.V, self.eigenvalues, self.rank = spectrum
+
+    @cached_property
+    def cache(self) -> Cache:
+        return Cache()
+
+    @property
+    def has_every_slope(self) -> bool:
+        """Whether the instruments move each regressor. No bound on roughness makes up for an open slope."""
+        slopes = self.features.slopes
+        return slopes.free == len(slopes.strength)
 
     @cached_property
     def errors(self) -> Errors:
@@ -81,7 +56,8 @@ class Problem:
         """Which observations each block of `rows` holds."""
         return self.features.sample.parts(self.features.width)
 
-    @cached_property
+    @property
+    @in_cache
     def _first(self) -> Rows:
         """Most samples are one block, which is then made only once."""
         return self.features.rows(self.parts[0])
@@ -93,7 +69,8 @@ class Problem:
     def _rotate(self, rows: Rows) -> Rows:
         return rows._replace(a=rows.a @ self.V, b=rows.b @ self.U)
 
-    @cached_property
+    @property
+    @in_cache
     def _first_rotated(self) -> Rows:
         return self._rotate(self._first)
 
@@ -135,16 +112,19 @@ class Problem:
         scores = (self.corrected_residuals(rows, gain)[:, None] * rows.b for rows in self.rows())
         return self.errors.variances(scores) / self.n**2
 
-    @cached_property
+    @property
+    @in_cache
     def moments(self) -> Moments:
         return second_moments(self.rows())
 
-    @cached_property
+    @property
+    @in_cache
     def noise(self) -> NoiseLevel:
         """What each s_k^2 would be if it were only noise in K."""
         return noise_level(self.rows(), self.moments, self.s[: self.rank], self.errors, self.n)
 
-    @cached_property
+    @property
+    @in_cache
     def trust(self) -> Array:
         """How far each direction can be believed. One that noise in K made only copies the bias of OLS."""
         if self.features.exogenous:

@@ -1,4 +1,4 @@
-"""How far noise can move a linear estimate, however weak the instrument is for the slopes.
+"""Anderson-Rubin and Fieller limits for a linear estimate, however weak the instrument is for the slopes.
 
 Residuals are taken at the estimated slopes. If a value is wrong by e, the slopes are wrong by about e times
 their regression kappa on it, and the true errors are U = residual + e kappa'v, where v is the part of z that
@@ -43,10 +43,10 @@ def joint_covariance(pilot: Fitted) -> Array:
             for part in blocks(len(features), width):
                 yield (factors[part, :, None] * features[part, None]).reshape(-1, width)
 
-    return pilot.once(joint_covariance, make)
+    return pilot.cache.get(joint_covariance, make)
 
 
-class Noise:
+class SamplingError:
     """That of the values of `linear_map` in the fit `linear`, by the residuals of `pilot`.
 
     `inflation` multiplies the variance that those residuals give.
@@ -87,13 +87,13 @@ class Noise:
             return Student()
         free = np.eye(self._loadings.shape[1] - len(problem.s))[-slopes:]
         linear_map = LinearMap(np.zeros((slopes, len(problem.V))), free=free)
-        return self._pilot.once(Student, lambda: self._linear.student(linear_map))
+        return self._pilot.cache.get(Student, lambda: self._linear.student(linear_map))
 
     def leaves_a_slope_open(self, critical: float) -> bool:
         """A curve is then unbounded everywhere, though near the mean of z it hardly depends on the slope."""
         return bool(np.any(critical**2 * self._b_and_c[1] >= 1))
 
-    def reach(self, critical: float) -> tuple[Array, Array]:
+    def half_widths(self, critical: float) -> tuple[Array, Array]:
         """How far below and how far above the estimate the true value may lie."""
         stretch = self._student.stretch(critical) * np.ones_like(self.sd)
         known = np.isfinite(stretch)

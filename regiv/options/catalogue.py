@@ -5,20 +5,10 @@ import itertools
 from pathlib import Path
 
 from regiv.core.validation import InputError, suggest
+from regiv.pipeline.specification import PARTS
 
 BUILT_IN = Path(__file__).parent.parent / "conf"
-GROUPS = (
-    "dgp",
-    "estimator",
-    "tuning",
-    "operator",
-    "interval",
-    "band",
-    "metric",
-    "exhibit",
-    "backend",
-    "experiment",
-)
+GROUPS = ("dgp", *PARTS, "metric", "exhibit", "backend", "experiment")
 
 
 def user_folder() -> Path:

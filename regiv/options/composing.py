@@ -28,11 +28,13 @@ from yaml import YAMLError
 from regiv.core.validation import InputError, suggest
 from regiv.options import catalogue
 from regiv.options.building import parameters
+from regiv.pipeline.specification import DEFAULTS, VALUES
 
 log = logging.getLogger("regiv")
 
 MAX_CELLS = 10_000
 _STUDY = catalogue.BUILT_IN / "study"
+_DEFAULTS = {name: DEFAULTS[name] for name in VALUES}
 _SORTED_RANGE = re.compile(r"(?<=sort\()\s*(?:sweep\s*=\s*)?(range\([^()]*\))")
 
 
@@ -123,7 +125,7 @@ def _remedy(group: str, setting: str, known: Iterable[str]) -> str:
 class Composer:
     def __init__(self) -> None:
         self._parser = OverridesParser.create(GlobalHydra.instance().config_loader())
-        self._usual = _plain(OmegaConf.load(_STUDY / "study.yaml"))
+        self._usual = _DEFAULTS | _plain(OmegaConf.load(_STUDY / "study.yaml"))
         self._mentioned: set[tuple[str, str]] = set()
         self._composed: dict[tuple[str, ...], DictConfig] = {}
 
@@ -182,8 +184,9 @@ class Composer:
                 ) from None
             parsed[override.key_or_group] = [Value(*pair) for pair in zip(texts, values, strict=True)]
             for value in values if override.key_or_group in catalogue.GROUPS else ():
-                for name in value if isinstance(value, list) else [value] * (value is not None):
-                    catalogue.check_option(override.key_or_group, str(name))
+                for name in value if isinstance(value, list) else [value]:
+                    if name is not None:
+                        catalogue.check_option(override.key_or_group, str(name))
         return parsed
 
     def single_values(self, overrides: Iterable[str]) -> dict[str, Any]:
@@ -246,7 +249,7 @@ class Composer:
                     "Using your conf/%s/%s.yaml in place of the built-in option of that name.", group, name
                 )
             self._mentioned.add((group, name))
-        config = {key: value for key, value in _plain(composed).items() if key != "hydra"}
+        config = _DEFAULTS | {key: value for key, value in _plain(composed).items() if key != "hydra"}
         skipped = {}
         for key, (_, value) in values.items():
             if key in groups:

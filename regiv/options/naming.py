@@ -1,13 +1,13 @@
 """An option by its name, as on the command line."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import yaml
 
 from regiv.core.validation import check_choice
 from regiv.options import catalogue
-
-PARTS = ("dgp", "estimator", "tuning", "operator", "interval", "band")
+from regiv.pipeline.specification import PARTS
 
 
 def option(group: str, name: str, /, **settings: Any) -> Any:
@@ -16,7 +16,7 @@ def option(group: str, name: str, /, **settings: Any) -> Any:
     group: such as "dgp" or "tuning". name: of an option that is built in, or under ./conf.
     settings: replace those of its file, as in `option("tuning", "fixed", alpha=0.1)`.
     """
-    check_choice("group", group, [*PARTS, "metric", "exhibit", "backend"])
+    check_choice("group", group, [own for own in catalogue.GROUPS if own != "experiment"])
     catalogue.check_option(group, name)
     if catalogue.options(group)[name].is_relative_to(catalogue.BUILT_IN):
         return built_in_option(group, name, **settings)
@@ -26,6 +26,12 @@ def option(group: str, name: str, /, **settings: Any) -> Any:
     with composing.session() as composer:
         node = composer.expand([f"{group}={name}"])[0].config.get(group)
     return building.build(group, name, (node or {}) | settings)
+
+
+def named_parts(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The objects of those parts of a cell or a fit that are given as options' names."""
+    names = {group: settings.get(group) for group in ("dgp", *PARTS)}
+    return {group: option(group, name) for group, name in names.items() if isinstance(name, str)}
 
 
 def built_in_option(group: str, name: str, /, **settings: Any) -> Any:

@@ -1,14 +1,22 @@
-"""The estimator that `regiv.fit` uses when none is named."""
+"""The model, the estimator and the operator that suit the data, where a specification names none."""
 
-from typing import Any
+import dataclasses
 
 import numpy as np
 
+from regiv.core.features import Operator
+from regiv.core.grids import Array
+from regiv.core.model import MOST_NONPARAMETRIC_REGRESSORS, Model, usual_model
 from regiv.core.sample import Sample, as_columns
+from regiv.core.validation import InputError
+from regiv.estimators.filters import Filter, Tikhonov
 from regiv.estimators.guided.estimator import Guided
 from regiv.estimators.linear_iv import LinearIV
+from regiv.estimators.operators.conditional import Conditional
 from regiv.estimators.operators.covariance import Covariance
 from regiv.estimators.operators.two_stage.vector_regressors import MAX_COEFFICIENTS
+from regiv.estimators.tuning.auto import Auto
+from regiv.pipeline.specification import Specification
 
 _ROWS_A_COEFFICIENT = 10
 # This many columns are separate regressors in any case; more may be a curve.
@@ -16,18 +24,67 @@ SURELY_FEW = 7
 _NEIGHBOURS_ON_A_CURVE = 0.7
 
 
-def default_parts(sample: Sample, is_curve: bool) -> dict[str, Any]:
-    """Judged by correlations and counts alone, so that the units of the columns do not matter."""
-    if not sample.is_functional:
-        return {"estimator": Guided()}
-    n, count = sample.z.shape
-    is_few = count <= SURELY_FEW or count <= min(MAX_COEFFICIENTS, n / _ROWS_A_COEFFICIENT)
-    if is_curve or not is_few or not np.ptp(sample.z, axis=0).all():
-        return {}
-    correlations = np.atleast_2d(np.corrcoef(sample.z.T))
-    if count > SURELY_FEW and np.median(np.abs(correlations.diagonal(1))) > _NEIGHBOURS_ON_A_CURVE:
-        return {}
-    if as_columns(sample.instruments).shape[1] < count or np.linalg.eigvalsh(correlations)[0] < 1e-10:
-        # The coefficients are not identified, and the least norm should not depend on units.
-        return {"operator": Covariance(standardise=True)}
-    return {"estimator": LinearIV(robust=True)}
+def model_of(specification: Specification, regressors: int) -> Model:
+    """As far as the settings and the count of regressors tell. Only the data tell linear from functional."""
+    takes_curves = getattr(specification.operator, "takes_curves", None)
+    if specification.model is None:
+        return Model.FUNCTIONAL if takes_curves else usual_model(regressors)
+    model = Model(specification.model)
+    if not model.has_coefficients and regressors > MOST_NONPARAMETRIC_REGRESSORS:
+        raise InputError(
+            f"model={model} takes one or two regressors, but z has {regressors:,}; others can be controls"
+        )
+    if takes_curves not in (None, model.has_coefficients) and not hasattr(specification.estimator, "fit"):
+        operator = type(specification.operator).__name__.lower()
+        raise InputError(f"operator={operator} does not estimate model={model}; leave one of them out")
+    return model
+
+
+def default_operator(model: Model) -> Operator:
+    return Covariance() if model.has_coefficients else Conditional()
+
+
+def with_defaults(specification: Specification, sample: Sample) -> Specification:
+    """With a model and an estimator. A tuning rule or an operator alone asks for Tikhonov's filter."""
+    model, estimator = model_of(specification, sample.regressor_count), specification.estimator
+    operator, tuning = specification.operator, specification.tuning
+    if estimator is None and tuning is None and operator is None:
+        may_be_linear = specification.model is None and specification.roughness is None
+        if model is Model.FUNCTIONAL and may_be_linear and _are_separate_regressors(sample):
+            model = Model.LINEAR
+        if model is Model.NONPARAMETRIC:
+            estimator = Guided()
+        elif model is Model.LINEAR and _slopes_are_identified(sample):
+            estimator = LinearIV(robust=True)
+        elif model is Model.LINEAR:
+            # The solution of least norm should not depend on the columns' units.
+            operator = Covariance(standardise=True)
+    estimator = Tikhonov() if estimator is None else estimator
+    if isinstance(estimator, Filter):
+        operator, tuning = operator or default_operator(model), tuning or Auto()
+    return dataclasses.replace(
+        specification, model=model, estimator=estimator, operator=operator, tuning=tuning
+    )
+
+
+def _correlations(sample: Sample) -> Array:
+    """Defaults are judged by these and by counts alone, so that the units of the columns do not matter."""
+    return np.atleast_2d(np.corrcoef(sample.z.T))
+
+
+def _are_separate_regressors(sample: Sample) -> bool:
+    n, count = len(sample.y), sample.regressor_count
+    if not np.ptp(sample.z, axis=0).all():
+        return False
+    if count <= SURELY_FEW:
+        return True
+    if count > min(MAX_COEFFICIENTS, n / _ROWS_A_COEFFICIENT):
+        return False
+    return bool(np.median(np.abs(_correlations(sample).diagonal(1))) <= _NEIGHBOURS_ON_A_CURVE)
+
+
+def _slopes_are_identified(sample: Sample) -> bool:
+    count = sample.regressor_count
+    if count > min(as_columns(sample.instruments).shape[1], MAX_COEFFICIENTS):
+        return False
+    return bool(np.ptp(sample.z, axis=0).all() and np.linalg.eigvalsh(_correlations(sample))[0] >= 1e-10)

@@ -1,189 +1,243 @@
-"""From the settings that a study and `regiv.fit` share to one estimator, and what to ask of it."""
+"""From a specification to the pipeline that it stands for, for a study and for a fit alike."""
 
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+import dataclasses
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from regiv.core.features import Offers, Operator
 from regiv.core.grids import Array
-from regiv.core.sample import Sample
-from regiv.core.validation import InputError, check_choice, check_number, check_positive
-from regiv.estimators.filters import Filter, Tikhonov
-from regiv.estimators.operators.conditional import Conditional
-from regiv.estimators.operators.covariance import Covariance
+from regiv.core.model import Model
+from regiv.core.sample import Sample, as_columns
+from regiv.core.validation import InputError
+from regiv.estimators.filters import Filter
+from regiv.estimators.linear_iv import LinearIV
 from regiv.estimators.spectral import Spectral
-from regiv.estimators.tuning.auto import Auto
+from regiv.estimators.staged import StagedEstimator
 from regiv.estimators.tuning.candidates import Tuning
 from regiv.inference.bands.honest import Honest
 from regiv.inference.bands.plug_in import PlugIn
 from regiv.inference.estimate import BandMethod, Estimator, IntervalMethod, Methods, Request
 from regiv.inference.functionals.bootstrap import Bootstrap
-from regiv.pipeline.slopes import SlopesOnly
+from regiv.inference.functionals.expansion import NEEDS_A_NORM, FunctionalIntervals
+from regiv.pipeline.defaults import SURELY_FEW, model_of, with_defaults
+from regiv.pipeline.slopes import stand_in_grid
+from regiv.pipeline.specification import DEFAULTS, AutoInterval, Specification
+from regiv.pipeline.stages import Pipeline
 
-_OPTIONAL = ("tuning", "operator", "interval", "band", "bands", "roughness", "lipschitz")
-_NO_HONEST_BAND = "none of the bands and intervals asked for rests on it"
+OffersOf = Callable[[Operator, Array], Offers]
+"""What an operator's features offer for these data and this grid. It may run the user's code."""
 
 
-def operator_for(sample: Sample | None) -> Operator:
-    return Covariance() if sample and sample.is_functional else Conditional()
-
-
-class Assembled(NamedTuple):
-    estimator: Estimator
-    methods: Methods | None
-    """For its requests; None for an estimator that makes its own bands and intervals."""
+class Resolved(NamedTuple):
+    specification: Specification
+    """With the parts that were left to the data."""
+    pipeline: Pipeline
     settings: dict[str, Any]
     """Those that bear on its answers."""
     unused: dict[str, str]
     """Those that cannot, each with the reason."""
     estimates_phi_1: bool
 
-    def without_a_curve(self) -> "Assembled":
-        unused = dict.fromkeys(("band", "bands", "lipschitz"), "the design has no curve")
-        estimator = SlopesOnly(self.estimator) if self.methods else self.estimator
-        return self._replace(estimator=estimator, unused=self.unused | unused)
 
-    def request(self, grid: Array, integrals: Mapping[str, Array], level: float) -> Request:
-        roughness, lipschitz = self.settings.get("roughness"), self.settings.get("lipschitz")
-        return Request(
-            grid, integrals, level=level, methods=self.methods, roughness=roughness, lipschitz=lipschitz
+def resolve(specification: Specification, sample: Sample, target: Request, offers_of: OffersOf) -> Resolved:
+    """`sample` is the data, or one draw of them. `target` has the grid and the functionals."""
+    resolution = _Resolution(with_defaults(specification, sample), sample, target)
+    full, estimator = resolution.specification, resolution.specification.estimator
+    if specification.model:
+        _check_grid(resolution.model, target.grid, sample.regressor_count)
+        if full.model != model_of(dataclasses.replace(specification, model=None), sample.regressor_count):
+            resolution.settings["model"] = str(full.model)
+    if isinstance(estimator, Filter) and full.tuning and full.operator:
+        grid = target.grid if len(target.grid) else stand_in_grid(sample, resolution.model)
+        resolution.of_a_filter(estimator, full.tuning, full.operator, offers_of(full.operator, grid))
+    else:
+        resolution.of_a_whole_estimator(estimator)
+    return resolution.finished()
+
+
+def _check_grid(model: Model, grid: Array, regressors: int) -> None:
+    if model.has_coefficients and len(grid) not in (0, regressors):
+        raise InputError(
+            f"model={model} has a coefficient for each of the {regressors:,} column(s) of z, but the "
+            f"design's phi has {len(grid):,} points; to fit a line to it, use estimator=linear_iv alone"
         )
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """`Cell` describes these settings. The default `interval` stands for whichever suits the fit."""
+class _Resolution:
+    """Takes each setting in turn, and records it among `settings` or among those that are `unused`."""
 
-    estimator: Filter | Estimator = field(default_factory=Tikhonov)
-    tuning: Tuning = field(default_factory=Auto)
-    operator: Operator | None = None
-    interval: IntervalMethod | None = field(default_factory=Bootstrap)
-    band: BandMethod | None = None
-    bands: bool | None = None
-    level: float = 0.95
-    lipschitz: float | None = None
-    roughness: float | None = None
+    estimator: Estimator
+    methods: Methods | None
+    """None for an estimator that makes its own bands and intervals."""
 
-    def __post_init__(self) -> None:
-        if not (hasattr(self.estimator, "fit") or isinstance(self.estimator, Filter)):
-            raise InputError(f"estimator: {type(self.estimator).__name__} has no method fit(sample, request)")
-        needs = {"tuning": "choose", "operator": "features", "interval": "intervals", "band": "bands"}
-        for name, method in needs.items():
-            if (part := getattr(self, name)) is not None and not hasattr(part, method):
-                raise InputError(
-                    f"{name}: {type(part).__name__} has no method {method}(); see docs/extending.md"
-                )
-        check_number("level", self.level, 0, 1)
-        check_choice("bands", self.bands, [None, False, True])
-        check_positive("lipschitz", self.lipschitz)
-        if self.roughness is not None and self.roughness != math.inf:
-            check_number("roughness", self.roughness, 0, closed=True)
-
-    def changed(self) -> list[str]:
-        """The settings that may fail to apply, and are not at their defaults."""
-        return [name for name in _OPTIONAL if getattr(self, name) != getattr(Recipe(), name)]
-
-    def assemble(self, operator: Operator, offers: Offers, has_integrals: bool) -> Assembled:
-        """`operator` is the one given or else the default, and `offers` is what its features offer."""
-        if isinstance(self.estimator, Filter):
-            return self._spectral(self.estimator, operator, offers, has_integrals)
-        return self._whole(self.estimator)
+    def __init__(self, specification: Specification, sample: Sample, target: Request) -> None:
+        self.specification, self.model = specification, Model(specification.model or "")
+        self._sample, self._target = sample, target
+        self.settings: dict[str, Any] = {}
+        self.unused: dict[str, str] = {}
+        self._estimates_phi_1 = False
+        self._obeys: Sequence[str] = Spectral.obeys
 
     def _band(self, usual: BandMethod, by_default: bool) -> BandMethod | None:
-        wanted = (
-            (by_default or self.band is not None or self.roughness is not None)
-            if self.bands is None
-            else self.bands
+        asked = self.specification
+        if asked.bands is False:
+            self.unused["band"] = "bands=false turns the bands off"
+            return None
+        is_wanted = asked.bands or by_default or asked.band is not None or asked.roughness is not None
+        return (asked.band or usual) if is_wanted else None
+
+    def _own_intervals_serve(self, has_a_norm: bool) -> bool:
+        """They do by default, and in place of a method that needs the norm of phi where there is none."""
+        interval = self.specification.interval
+        if not has_a_norm and isinstance(interval, AutoInterval | FunctionalIntervals):
+            self.unused["interval"] = f"it {NEEDS_A_NORM}, and this estimate has intervals of its own"
+            return True
+        return False
+
+    def of_a_filter(
+        self, spectral_filter: Filter, tuning: Tuning, operator: Operator, offers: Offers
+    ) -> None:
+        asked = self.specification
+        band = self._band(Honest(), by_default=offers.roughness)
+        interval = (
+            Bootstrap(asked.interval.draws) if isinstance(asked.interval, AutoInterval) else asked.interval
         )
-        return (self.band or usual) if wanted else None
-
-    def _unused_band(self) -> dict[str, str]:
-        return {"band": "bands=false turns the bands off"} if self.bands is False else {}
-
-    def _spectral(
-        self, spectral_filter: Filter, operator: Operator, offers: Offers, has_integrals: bool
-    ) -> Assembled:
-        band, interval, unused = self._band(Honest(), offers.roughness), self.interval, self._unused_band()
-        named_interval: object = interval
-        if not (has_integrals or offers.derivative or offers.controls):
+        recorded: object = interval
+        has_functionals = self._target.integrals or offers.derivative or offers.controls
+        if not (has_functionals or (asked.contrast and not isinstance(interval, FunctionalIntervals))):
             if interval:
-                unused["interval"] = "the design has no functional to give an interval for"
-            interval = named_interval = None
-        elif not offers.norm and interval == Bootstrap():
-            unused["interval"] = (
-                "it is for operator=covariance or density, and this one has intervals of its own"
-            )
-            interval, named_interval = Honest() if band else None, None
-        elif not offers.norm and band and not interval:
-            named_interval = "none"
-        uses_roughness = _uses_roughness(Methods(band, interval))
-        settings = {
+                self.unused["interval"] = "the design has no functional to give an interval for"
+            interval = recorded = None
+        elif self._own_intervals_serve(offers.norm):
+            interval, recorded = Honest() if band else None, None
+        elif not interval and (asked.contrast or (band and not offers.norm)):
+            recorded = "none"
+        self.estimator, self.methods = Spectral(operator, spectral_filter, tuning), Methods(band, interval)
+        self._estimates_phi_1 = offers.norm
+        self.settings |= {
             "estimator": spectral_filter,
-            "tuning": self.tuning,
+            "tuning": tuning,
             "operator": operator,
-            "interval": named_interval,
-            "band": self.band if band else None,
+            "interval": recorded,
+            "band": asked.band if band else None,
             "bands": band is not None,
-            "level": self.level if interval or band or self.lipschitz else None,
-            "lipschitz": self.lipschitz,
-            "roughness": self.roughness if uses_roughness else None,
+            "level": asked.level
+            if interval or band or asked.lipschitz or asked.contrast or asked.tests
+            else None,
         }
-        if not uses_roughness:
-            unused["roughness"] = _NO_HONEST_BAND
-        estimator = Spectral(operator, spectral_filter, self.tuning)
-        return Assembled(estimator, Methods(band, interval), _given(settings), unused, offers.norm)
 
-    def _whole(self, estimator: Estimator) -> Assembled:
-        """An estimator with `fit`, which is not put together from parts."""
+    def of_a_whole_estimator(self, estimator: Any) -> None:
+        """One with `fit`, which is not put together from parts."""
+        asked, usual = self.specification, getattr(estimator, "methods", None)
+        self.estimator, self.methods = estimator, None
+        self._estimates_phi_1 = getattr(estimator, "estimates_phi_1", False)
+        self._obeys = getattr(estimator, "obeys", ())
+        self.unused |= dict.fromkeys(("tuning", "operator"), "it is for the spectral filters")
         # Most such estimators give no intervals, so a level that nobody set is not among their settings.
-        settings: dict[str, Any] = {
+        self.settings |= {
             "estimator": estimator,
-            "level": None if self.level == Recipe.level else self.level,
+            "level": None if asked.level == DEFAULTS["level"] else asked.level,
         }
-        unused = dict.fromkeys(("tuning", "operator"), "it is for the spectral filters")
-        for name in ("lipschitz", "roughness"):
-            if name in getattr(estimator, "obeys", ()):
-                settings[name] = getattr(self, name)
-            else:
-                unused[name] = "this estimator does not use it"
-        methods = getattr(estimator, "methods", None)
-        if isinstance(methods, Methods):
-            band, interval = self._band(_usual_band(methods), methods.band is not None), self.interval
-            unused |= self._unused_band()
-            if interval == Bootstrap():
-                unused["interval"] = "this estimator has intervals of its own"
-                interval = methods.interval
-            settings["interval"] = None if interval == methods.interval else interval or "none"
-            settings |= {
-                "band": self.band if band else None,
-                "bands": None if band == methods.band else bool(band),
-            }
-            methods = Methods(band, interval)
-            if "roughness" not in unused and not _uses_roughness(methods):
-                settings["roughness"], unused["roughness"] = None, _NO_HONEST_BAND
-        else:
-            unused |= dict.fromkeys(("interval", "band", "bands"), "this estimator makes its own, or none")
-            methods = None
-        return Assembled(
-            estimator, methods, _given(settings), unused, getattr(estimator, "estimates_phi_1", False)
+        if not isinstance(usual, Methods):
+            self.unused |= dict.fromkeys(
+                ("interval", "band", "bands"), "this estimator makes its own, or none"
+            )
+            return
+        # An estimator that gives no bands by default gets those that go with its intervals.
+        usual_band = usual.band or (Honest() if usual.interval == Honest() else PlugIn())
+        band = self._band(usual_band, by_default=usual.band is not None)
+        may_have_a_norm = isinstance(estimator, Spectral) or not isinstance(estimator, StagedEstimator)
+        interval: IntervalMethod | None = usual.interval
+        if not self._own_intervals_serve(may_have_a_norm and not isinstance(asked.interval, AutoInterval)):
+            interval = None if isinstance(asked.interval, AutoInterval) else asked.interval
+        self.methods, turned_off = Methods(band, interval), asked.contrast and asked.interval is None
+        self.settings |= {
+            "interval": None if interval == usual.interval and not turned_off else interval or "none",
+            "band": asked.band if band else None,
+            "bands": None if band == usual.band else bool(band),
+        }
+
+    def _used(self, name: str, reason_against: str | None) -> Any:
+        """The setting's value; or None, where there is a reason why it cannot apply."""
+        if reason_against:
+            self.unused[name] = reason_against
+            return None
+        self.settings[name] = value = getattr(self.specification, name)
+        return value
+
+    def _against_the_curve(self, name: str) -> str | None:
+        """Why there is no function of z's values to restrict, or to take a difference of."""
+        if not len(self._target.grid):
+            return "the design has no curve"
+        if name == "shape" and (self.model.has_coefficients or self._sample.regressor_count > 1):
+            return "it is for one regressor in a nonparametric model, where others can enter as controls"
+        if self.model.has_coefficients:
+            return f"it is for one or two regressors, and a {self.model} model has a value for each column"
+        return None
+
+    def _contrast(self) -> Array | None:
+        if (points := self._used("contrast", self._against_the_curve("contrast"))) is None:
+            return None
+        if as_columns(np.array(points)).shape[1] != (count := self._sample.regressor_count):
+            raise InputError(
+                f"contrast: each of its two points needs {count} value(s), one for each regressor"
+            )
+        return np.array(points)
+
+    def _contrast_method(self) -> IntervalMethod | None:
+        """The paper's intervals are for integrals of phi, and not for its values."""
+        if self.specification.interval is None:
+            return None
+        method = self.methods.interval if self.methods else None
+        return Honest() if method is None or isinstance(method, FunctionalIntervals) else method
+
+    def _against_the_bound(self, name: str, methods: Sequence[object]) -> str | None:
+        if name not in self._obeys:
+            return "this estimator does not use it"
+        if (
+            name == "roughness"
+            and self.methods
+            and not any(getattr(m, "uses_roughness", False) for m in methods)
+        ):
+            return "none of the bands and intervals asked for rests on it"
+        return None
+
+    def finished(self) -> Resolved:
+        contrast, contrast_method = self._contrast(), self._contrast_method()
+        methods = [*(self.methods or ()), contrast_method if contrast is not None else None]
+        request = dataclasses.replace(
+            self._target,
+            level=self.specification.level,
+            methods=self.methods,
+            lipschitz=self._used("lipschitz", self._against_the_bound("lipschitz", methods)),
+            roughness=self._used("roughness", self._against_the_bound("roughness", methods)),
+            model=self.model,
         )
+        if not len(request.grid):
+            self.unused |= dict.fromkeys(("band", "bands", "lipschitz"), "the design has no curve")
+        is_curve = (
+            self.model.has_coefficients
+            and self._sample.regressor_count > SURELY_FEW
+            and not isinstance(self.estimator, LinearIV)
+        )
+        pipeline = Pipeline(
+            estimator=self.estimator,
+            request=request,
+            shape=self._used("shape", self._against_the_curve("shape")),
+            contrast=contrast,
+            contrast_method=contrast_method,
+            tests=bool(self._used("tests", "curves get no tests" if is_curve else None)),
+            is_curve=is_curve,
+        )
+        settings = {name: value for name, value in self.settings.items() if value is not None}
+        if not pipeline.tests:
+            settings.pop("tests", None)
+        return Resolved(self.specification, pipeline, settings, self.unused, self._estimates_phi_1)
 
 
-def _usual_band(methods: Methods) -> BandMethod:
-    """An estimator that gives no bands by default gets those that go with its intervals."""
-    return methods.band or (Honest() if methods.interval == Honest() else PlugIn())
-
-
-def _uses_roughness(methods: Methods) -> bool:
-    return any(getattr(method, "uses_roughness", False) for method in methods)
-
-
-def _given(settings: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in settings.items() if value is not None}
-
-
-def refuse_unused(asked: Sequence[str], unused_by_each: list[dict[str, str]]) -> None:
+def refuse_unused(asked: Sequence[str], unused_by_each: Sequence[Mapping[str, str]]) -> None:
     """A setting applies wherever it can. One that applies nowhere would be ignored, so it is an error."""
     for name in asked:
         if unused_by_each and all(name in unused for unused in unused_by_each):

@@ -1,30 +1,30 @@
 """A built-in estimator in a study with no curve, where it estimates the slopes."""
 
-import dataclasses
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
 
 from regiv.core.grids import Array
-from regiv.core.sample import Sample, as_columns
+from regiv.core.model import Model
+from regiv.core.sample import Sample
 from regiv.core.validation import InputError
-from regiv.inference.estimate import Estimate, Estimator, Methods, Request
+from regiv.inference.estimate import Estimate, Request
 from regiv.inference.wald_test import slope_names, with_wald_test
 
 Value = TypeVar("Value")
 
 
-def stand_in_grid(sample: Sample) -> Array:
-    if sample.is_functional:
-        return np.arange(float(sample.z.shape[1]))
+def stand_in_grid(sample: Sample, model: Model) -> Array:
+    """The least on which an estimator can give its slopes."""
+    if model.has_coefficients:
+        return np.arange(float(sample.regressor_count))
     return np.array([sample.z.min(axis=0), sample.z.max(axis=0)])
 
 
 def _names_in_the_design(estimate: Estimate, sample: Sample, estimands: tuple[str, ...]) -> dict[str, str]:
     slopes = slope_names(estimate)
-    if len(slopes) != as_columns(sample.z).shape[1]:
+    if len(slopes) != sample.regressor_count:
         raise InputError("the design has no curve, and this estimator gives no slopes; use linear_iv")
     unknown = [name for name in estimands if name not in estimate.functionals]
     if len(slopes) == 1 and len(unknown) > 1:
@@ -36,31 +36,22 @@ def _renamed(values: Mapping[str, Value], names: Mapping[str, str]) -> dict[str,
     return {names.get(name, name): value for name, value in values.items()}
 
 
-@dataclass(frozen=True)
-class SlopesOnly:
+def slopes_only(answer: Estimate | Array, sample: Sample, request: Request) -> Estimate:
     """The slopes take the names of the design's functionals, in order, if it has one for each column of z.
 
     Among several, a single regressor's is the one named `beta` or `slope`.
     """
-
-    estimator: Estimator
-
-    def fit(self, sample: Sample, request: Request) -> Estimate:
-        without_bands = Methods(interval=request.methods.interval if request.methods else None)
-        estimate = self.estimator.fit(
-            sample, dataclasses.replace(request, grid=stand_in_grid(sample), methods=without_bands)
+    if not isinstance(answer, Estimate):
+        raise InputError("the design has no curve, and this estimator gives nothing else")
+    names = _names_in_the_design(answer, sample, request.estimands)
+    functionals = _renamed(answer.functionals, names)
+    if request.estimands and functionals.keys().isdisjoint(request.estimands):
+        raise InputError(
+            f"which of {', '.join(request.estimands)} are the slopes? Name them {', '.join(functionals)}"
         )
-        if not isinstance(estimate, Estimate):
-            raise InputError("the design has no curve, and this estimator gives nothing else")
-        names = _names_in_the_design(estimate, sample, request.estimands)
-        functionals = _renamed(estimate.functionals, names)
-        if request.estimands and functionals.keys().isdisjoint(request.estimands):
-            raise InputError(
-                f"which of {', '.join(request.estimands)} are the slopes? Name them {', '.join(functionals)}"
-            )
-        return Estimate(
-            alpha=estimate.alpha,
-            functionals=functionals,
-            intervals=_renamed(estimate.intervals, names),
-            p_values=estimate.p_values or with_wald_test(estimate, 0.0, request.level).p_values,
-        )
+    return Estimate(
+        alpha=answer.alpha,
+        functionals=functionals,
+        intervals=_renamed(answer.intervals, names),
+        p_values=answer.p_values or with_wald_test(answer, 0.0, request.level).p_values,
+    )

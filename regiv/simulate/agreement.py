@@ -3,7 +3,7 @@
 import numpy as np
 
 from regiv.core.grids import Array
-from regiv.simulate.replicate import Chunk
+from regiv.results.store.columns import Chunk
 
 # Of a number's or a curve's size. Single-precision kernels differ by a tenth of it between processors.
 TOLERANCE = 1e-4

@@ -1,108 +1,56 @@
-"""A cell is one design, one estimator and one n; a sweep is a list of cells."""
+"""A cell is one design, one n and one specification; a sweep is a list of cells."""
 
-import dataclasses
 import itertools
-import math
-import time
-import traceback
+import textwrap
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
-from regiv.core.features import Offers, Operator
-from regiv.core.truth import Design, Truth
-from regiv.core.validation import InputError, check_choice, check_whole, describe_error
+from regiv.core.features import Operator
+from regiv.core.truth import Design
+from regiv.core.validation import InputError, check_choice, check_whole
 from regiv.estimators.filters import Filter, Tikhonov
-from regiv.estimators.tuning.auto import Auto
-from regiv.estimators.tuning.candidates import Tuning
-from regiv.inference.estimate import BandMethod, Estimator, IntervalMethod
-from regiv.inference.estimate_checks import BUILT_IN_NAMES
-from regiv.inference.functionals.bootstrap import Bootstrap
-from regiv.options.naming import PARTS, option
-from regiv.pipeline.resolution import Assembled, Recipe, operator_for
-from regiv.pipeline.slopes import stand_in_grid
-from regiv.simulate.dry_run import first_success
-from regiv.simulate.execution import sandbox
-from regiv.simulate.execution.payload import Payload
-from regiv.simulate.identity.code import Code
-from regiv.simulate.identity.fingerprint import fingerprint
+from regiv.inference.estimate import Estimator, Request
+from regiv.options.naming import named_parts, option
+from regiv.pipeline.defaults import default_operator, model_of
+from regiv.pipeline.resolution import Resolved, resolve
+from regiv.pipeline.specification import LISTS, SETTINGS, Specification, help_lines
+from regiv.simulate.first_draw import FirstDraw
 from regiv.simulate.identity.settings import describe, digest, normal, option_name
-from regiv.simulate.replicate import draw
 
 MAX_N = 10**7
 
 
-class Resolved(NamedTuple):
-    """What a cell comes to once its design has been asked. `key` is a digest of its settings."""
-
-    truth: Truth
-    operator: Operator
-    fingerprint: str
-    assembled: Assembled
-    key: str
-
-
-class _FirstLook(NamedTuple):
-    design: Design
-    n: int
-    key: str
-    truth: Truth
-    operator: Operator | None
-    needs_features: bool
-
-    def at(self, replication: int) -> tuple[Operator, Offers, str]:
-        """The operator that suits the sample, what the cell's offers, and a fingerprint of the data."""
-        sample = draw(self.design, self.n, self.key, replication)
-        data, default = fingerprint(sample, self.truth), operator_for(sample)
-        grid = self.truth.grid if self.truth.has_curve else stand_in_grid(sample)
-        features = (self.operator or default).features(sample, grid) if self.needs_features else None
-        return default, features.offers if features else Offers(), data
-
-
 @dataclass(frozen=True)
-class Cell:
-    """One design, one estimator and one n. Each part is an object, or an option's name such as "linear_iv".
+class Cell(Specification):
+    """One design, one n and one `Specification`. A part is an object, or an option's name like "cutoff".
 
     dgp: the design. n: the sample size. seed: of the random streams.
-    estimator: a spectral filter, or any object with `fit`.
-    tuning: the rule for a filter's alpha.
-    operator: a filter's; by default the design's own, else `covariance` for curves and `conditional`.
-    interval: the method for functionals, or None for no intervals. The default suits the operator.
-    bands: whether to compute bands; by default only the conditional operator does.
-    band: their method. Giving one turns them on.
-    level: of bands and intervals.
-    roughness: the bound on the root mean square of phi'' that honest bands rest on; "design" for the
-    design's own. Giving one turns them on.
-    lipschitz: the C of the set estimate, if that is wanted.
-    names: what tables call the parts, by group; and under `case`, a name for the whole cell.
-    analysis: the name of the built-in exhibit that shows this cell.
-    command: the overrides that give this cell on the command line.
     common_draws: use the same random numbers whatever the design's settings are.
+    names: what tables call the parts, by group; and under `case`, a name for the whole cell.
+    exhibit: the name of the built-in exhibit that shows this cell.
+    command: the overrides that give this cell on the command line.
     presentation: an experiment's settings for its tables and figures, which are stored with the cell.
+
+    Of the specification's settings, the estimator is here `tikhonov` by default, and None for that which
+    `regiv.fit` would choose. The operator is by default the design's own, and `roughness` may be "design".
     """
 
     dgp: Design
     n: int = 500
     seed: int = 1
-    estimator: Filter | Estimator = field(default_factory=Tikhonov)
-    tuning: Tuning = field(default_factory=Auto)
-    operator: Operator | None = None
-    interval: IntervalMethod | None = field(default_factory=Bootstrap)
-    bands: bool | None = None
-    level: float = 0.95
-    lipschitz: float | None = None
-    names: Mapping[str, str] = field(default_factory=dict)
-    analysis: str | None = None
-    command: tuple[str, ...] = ()
-    band: BandMethod | None = None
-    roughness: float | str | None = None
+    _: KW_ONLY
+    estimator: Filter | Estimator | None = field(default_factory=Tikhonov)
     common_draws: bool = False
+    names: Mapping[str, str] = field(default_factory=dict)
+    exhibit: str | None = None
+    command: tuple[str, ...] = ()
     presentation: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        named = {group: name for group in PARTS if isinstance(name := getattr(self, group), str)}
-        vars(self).update({group: option(group, name) for group, name in named.items()})
+        parts = named_parts(vars(self))
+        vars(self).update(parts, names={group: getattr(self, group) for group in parts} | dict(self.names))
         for method in ("sample", "truth"):
             if not callable(getattr(self.dgp, method, None)):
                 raise InputError(
@@ -111,81 +59,71 @@ class Cell:
         check_whole("n", self.n, 4, getattr(self.dgp, "max_n", MAX_N))
         check_whole("seed", self.seed, 0)
         check_choice("common_draws", self.common_draws, [False, True])
-        vars(self).update(n=int(self.n), seed=int(self.seed), names=named | dict(self.names))
-        self.recipe()
+        vars(self).update(n=int(self.n), seed=int(self.seed))
+        super().__post_init__()
 
-    def recipe(self) -> Recipe:
-        settings = {item.name: getattr(self, item.name) for item in dataclasses.fields(Recipe)}
-        if self.roughness == "design":
-            if not hasattr(self.dgp, "roughness"):
-                raise InputError(f"roughness=design: {self._name} has no method roughness(n); give a number")
-            settings["roughness"] = self.dgp.roughness(self.n)
-        return Recipe(**settings)
-
-    def stream_key(self) -> str:
-        design = describe(self.dgp)
-        return digest([self.seed, design["class"] if self.common_draws else design, self.n])
-
-    def key(self) -> str:
-        """What `Results` knows this cell by."""
-        return self.resolve().key
-
-    def resolve(self, run: float | None = None, timeout: float = math.inf) -> Resolved:
-        """`run` is that of the other payloads of a run, if this is part of one."""
-        design, truth = describe(self.dgp), self._truth()
-        preferred = getattr(self.dgp, "default_operator", None)
-        given = self.operator or (option("operator", preferred) if preferred else None)
-        code = Code([self.dgp, given])
-        look = _FirstLook(
-            self.dgp, self.n, self.stream_key(), truth, given, isinstance(self.estimator, Filter)
-        )
-        payload = Payload(look, code.sources, run or time.time(), sandbox.AVAILABLE and code.has_users_code)
-        seen = first_success(self._name, payload, _FirstLook.at, timeout)
-        default, offers, data = (
-            seen.result if seen else (operator_for(None), Offers(), fingerprint(None, truth))
-        )
-        operator = given or default
-        assembled = self.recipe().assemble(operator, offers, bool(truth.integrals))
-        if not truth.has_curve:
-            assembled = assembled.without_a_curve()
-        described = {
-            name: part if isinstance(part, Real | str) else describe(part)
-            for name, part in assembled.settings.items()
-        } | ({"common_draws": True} if self.common_draws else {})
-        return Resolved(
-            truth, operator, data, assembled, digest([design, self.n, self.seed, normal(described)])
-        )
+    def _check_roughness(self) -> None:
+        if self.roughness != "design":
+            super()._check_roughness()
+        elif not hasattr(self.dgp, "roughness"):
+            raise InputError(f"roughness=design: {self._name} has no method roughness(n); give a number")
 
     @property
     def _name(self) -> str:
         return f"dgp={self.names.get('dgp') or option_name(self.dgp)}"
 
-    def _truth(self) -> Truth:
-        try:
-            truth = self.dgp.truth()
-        except InputError as error:
-            raise InputError(f"{self._name}: {error}") from error
-        except Exception as error:
-            place = traceback.extract_tb(error.__traceback__)[-1]
-            raise InputError(
-                f"{self._name}: truth() raised {describe_error(error)} "
-                f"({place.filename}, line {place.lineno})"
-            ) from error
-        if not isinstance(truth, Truth):
-            raise InputError(
-                f"{self._name}: truth() returned {type(truth).__name__}; expected regiv.Truth(grid=, phi=)"
-            )
-        if taken := truth.functionals.keys() & BUILT_IN_NAMES:
-            raise InputError(f"{self._name}: a functional may not be named {min(taken)}; rename it")
-        return truth
+    def stream_key(self) -> str:
+        design = describe(self.dgp)
+        return digest([self.seed, design["class"] if self.common_draws else design, self.n])
+
+    def first_draw(self, run: float | None = None, timeout: float | None = None) -> FirstDraw:
+        return FirstDraw(self._name, self.dgp, self.n, self.stream_key(), run, timeout)
+
+    def _specification(self) -> Specification:
+        """With what the design gives for those settings that are left to it."""
+        settings = {name: getattr(self, name) for name in SETTINGS}
+        if self.roughness == "design":
+            settings["roughness"] = self.dgp.roughness(self.n)  # type: ignore[attr-defined]
+        if self.operator is None and (preferred := getattr(self.dgp, "default_operator", None)):
+            settings["operator"] = option("operator", preferred)
+        return Specification(**settings)
+
+    def usual_operator(self) -> Operator:
+        """That of a filter on this design."""
+        specification = self._specification()
+        regressors = self.first_draw().sample.regressor_count
+        return specification.operator or default_operator(model_of(specification, regressors))
+
+    def resolve(self, first: FirstDraw) -> Resolved:
+        truth = first.truth
+        target = Request(truth.grid, truth.integrals, estimands=tuple(truth.functionals))
+        return resolve(self._specification(), first.sample, target, first.offers)
+
+    def key(self) -> str:
+        """What `Results` knows this cell by."""
+        return self.key_of(describe(self.dgp), self.resolve(self.first_draw()))
+
+    def key_of(self, design: Mapping[str, Any], resolved: Resolved) -> str:
+        """A digest of the `design` as it was described before any draw, and of the settings that apply."""
+        settings = {
+            name: part if isinstance(part, Real | str) or name in LISTS else describe(part)
+            for name, part in resolved.settings.items()
+        } | ({"common_draws": True} if self.common_draws else {})
+        return digest([design, self.n, self.seed, normal(settings)])
 
 
 def sweep(**settings: Any) -> list[Cell]:
-    """Every combination of `Cell`'s `settings`; give a list, a tuple or an array for each one that varies."""
+    """Every combination of `Cell`'s `settings`; give a list, a tuple or an array for each one that varies.
+
+    A `contrast` is a list itself, and is not swept.
+    """
 
     def varies(name: str, values: Any) -> bool:
-        is_one_value = isinstance(values, str | Mapping) or name == "command" or hasattr(values, "_fields")
-        return isinstance(values, Iterable) and not is_one_value
+        is_one_value = isinstance(values, str | Mapping) or hasattr(values, "_fields")
+        return isinstance(values, Iterable) and not is_one_value and name not in ("command", *LISTS)
 
     axes = [values if varies(name, values) else [values] for name, values in settings.items()]
     return [Cell(**dict(zip(settings, point, strict=True))) for point in itertools.product(*axes)]
+
+
+Cell.__doc__ = f"{Cell.__doc__}\n{textwrap.indent(help_lines(), '    ')}"

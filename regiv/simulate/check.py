@@ -8,8 +8,9 @@ import numpy as np
 from regiv.core.sample import Sample, as_columns
 from regiv.core.validation import InputError, describe_error
 from regiv.inference.covariance import errors_of
+from regiv.pipeline.defaults import model_of
 from regiv.simulate.cell import Cell
-from regiv.simulate.dry_run import try_out
+from regiv.simulate.dry_run import dry_runs
 from regiv.simulate.execution.worker import close_sandbox
 from regiv.simulate.identity.settings import describe
 from regiv.simulate.plan import prepare
@@ -29,7 +30,7 @@ def check(cell: Cell) -> list[str]:
     before = describe(cell.dgp)
     try:
         (plan,) = prepare([cell])
-        trial = try_out(plan.name, plan.payload, math.inf)
+        (dry_run,) = dry_runs([plan], math.inf)
         replay(cell, 0)
         first, other, again = sample(cell, 0), sample(cell, 1), sample(cell, 0)
     except InputError:
@@ -46,7 +47,7 @@ def check(cell: Cell) -> list[str]:
         raise InputError("sample() gives different data for the same rng; draw from its rng argument alone")
     if _same(first, other):
         raise InputError("sample() gives the same data for every rng; draw from its rng argument")
-    if trial and not trial.repeatable:
+    if dry_run and not dry_run.repeatable:
         raise InputError(
             f"estimator={plan.manifest.settings['estimator']} is not repeatable: one sample gave two "
             "results; "
@@ -62,19 +63,19 @@ def check(cell: Cell) -> list[str]:
         + (f" with operator={settings['operator']}" if "operator" in settings else ""),
         "the estimate is repeatable",
         "it can be sent to workers",
-        *_exogeneity(cell, first),
+        *(_exogeneity(cell, first) if model_of(cell, first.regressor_count).has_coefficients else ()),
     ]
 
 
 def _exogeneity(cell: Cell, first: Sample) -> Iterator[str]:
     """A truth that does not belong to the sample is the commonest silent mistake in a design."""
     truth = cell.dgp.truth()
-    if not (first.is_functional and truth.has_curve) or first.controls is not None or first.represents:
+    if not truth.has_curve or first.controls is not None or first.represents:
         return
     sums = variances = np.zeros(())
     for replication in range(_EXOGENEITY_DRAWS):
         data = sample(cell, replication)
-        residuals, w = data.y - data.z @ (truth.weights * truth.phi), as_columns(data.instruments)
+        residuals, w = data.y - as_columns(data.z) @ (truth.weights * truth.phi), as_columns(data.instruments)
         scores = data.weigh(residuals - data.mean(residuals))[:, None] * data.weigh(w - data.mean(w))
         sums = sums + scores.sum(axis=0)
         variances = variances + errors_of(data).variances(scores[part] for part in data.parts(w.shape[1]))

@@ -1,26 +1,27 @@
-"""One replication: its sample, and its estimate as a row of the store."""
+"""The unit of work: a range of samples, each drawn once, with all the cells that see them.
 
-import dataclasses
+A cell's rows are those that it would have by itself. So a batch in which anything fails or warns is shared no
+further, and is estimated again one sample at a time, which alone can tell the replication that did.
+"""
+
+import contextvars
 import functools
 import signal
 import time
 import traceback
 import warnings
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Sequence
 from types import CodeType
-from typing import Any
+from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
+from regiv.core.cache import Stopwatch
 from regiv.core.sample import Sample
-from regiv.core.truth import Design
 from regiv.core.validation import InputError, describe_error
-from regiv.estimators.batch import batch_size, fit_together
-from regiv.estimators.spectral import Spectral
-from regiv.inference.estimate import Estimate, Estimator, Request
-from regiv.inference.estimate_checks import checked
+from regiv.estimators.batch import Batch
+from regiv.pipeline.stages import Pipeline
+from regiv.results.store.columns import Chunk
+from regiv.simulate.rows import Row, as_chunk, as_row
+from regiv.simulate.samples import Samples
 from regiv.simulate.streams import (
     keeping_global_generators,
     next_global_draws,
@@ -28,25 +29,30 @@ from regiv.simulate.streams import (
     stream,
 )
 
-Row = dict[str, Any]
-Chunk = dict[str, NDArray[Any]]
-Report = Callable[[int], None]
-"""Is told of each replication as it starts."""
+Report = Callable[[int, int | None], None]
+"""Is told of each step as it starts: its replication, and the position of its cell or None for the draw."""
 
 
-def _drawn(design: Design, n: int, key: str, replication: int) -> Sample:
-    sample = design.sample(n, stream(key, replication))
-    if not isinstance(sample, Sample):
-        raise InputError(f"sample() returned {type(sample).__name__}; expected regiv.Sample(y=, z=, w=)")
-    if sample.n != n:
-        raise InputError(f"sample() returned {sample.n} rows for n={n}")
-    return sample
+class Job(NamedTuple):
+    """What a worker needs for a cell. Of the truth it has only the grid and the functionals' weights.
+
+    shares: cells for which this is equal may be handed one batch. has_users_code: in it or in its design.
+    """
+
+    pipeline: Pipeline
+    shares: str
+    has_users_code: bool
 
 
-def draw(design: Design, n: int, key: str, replication: int) -> Sample:
-    with keeping_global_generators():
-        seed_global_generators(key, replication, "design")
-        return _drawn(design, n, key, replication).copy()
+class Computed(NamedTuple):
+    """A cell's replications. `seconds` is what one would take by itself, with its draw.
+
+    refusal: the whole message of the last one that failed as bad input.
+    """
+
+    chunk: Chunk
+    seconds: float
+    refusal: str | None
 
 
 def python_signal_handlers() -> set[CodeType]:
@@ -54,165 +60,166 @@ def python_signal_handlers() -> set[CodeType]:
     return {handler.__code__ for handler in handlers if hasattr(handler, "__code__")}  # type: ignore[union-attr]
 
 
-def reraise_a_signal(error: BaseException, handlers: set[CodeType]) -> None:
-    """A handler raises inside whatever is running, as submitit's does at a time limit. That is no failure."""
+def reraise_unless_a_failure(error: BaseException, handlers: set[CodeType]) -> None:
+    """A handler raises inside whatever is running, as submitit's does at a time limit. A lack of memory may
+    be the machine's, which is for the caller to find out.
+    """
+    if isinstance(error, MemoryError):
+        raise MemoryError from None
     if any(frame.f_code in handlers for frame, _ in traceback.walk_tb(error.__traceback__)):
         raise error
 
 
-def _row(estimate: Estimate, seconds: float) -> Row:
-    """Under the names that docs/format.md gives."""
-    row: Row = {"alpha": estimate.alpha, "seconds": seconds}
-    if len(estimate.curve):
-        row["curve"] = estimate.curve
-    for name, value in estimate.functionals.items():
-        row[f"functional:{name}:estimate"] = value
-    for name, interval in estimate.intervals.items():
-        for part, value in zip(interval._fields, interval, strict=True):
-            row[f"functional:{name}:{part}"] = value
-    for name, band in estimate.bands.items():
-        column = f"band:{name}:{band.of}:{band.kind}"
-        row[f"{column}:lower"], row[f"{column}:upper"] = band.lower, band.upper
-    for name, value in estimate.statistics.items():
-        row[f"metric:{name}"] = value
-    for name, value in estimate.p_values.items():
-        row[f"test:{name}:p_value"] = value
-    return row
+def _add_rows(rows: dict[int, Row], job: Job, key: str, batch: Batch, replications: Sequence[int]) -> None:
+    streams = [functools.partial(stream, key, replication, "estimator") for replication in replications]
+    with Stopwatch() as stopwatch:
+        curves = job.pipeline.run(batch, streams)
+    seconds = stopwatch.seconds / len(curves)
+    for index, curve in enumerate(curves):
+        rows[replications[index]] = as_row(curve.estimate, seconds)
 
 
-def as_chunk(replications: Sequence[int], rows: list[Row]) -> Chunk:
-    columns: Chunk = {"replication": np.array(replications)}
-    for name in ("error", "warning"):
-        columns[name] = np.array([row.pop(name, None) for row in rows], dtype=object)
-    for name, example in {name: value for row in rows for name, value in row.items()}.items():
-        absent = np.full(np.shape(example), np.nan)
-        columns[name] = np.array([row.get(name, absent) for row in rows])
-    return columns
+def replicate_by_itself(samples: Samples, job: Job, replication: int) -> Row:
+    """Its error is raised. The row has no time, which is never the same twice."""
+    batch, rows = Batch([samples.draw_by_itself(replication)]), dict[int, Row]()
+    with keeping_global_generators():
+        seed_global_generators(samples.key, replication, "estimator")
+        _add_rows(rows, job, samples.key, batch, [replication])
+    del rows[replication]["seconds"]
+    return rows[replication]
 
 
-@dataclass(frozen=True, eq=False)
-class Job:
-    """All that a worker needs for a cell. Of the truth it has only the grid and the functionals' weights."""
+def _record_every_warning() -> None:
+    warnings.resetwarnings()
+    warnings.simplefilter("always")
 
-    design: Design
-    estimator: Estimator
-    n: int
-    key: str
-    quadrature: str | None
-    request: Request
-    """Each replication's, but for its random stream."""
-    has_users_code: bool
-    """Such code may keep an array, change one in place, or use the global generators."""
 
-    def replicate_by_itself(self, replication: int) -> Row:
-        """Without its time, which is never the same twice."""
-        with keeping_global_generators():
-            row = self._replicate(replication, seeding=True)
-        del row["seconds"]
-        return row
+class _Unit:
+    """`rows` has each cell's, by replication. With `seeding`, each step first seeds the global generators."""
 
-    def _replicate(self, replication: int, seeding: bool) -> Row:
-        if seeding:
-            seed_global_generators(self.key, replication, "design")
-        sample = self._sample(replication)
-        if seeding:
-            seed_global_generators(self.key, replication, "estimator")
-        request, start = self._request(replication), time.perf_counter()
-        answer = self.estimator.fit(sample, request)
-        seconds = time.perf_counter() - start
-        return _row(checked(answer, self.request), seconds)
+    def __init__(self, samples: Samples, jobs: Sequence[Job], report: Report) -> None:
+        self._samples, self._jobs, self._report = samples, jobs, report
+        self._handlers = python_signal_handlers()
+        self._keeps_samples = any(job.pipeline.reads_the_batch for job in jobs)
+        self._sharing: dict[tuple[Hashable, int], list[int]] = {}
+        for cell, job in enumerate(jobs):
+            self._sharing.setdefault((job.shares, job.pipeline.batch_size(samples.n)), []).append(cell)
+        self.rows: list[dict[int, Row]] = [{} for _ in jobs]
+        self.refusals: list[str | None] = [None] * len(jobs)
+        self.drawing_seconds: dict[int, float] = {}
+        self.seeding = False
 
-    def _sample(self, replication: int) -> Sample:
-        sample = _drawn(self.design, self.n, self.key, replication)
-        if self.quadrature:
-            sample = dataclasses.replace(sample, quadrature=self.quadrature)
-        return sample.copy() if self.has_users_code else sample
+    def run(self, replications: Sequence[int]) -> None:
+        most = max(size for _, size in self._sharing)
+        with warnings.catch_warnings(record=True) as self._caught:
+            _record_every_warning()
+            self._filters = list(warnings.filters)
+            for start in range(0, len(replications), most):
+                self._run_block(replications[start : start + most])
 
-    def _request(self, replication: int) -> Request:
-        asked = self.request
-        grid, integrals = asked.grid, asked.integrals
-        if self.has_users_code:
-            grid, integrals = grid.copy(), {name: weights.copy() for name, weights in integrals.items()}
-        own_stream = functools.partial(stream, self.key, replication, "estimator")
-        # Not dataclasses.replace, which takes twice as long.
-        return Request(
-            grid,
-            integrals,
-            own_stream,
-            asked.level,
-            asked.methods,
-            asked.roughness,
-            asked.lipschitz,
-            asked.estimands,
-        )
+    def _run_block(self, replications: Sequence[int]) -> None:
+        drawn: dict[int, Sample] = {}
+        warned: dict[int, str] = {}
+        for replication in replications:
+            self._draw(replication, drawn)
+            if self._caught:
+                warned[replication] = self._first_warning()
+        sound = list(drawn)
+        for (_, size), cells in self._sharing.items():
+            for start in range(0, len(sound), size):
+                self._estimate_sharing(cells, sound[start : start + size], drawn)
+        for replication, warning in warned.items():
+            for rows in self.rows:
+                rows[replication]["warning"] = warning
 
-    def _together(
-        self, estimator: Spectral, replications: Sequence[int], report: Report, handlers: set[CodeType]
-    ) -> list[Row] | None:
-        """None if anything fails or warns: only one at a time can tell which replication did."""
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always")
-            try:
-                samples = []
-                for replication in replications:
-                    report(replication)
-                    samples.append(self._sample(replication))
-                requests, start = list(map(self._request, replications)), time.perf_counter()
-                estimates = fit_together(estimator, samples, requests)
-                seconds = (time.perf_counter() - start) / len(samples)
-                rows = [_row(checked(estimate, self.request), seconds) for estimate in estimates]
-            except (Exception, SystemExit) as error:
-                reraise_a_signal(error, handlers)
-                return None
-        return None if caught else rows
+    def _draw(self, replication: int, drawn: dict[int, Sample]) -> None:
+        self._report(replication, None)
+        if self.seeding:
+            seed_global_generators(self._samples.key, replication, "design")
+        start = time.perf_counter()
+        try:
+            sample = self._samples.draw(replication)
+            drawn[replication] = self._samples.kept(sample) if self._keeps_samples else sample
+        except (Exception, SystemExit) as error:
+            reraise_unless_a_failure(error, self._handlers)
+            for cell in range(len(self._jobs)):
+                self._fail(cell, replication, error)
+        self.drawing_seconds[replication] = time.perf_counter() - start
 
-    def _one_at_a_time(
-        self, replications: Sequence[int], report: Report, handlers: set[CodeType], seeding: bool
-    ) -> list[Row]:
-        rows = []
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always")
-            for replication in replications:
-                report(replication)
-                try:
-                    rows.append(self._replicate(replication, seeding))
-                except MemoryError:
-                    # That may be the machine's failure, which is for the caller to find out.
-                    raise MemoryError from None
-                except (Exception, SystemExit) as error:
-                    reraise_a_signal(error, handlers)
-                    rows.append({"error": describe_error(error)})
-                if caught:
-                    rows[-1]["warning"] = f"{caught[0].category.__name__}: {caught[0].message}"[:300]
-                    caught.clear()
-        return rows
+    def _estimate_sharing(self, cells: list[int], replications: list[int], drawn: dict[int, Sample]) -> None:
+        batch = None
+        for cell in cells:
+            if batch is None:
+                samples = list(map(drawn.__getitem__, replications))
+                batch = Batch(
+                    list(map(Sample.copy, samples)) if self._jobs[cell].pipeline.users_parts else samples
+                )
+            if not self._estimate(cell, batch, replications):
+                batch = None
+                for replication in replications if len(replications) > 1 else ():
+                    self._estimate_sharing([cell], [replication], drawn)
 
-    def _rows(self, replications: Sequence[int], report: Report, handlers: set[CodeType]) -> list[Row]:
-        if not isinstance(self.estimator, Spectral) or (size := batch_size(self.estimator, self.n)) == 1:
-            return self._one_at_a_time(replications, report, handlers, seeding=False)
-        rows: list[Row] = []
-        for start in range(0, len(replications), size):
-            batch = replications[start : start + size]
-            together = self._together(self.estimator, batch, report, handlers) if len(batch) > 1 else None
-            rows += together or self._one_at_a_time(batch, report, handlers, seeding=False)
-        return rows
+    def _estimate(self, cell: int, batch: Batch, replications: list[int]) -> bool:
+        """Whether nothing failed or warned. If anything did, it is recorded for the first replication."""
+        first, rows, succeeded = replications[0], self.rows[cell], True
+        self._report(first, cell)
+        if self.seeding:
+            seed_global_generators(self._samples.key, first, "estimator")
+        try:
+            # In a context of its own, which is where numpy keeps what `np.seterr` says.
+            contextvars.copy_context().run(
+                _add_rows, rows, self._jobs[cell], self._samples.key, batch, replications
+            )
+        except (Exception, SystemExit) as error:
+            reraise_unless_a_failure(error, self._handlers)
+            self._fail(cell, first, error)
+            succeeded = False
+        if self._caught:
+            rows[first]["warning"], succeeded = self._first_warning(), False
+        # One cell's code might have silenced the others' warnings, or turned them into errors.
+        if warnings.filters != self._filters:
+            _record_every_warning()
+        return succeeded
 
-    def run(self, replications: Sequence[int], report: Report = lambda replication: None) -> Chunk:
-        """A replication that fails is recorded with its error, and never replaced by another."""
-        handlers = python_signal_handlers()
-        if not self.has_users_code:
-            return as_chunk(replications, self._rows(replications, report, handlers))
-        # Seeding the global generators costs more than a quick replication, and few use them. So the
-        # first replication, and then the rest, are tried without it.
-        rows: list[Row] = []
-        seeding = False
-        with keeping_global_generators():
-            for part in filter(None, [replications[:1], replications[1:]]):
-                if not seeding:
-                    seed_global_generators(self.key, -1, "nobody")
-                    untouched = next_global_draws()
-                    seed_global_generators(self.key, -1, "nobody")
-                    found = self._rows(part, report, handlers)
-                    seeding = next_global_draws() != untouched
-                rows += self._one_at_a_time(part, report, handlers, seeding) if seeding else found
-        return as_chunk(replications, rows)
+    def _fail(self, cell: int, replication: int, error: BaseException) -> None:
+        self.rows[cell][replication] = {"error": describe_error(error)}
+        if isinstance(error, InputError):
+            self.refusals[cell] = str(error)
+
+    def _first_warning(self) -> str:
+        first = self._caught[0]
+        self._caught.clear()
+        return f"{first.category.__name__}: {first.message}"[:300]
+
+
+def _run_seeding_if_needed(unit: _Unit, key: str, replications: Sequence[int]) -> None:
+    """Seeding the global generators costs more than a quick replication, and few use them. So the first
+    replication, and then the rest, are tried without it.
+    """
+    with keeping_global_generators():
+        for part in filter(None, [replications[:1], replications[1:]]):
+            if not unit.seeding:
+                seed_global_generators(key, -1, "nobody")
+                untouched = next_global_draws()
+                seed_global_generators(key, -1, "nobody")
+                unit.run(part)
+                unit.seeding = next_global_draws() != untouched
+            if unit.seeding:
+                unit.run(part)
+
+
+def replicate(
+    samples: Samples, jobs: Sequence[Job], replications: Sequence[int], report: Report
+) -> list[Computed]:
+    """A replication that fails is recorded with its error, and never replaced by another."""
+    unit = _Unit(samples, jobs, report)
+    if any(job.has_users_code for job in jobs):
+        _run_seeding_if_needed(unit, samples.key, replications)
+    else:
+        unit.run(replications)
+    computed = []
+    for own, refusal in zip(unit.rows, unit.refusals, strict=True):
+        rows = [own[replication] for replication in replications]
+        seconds = sum(unit.drawing_seconds.values()) + sum(row.get("seconds", 0.0) for row in rows)
+        computed.append(Computed(as_chunk(replications, rows), seconds / len(rows), refusal))
+    return computed

@@ -12,13 +12,13 @@ from pathlib import Path
 
 from regiv.core.validation import InputError
 from regiv.results.store.cells import StoredCell, cell_folder, read_manifest
+from regiv.results.store.columns import Chunk
 from regiv.results.store.manifest import Manifest
 from regiv.simulate.agreement import disagreements
 from regiv.simulate.execution.sandbox import Died, is_a_death
-from regiv.simulate.execution.worker import call
+from regiv.simulate.execution.worker import Member, attempt
 from regiv.simulate.identity.settings import digest
 from regiv.simulate.plan import Plan
-from regiv.simulate.replicate import Chunk, Job
 
 BEHAVIOUR = "what a stored replication gives"
 
@@ -30,9 +30,8 @@ _REPEATS = 5
 
 def recompute(plan: Plan, replications: list[int], timeout: float) -> Chunk | None:
     """None if that ends the process."""
-    with contextlib.suppress(Died):
-        return call(Job.run, plan.payload, replications, timeout)
-    return None
+    (outcome,) = attempt(plan.samples, [Member(plan.job, timeout)], replications)
+    return None if isinstance(outcome, Died) else outcome.chunk
 
 
 def _generation(manifest: Manifest, number: int) -> Manifest:

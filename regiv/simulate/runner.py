@@ -1,13 +1,12 @@
 """Computes whatever a study's folder is missing. Resuming and extending a study are this same thing."""
 
 import contextlib
-import dataclasses
 import functools
 import logging
 import math
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -24,19 +23,16 @@ from regiv.results.store.cells import StoredCell, cell_folder, manifest_paths, r
 from regiv.results.store.files import check_writable
 from regiv.results.store.manifest import NOT_REPEATABLE, Manifest
 from regiv.simulate.cell import Cell
-from regiv.simulate.dry_run import PATIENCE, Trial, patience_for, try_out
 from regiv.simulate.execution import sandbox
 from regiv.simulate.execution.backends import Backend, Local, Pool, WorkerLost
-from regiv.simulate.execution.worker import Task, close_sandbox
+from regiv.simulate.execution.worker import close_sandbox
 from regiv.simulate.plan import Plan, prepare
 from regiv.simulate.reuse import current_generation
+from regiv.simulate.units import Schedule, Work, try_out
 
 log = logging.getLogger("regiv")
 
 MAX_REPLICATIONS = 10**7
-# The most work that a crash can lose in each worker.
-_CHUNK_SECONDS = 0.5
-_CHUNK_VALUES = 2**18
 _WORKER_DEATHS = 3
 
 
@@ -85,37 +81,6 @@ class Goal:
         return min(100 * math.ceil(1.05 * needed / 100), 4 * count, self.cap)
 
 
-@dataclass
-class Work:
-    plan: Plan
-    stored: StoredCell
-    name: str
-    timeout: float | None
-    trial: Trial | None = None
-    """None until a trial has shown that the cell can succeed."""
-
-    def missing(self) -> int:
-        return sum(map(len, self.stored.missing()))
-
-    def try_out(self) -> None:
-        if self.trial is not None or not self.missing():
-            return
-        self.trial = try_out(self.plan.name, self.plan.payload, self.timeout or math.inf)
-        if self.trial is None and (self.stored.limit or 0) > PATIENCE:
-            log.warning("%s: its first %d replications all fail, so it stops there", self.name, PATIENCE)
-            self.stored.limit = PATIENCE
-        if self.trial and not self.trial.repeatable:
-            self.stored.manifest = dataclasses.replace(self.stored.manifest, repeatable=False)
-
-    @property
-    def seconds(self) -> float:
-        return self.trial.seconds if self.trial else 0.0
-
-    def task(self, index: int, replications: range) -> Task:
-        timeout = self.timeout or (patience_for(self.seconds) if self.trial else math.inf)
-        return Task(index, self.plan.payload, replications, timeout, self.trial.sound if self.trial else None)
-
-
 def _explain_changes(out: Path, manifests: Sequence[Manifest]) -> None:
     earlier: dict[str, Manifest] = {}
     new = [manifest for manifest in manifests if not cell_folder(out, manifest).exists()]
@@ -146,42 +111,30 @@ def open_work(plans: Sequence[Plan], out: Path, goal: Goal) -> list[Work]:
             stored.set_aside_failures(functools.partial(sandbox.timed_out_before, goal.timeout))
         stored.limit = goal.first_count
         work.append(Work(plan, stored, name, goal.timeout))
-        work[-1].try_out()
+    try_out(work)
     _explain_changes(out, [item.stored.manifest for item in work])
     for item in work:
         item.stored.record()
     return work
 
 
-def _tasks(work: Sequence[Work], workers: int) -> Iterator[Task]:
-    """Made as workers ask for them, so that the size of a chunk follows the speed measured so far."""
-    remaining = sum(item.missing() for item in work)
-    for index, item in enumerate(work):
-        largest = max(_CHUNK_VALUES // max(len(item.plan.manifest.truth.grid), 4), 1)
-        for gap in item.stored.missing():
-            while gap:
-                in_time = _CHUNK_SECONDS / max(item.seconds, 1e-6)
-                size = max(int(min(in_time, largest, max(remaining / workers / 2, in_time / 10))), 1)
-                yield item.task(index, gap[:size])
-                remaining, gap = remaining - len(gap[:size]), gap[size:]
-
-
 def _fill(work: Sequence[Work], pool: Pool, bar: "tqdm[Any]") -> None:
-    deaths = 0
+    deaths, schedule = 0, Schedule(work, pool.workers)
     while any(item.missing() for item in work):
         try:
-            with contextlib.closing(pool.run(_tasks(work, pool.workers))) as finished:
-                for index, chunks, seconds in finished:
-                    item, deaths = work[index], 0
-                    for chunk in chunks:
-                        item.stored.append(chunk)
-                        bar.update(len(chunk["replication"]))
-                    if item.trial and seconds:
-                        item.trial = item.trial._replace(seconds=seconds)
+            with contextlib.closing(pool.run(schedule.tasks())) as all_finished:
+                for finished in all_finished:
+                    deaths = 0
+                    for cell, chunks in finished.chunks.items():
+                        for chunk in chunks:
+                            work[cell].stored.append(chunk)
+                            bar.update(len(chunk["replication"]))
+                    schedule.learn_from(finished)
         except WorkerLost as lost:
             if lost.task:
                 first, last = lost.task.replications[0], lost.task.replications[-1]
-                where = f"replications {first} to {last} of {work[lost.task.cell].name}"
+                names = "; ".join(work[cell].name for cell in list(lost.task.members)[:3])
+                where = f"replications {first} to {last} of {names}"
                 raise RunStopped(f"workers keep dying on {where}") from None
             if (deaths := deaths + 1) == _WORKER_DEATHS:
                 raise RunStopped("workers keep dying, perhaps from a lack of memory") from None
@@ -203,7 +156,7 @@ def complete(work: Sequence[Work], goal: Goal, backend: Backend) -> int:
             counts = [item.stored.limit or 0 for item in unsettled]
             for item, count in zip(unsettled, counts, strict=True):
                 item.stored.limit = goal.next_count(item.stored, count)
-                item.try_out()
+            try_out(unsettled)
             unsettled = [
                 item for item, count in zip(unsettled, counts, strict=True) if item.stored.limit != count
             ]
@@ -240,9 +193,7 @@ def run(
     """
     goal, backend = Goal(replications, precision, timeout), backend or Local(jobs)
     listed = [cells] if isinstance(cells, Cell) else list(cells)
-    plans = prepare(
-        listed, asked=[name for cell in listed for name in cell.recipe().changed()], timeout=timeout
-    )
+    plans = prepare(listed, asked=[name for cell in listed for name in cell.changed()], timeout=timeout)
     for plan in plans:
         check_metrics(plan.manifest.truth, metrics or {})
     work = open_work(plans, Path(out), goal)

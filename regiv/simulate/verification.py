@@ -66,7 +66,7 @@ def _compare(stored: StoredCell, plan: Plan, count: float) -> tuple[bool, str]:
     finding = (
         f"{len(differing):,} of {compared:,} replications differ; the first is {first}, in {differing[first]}"
     )
-    return False, finding + "; the cell is not repeatable" * (not repeatable)
+    return False, finding if repeatable else f"{finding}; the cell is not repeatable"
 
 
 def verify_stored(

@@ -1,2 +1,2 @@
-# Second-order multiplier bootstrap (the default)
+# Second-order multiplier bootstrap
 _target_: regiv.Bootstrap

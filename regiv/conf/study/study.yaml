@@ -5,19 +5,16 @@ defaults:
   - estimator: tikhonov
   - tuning: auto
   - operator: null
-  - interval: bootstrap
+  - interval: auto
   - band: null
   - backend: local
   - metric: null
   - exhibit: null
   - experiment: null
 
+# The other settings of a cell have their defaults in pipeline/specification.py.
 n: 500
 seed: 1
-bands: null
-level: 0.95
-roughness: null
-lipschitz: null
 common_draws: false
 
 replications: null

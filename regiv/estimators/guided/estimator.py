@@ -1,26 +1,26 @@
-"""The guided estimator. posterior.py and operators/guess.py hold its two steps."""
+"""The guided estimator. control_function.py and posterior.py hold its two steps."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
 from regiv.core.grids import Array
-from regiv.core.sample import Sample
 from regiv.core.validation import InputError
+from regiv.estimators.batch import Batch
 from regiv.estimators.filters import Tikhonov
-from regiv.estimators.identified_set import with_set_estimate
+from regiv.estimators.guided.posterior import GuidedFit
+from regiv.estimators.linear_iv import LinearFit
 from regiv.estimators.operators.conditional import EVENNESS, Conditional
-from regiv.estimators.pilot import pilot_of
-from regiv.estimators.spectral import SpectralFit
+from regiv.estimators.spectral_fit import SpectralFit, choose_alphas
+from regiv.estimators.staged import StagedEstimator
 from regiv.estimators.tuning.auto import Auto
 from regiv.inference.bands.honest import Honest
-from regiv.inference.estimands import answer
-from regiv.inference.estimate import Estimate, Methods, Request
+from regiv.inference.estimate import Methods, Request
 from regiv.inference.fitted import Fitted
-from regiv.inference.problem import Problem
 
 
 @dataclass(frozen=True)
-class Guided:
+class Guided(StagedEstimator):
     """Borrows the shape of phi from a regression, as far as the instrument agrees. See docs/guided.md.
 
     knots, resolution: as for the conditional operator.
@@ -29,29 +29,39 @@ class Guided:
     knots: int = 24
     resolution: float | None = None
 
-    methods: ClassVar[Methods] = Methods(Honest(), Honest())
     obeys: ClassVar[tuple[str, ...]] = ("roughness", "lipschitz")
 
     def __post_init__(self) -> None:
         try:
-            self._operator()
+            self.operator()
         except InputError as error:
             raise InputError(str(error).replace("operator.", "estimator.")) from None
 
-    def _operator(self) -> Conditional:
+    @property
+    def methods(self) -> Methods:
+        return Methods(Honest(), Honest())
+
+    def operator(self) -> Conditional:
         return Conditional(self.knots, self.resolution, EVENNESS)
 
-    def solve(self, sample: Sample, grid: Array) -> Fitted:
-        if sample.is_functional:
+    def solve(self, batch: Batch, requests: Sequence[Request]) -> list[Fitted]:
+        if requests[0].model_of(batch.samples[0]).has_coefficients:
             raise InputError(
-                "estimator=guided takes one or two regressors; use tikhonov, or linear_iv for a few"
+                "estimator=guided is for model=nonparametric, and takes one or two regressors; "
+                "use tikhonov, or linear_iv for a few"
             )
-        problem = Problem(self._operator().features(sample, grid))
-        # Without a slope from the instrument there is nothing to guide.
-        pilot = pilot_of(problem)
-        return pilot.fitted if pilot else SpectralFit.tuned(problem, grid, Tikhonov(), Auto())
+        return [self.solution(batch.alone(index), request.grid) for index, request in enumerate(requests)]
 
-    def fit(self, sample: Sample, request: Request) -> Estimate:
-        return with_set_estimate(
-            answer(self.solve(sample, request.grid), request, self.methods), sample, request
-        )
+    def solution(self, alone: Batch, grid: Array) -> Fitted:
+        """For a batch of one. It is kept there, since other estimators' bands take it as their pilot."""
+        operator = self.operator()
+
+        def make() -> Fitted:
+            (problem,) = alone.problems(operator, grid)
+            if not problem.has_every_slope:
+                # Without a slope from the instrument there is nothing to guide.
+                (choice,) = choose_alphas([problem], Tikhonov(), Auto())
+                return SpectralFit(problem, Tikhonov(), choice)
+            return GuidedFit(problem) if len(problem.V) else LinearFit(problem)
+
+        return alone.cache.get(("guided", operator, grid.tobytes()), make)

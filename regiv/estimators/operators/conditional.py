@@ -1,6 +1,7 @@
 """The conditional expectation operator, in the norms of the data's own distribution."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from regiv.core.grids import Array
 from regiv.core.sample import Sample, as_columns
@@ -25,6 +26,8 @@ class Conditional:
     knots: int = 24
     resolution: float | None = None
     evenness: float = when_set(0.0)
+
+    takes_curves: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         check_whole("operator.knots", self.knots, 4, 200)

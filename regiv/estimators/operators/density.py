@@ -1,8 +1,10 @@
 """The paper's operator: K has the kernel density estimate of (Z, W) as its integral kernel."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
@@ -11,7 +13,7 @@ from regiv.core.features import Features, LinearMap, Offers, Rows
 from regiv.core.grids import Array, interpolation_matrix, spread_nodes
 from regiv.core.sample import Sample
 from regiv.core.validation import InputError, check_choice, check_positive, check_whole
-from regiv.inference.problem import Spectrum, decompose
+from regiv.inference.decomposition import cross_moments
 
 _MAX_NODES = 1000
 # Enough for a curve within about 2e-4 of the exact integrals'. W needs fewer, as it is never interpolated.
@@ -35,6 +37,8 @@ class Density:
     nodes: int | None = None
     project: bool = False
 
+    takes_curves: ClassVar[bool] = False
+
     def __post_init__(self) -> None:
         for name in ("bandwidth_factor", "bandwidth_z", "bandwidth_w"):
             check_positive(f"operator.{name}", getattr(self, name))
@@ -45,17 +49,12 @@ class Density:
     def features(self, sample: Sample, grid: Array) -> "DensityFeatures":
         return DensityFeatures(_Stack([sample], self, grid), 0)
 
-    def spectra(
-        self, samples: Sequence[Sample], grid: Array
-    ) -> Iterator[tuple[list[int], list[Features], Spectrum]]:
-        """Places, features and spectra of unweighted samples of one size, in groups with the same nodes."""
+    def features_together(self, samples: Sequence[Sample], grid: Array) -> list["DensityFeatures"]:
+        """For samples of one size."""
+        if any(sample.weights is not None for sample in samples):
+            return [self.features(sample, grid) for sample in samples]
         stack = _Stack(samples, self, grid)
-        alike: dict[tuple[int, int], list[int]] = {}
-        for index, counts in enumerate(zip(stack.z.counts, stack.w.counts, strict=True)):
-            alike.setdefault(counts, []).append(index)
-        for counts, indexes in alike.items():
-            rows = (stack.rows(indexes, part) for part in blocks(stack.y.shape[1], sum(counts)))
-            yield indexes, [DensityFeatures(stack, index) for index in indexes], decompose(rows)
+        return [DensityFeatures(stack, index) for index in range(len(samples))]
 
 
 def _silverman(values: Array, weights: Array | None) -> Array:
@@ -151,7 +150,23 @@ class _Stack:
         if self._removed:
             direction = np.array([self._removed[index] for index in samples])[:, None]
             a = a - (a @ direction.mT) * direction
-        return Rows(self.y[:, part][samples], a, self.w(samples, part))
+        rows = self.y[:, part][samples], a, self.w(samples, part)
+        if self.samples[0].weights is None:
+            return Rows(*rows)
+        y, a, b = (self.samples[0].weigh(values[0], part)[None] for values in rows)
+        return Rows(y, a, b)
+
+    @cached_property
+    def cross_moments(self) -> dict[int, Array]:
+        """By sample. Those with the same counts of nodes are done at once."""
+        alike: dict[tuple[int, int], list[int]] = {}
+        for index, counts in enumerate(zip(self.z.counts, self.w.counts, strict=True)):
+            alike.setdefault(counts, []).append(index)
+        moments: dict[int, Array] = {}
+        for counts, indexes in alike.items():
+            rows = (self.rows(indexes, part) for part in blocks(self.y.shape[1], sum(counts)))
+            moments.update(zip(indexes, cross_moments(rows), strict=True))
+        return moments
 
 
 class DensityFeatures(Features):
@@ -163,8 +178,10 @@ class DensityFeatures(Features):
 
     def rows(self, part: Part) -> Rows:
         y, a, b, *_ = self._stack.rows([self._index], part)
-        weigh = self.sample.weigh
-        return Rows(weigh(y[0], part), weigh(a[0], part), weigh(b[0], part))
+        return Rows(y[0], a[0], b[0])
+
+    def cross_moments(self) -> Array:
+        return self._stack.cross_moments[self._index]
 
     def at(self, points: Array, controls: Array | None = None) -> LinearMap:
         bumps = self._stack.z

@@ -1,4 +1,4 @@
-"""Rules that choose alpha. `auto` and `loo` have files of their own."""
+"""What a tuning rule is, and the search over candidates that most of them share."""
 
 import functools
 import math
@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from regiv.core.grids import Array
-from regiv.core.validation import InputError, check_number, check_positive, check_whole
+from regiv.core.validation import InputError, check_positive, check_whole
 from regiv.estimators.filters import Filter, alpha_per_eigenvalue
 from regiv.inference.problem import Problem
 
@@ -23,10 +23,6 @@ class Choice(NamedTuple):
     alpha: float
     at_edge: bool = False
     prescribed: bool = False
-
-    @property
-    def statistics(self) -> dict[str, float]:
-        return {"at_edge": float(self.at_edge)}
 
 
 class Tuning(Protocol):
@@ -58,42 +54,6 @@ def descending_candidates(top: float, bottom: float, points: int | None = None) 
 
 
 @dataclass(frozen=True)
-class Fixed:
-    """The same `alpha` in every sample."""
-
-    alpha: float
-
-    def __post_init__(self) -> None:
-        check_number("tuning.alpha", self.alpha, 0)
-
-    def choose(self, problem: Problem, spectral_filter: Filter) -> Choice:
-        return Choice(self.alpha, prescribed=True)
-
-
-@dataclass(frozen=True)
-class Rate:
-    """alpha = scale * n^-exponent. The default scale is the sample's s_1^2."""
-
-    scale: float | None = None
-    exponent: float = 0.5
-
-    def __post_init__(self) -> None:
-        check_positive("tuning.scale", self.scale)
-        check_number("tuning.exponent", self.exponent, 0, 10, closed=True)
-
-    def choose(self, problem: Problem, spectral_filter: Filter) -> Choice:
-        eigenvalues = problem.eigenvalues
-        scale = self.scale or eigenvalues[0] * alpha_per_eigenvalue(spectral_filter, eigenvalues)
-        return Choice(scale * problem.n**-self.exponent, prescribed=True)
-
-
-def alpha_known_in_advance(tuning: Tuning, n: int) -> float | None:
-    if isinstance(tuning, Rate) and tuning.scale:
-        return float(tuning.scale * n**-tuning.exponent)
-    return tuning.alpha if isinstance(tuning, Fixed) else None
-
-
-@dataclass(frozen=True)
 class Search:
     """A range of candidates. An end that is left out scales with the sample's singular values."""
 
@@ -113,28 +73,8 @@ class Search:
 
     def candidates(self, problem: Problem, spectral_filter: Filter, top: float, bottom: float) -> Array:
         """`top` and `bottom` are the default ends, as eigenvalues."""
+        if self.alpha_max and self.alpha_min:
+            return descending_candidates(self.alpha_max, self.alpha_min, self.points)
         unit = alpha_per_eigenvalue(spectral_filter, problem.eigenvalues)
         largest = self.alpha_max or max(top * unit, 10 * (self.alpha_min or 0))
         return descending_candidates(largest, self.alpha_min or min(bottom * unit, largest / 10), self.points)
-
-
-@dataclass(frozen=True)
-class Residual(Search):
-    """The least squared residual of the twice-applied fit, over alpha (Fève and Florens 2010).
-
-    The candidates are `points` values from `alpha_min` to `alpha_max`, by default scaled to the sample.
-    """
-
-    def choose(self, problem: Problem, spectral_filter: Filter) -> Choice:
-        eigenvalues = problem.eigenvalues
-        candidates = self.candidates(problem, spectral_filter, eigenvalues[0], 1e-4 * eigenvalues[0])
-        return best_candidate(
-            candidates, residual_criterion(eigenvalues, problem.c, spectral_filter, candidates)
-        )
-
-
-def residual_criterion(eigenvalues: Array, c: Array, spectral_filter: Filter, candidates: Array) -> Array:
-    """|q^2 c|^2 / alpha, with q = 1 - g l. The spectrum broadcasts against a column of candidates."""
-    remainder = 1 - spectral_filter.gain(eigenvalues, candidates[:, None]) * eigenvalues
-    criterion: Array = np.vecdot(np.square(np.square(remainder)), np.square(c)) / candidates
-    return criterion

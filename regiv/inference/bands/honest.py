@@ -10,8 +10,9 @@ multiple of the first term's standard error, for the ridge estimate that makes i
 """
 
 import math
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -24,8 +25,8 @@ from regiv.inference.critical_values import (
     uniform_critical_value,
 )
 from regiv.inference.estimate import Band, Bands, Intervals, Request
-from regiv.inference.fitted import Fitted
-from regiv.inference.weak_instruments import Noise
+from regiv.inference.fitted import Fitted, Pilot
+from regiv.inference.weak_instruments import SamplingError
 
 # An interval that a weak instrument makes longer than this many usual ones sets the standard error.
 _MOST_DISAGREEMENT = 1.1
@@ -33,12 +34,24 @@ _MOST_DISAGREEMENT = 1.1
 _USUAL_UNIFORM_RATIO = 1.4
 
 
-class _Error(NamedTuple):
-    """The values of a linear estimate, the most that their bias can be, and their noise."""
+Shared = TypeVar("Shared")
+
+
+class RidgeError(NamedTuple):
+    """The values of the narrowest ridge estimate, the most that their bias can be, and their noise."""
 
     centre: Array
     bias: Array
-    noise: Noise
+    noise: SamplingError
+
+
+class _Limits(NamedTuple):
+    """The ridge estimate less and plus its allowance for bias, and the noise that lies beyond each."""
+
+    lowest: Array
+    highest: Array
+    below: Array
+    above: Array
 
 
 @dataclass(frozen=True)
@@ -59,70 +72,79 @@ class Honest:
 
     def bands(self, fitted: Fitted, linear_map: LinearMap, request: Request) -> Bands:
         """The allowance for bias reaches at least to the fit's own estimate, and the noise lies beyond it."""
-        estimate, pointwise = fitted.value(linear_map), pointwise_critical_value(request.level)
-        # The derivative has features too sharp for the data to show, so an inferred bound does not serve.
-        too_sharp = (
-            linear_map.is_derivative and request.roughness is None and bool(self.bound(fitted, request))
-        )
-        error = (
-            None if too_sharp else self._error(fitted, linear_map, request, _USUAL_UNIFORM_RATIO * pointwise)
-        )
+        estimate, bound = fitted.value(linear_map), self.bound(fitted, request)
         everything = Band(estimate - np.inf, estimate + np.inf)
-        if error is None:
+        # The derivative has features too sharp for the data to show, so an inferred bound does not serve.
+        too_sharp = linear_map.is_derivative and request.roughness is None and bound > 0
+        if too_sharp or math.isinf(bound) or (pilot := fitted.pilot) is None:
             return Bands(everything, everything)
-        centre, bias, noise = error
 
-        def band(critical: float) -> Band:
-            if noise.leaves_a_slope_open(critical):
+        def band(limits: _Limits | None) -> Band:
+            if limits is None:
                 return everything
-            allowance, (below, above) = _allowance(bias, noise.sd, critical), noise.reach(critical)
-            return Band(
-                np.minimum(centre - allowance, estimate) - below,
-                np.maximum(centre + allowance, estimate) + above,
-            )
+            lowest, highest, below, above = limits
+            return Band(np.minimum(lowest, estimate) - below, np.maximum(highest, estimate) + above)
 
-        uniform = uniform_critical_value(noise.variances, noise.neighbour_covariances(), request.level)
-        return Bands(band(uniform), band(pointwise))
+        return Bands(*map(band, _from_the_pilot(_band_limits, pilot, linear_map, bound, request.level)))
 
     def intervals(self, fitted: Fitted, linear_map: LinearMap, request: Request) -> Intervals:
         """Around the fit's own estimate, whose distance from the ridge estimate adds to the bias.
 
-        The standard error allows for the bias too, so that it tells the same story as the interval.
+        The standard error allows for the bias too, so that it agrees with the interval.
         """
         estimate, critical = fitted.value(linear_map), pointwise_critical_value(request.level)
-        error = self._error(fitted, linear_map, request, critical)
-        if error is None:
+        if math.isinf(bound := self.bound(fitted, request)) or (pilot := fitted.pilot) is None:
             return Intervals(estimate, estimate - np.inf, estimate + np.inf, np.full_like(estimate, np.inf))
-        centre, bias, noise = error
+        centre, bias, noise = _from_the_pilot(ridge_error, pilot, linear_map, bound, critical)
         allowance = _allowance(bias + np.abs(estimate - centre), noise.sd, critical)
-        below, above = noise.reach(critical)
+        below, above = noise.half_widths(critical)
         lower, upper = estimate - allowance - below, estimate + allowance + above
         se = np.maximum(
             noise.sd + allowance / critical, (upper - lower) / (2 * critical * _MOST_DISAGREEMENT)
         )
         return Intervals(estimate, lower, upper, se)
 
-    def _error(
-        self, fitted: Fitted, linear_map: LinearMap, request: Request, critical: float
-    ) -> _Error | None:
-        """None where nothing bounds it. `critical` is about the multiple of the noise that will be added."""
-        if math.isinf(bound := self.bound(fitted, request)) or (pilot := fitted.pilot) is None:
+
+def _from_the_pilot(
+    function: Callable[..., Shared], pilot: Pilot, linear_map: LinearMap, *settings: Hashable
+) -> Shared:
+    """`function(pilot, the same values' map in the pilot, *settings)`, once for all that have this pilot."""
+    if (estimand := linear_map.in_terms_of) is None:
+        return function(pilot, linear_map, *settings)
+    return pilot.fitted.cache.get(
+        (function, estimand, settings), lambda: function(pilot, estimand(pilot.fitted), *settings)
+    )
+
+
+def ridge_error(pilot: Pilot, linear_map: LinearMap, bound: float, critical: float) -> RidgeError:
+    """`critical` is about the multiple of the noise that will be added."""
+    ridge = pilot.fitted.cache.get((Ridge, bound), lambda: Ridge(pilot, bound))
+    shrunken, bias = ridge.narrowest(linear_map, critical)
+    problem = pilot.fitted.problem
+    unfiltered = Fitted(problem, np.ones(len(problem.s)), pilot.fitted.residuals)
+    noise = SamplingError(pilot.fitted, unfiltered, shrunken, ridge.inflation)
+    return RidgeError(unfiltered.value(shrunken), bias, noise)
+
+
+def _band_limits(pilot: Pilot, linear_map: LinearMap, bound: float, level: float) -> list[_Limits | None]:
+    """Of the uniform and the pointwise band; None for one that is unbounded."""
+    pointwise = pointwise_critical_value(level)
+    centre, bias, noise = ridge_error(pilot, linear_map, bound, _USUAL_UNIFORM_RATIO * pointwise)
+
+    def limits(critical: float) -> _Limits | None:
+        if noise.leaves_a_slope_open(critical):
             return None
-        if pilot.fitted.features is not fitted.features and linear_map.in_terms_of:
-            linear_map = linear_map.in_terms_of(pilot.fitted)
-        ridge = fitted.once((Ridge, bound), lambda: Ridge(pilot, bound))
-        shrunken, bias = ridge.narrowest(linear_map, critical)
-        problem = pilot.fitted.problem
-        unfiltered = Fitted(problem, np.ones(len(problem.s)), pilot.fitted.residuals)
-        return _Error(
-            unfiltered.value(shrunken), bias, Noise(pilot.fitted, unfiltered, shrunken, ridge.inflation)
-        )
+        allowance = _allowance(bias, noise.sd, critical)
+        return _Limits(centre - allowance, centre + allowance, *noise.half_widths(critical))
+
+    uniform = uniform_critical_value(noise.variances, noise.neighbour_covariances(), level)
+    return [limits(uniform), limits(pointwise)]
 
 
 def _allowance(bias: Array, sd: Array, critical: float) -> Array:
-    """What a bias adds to the reach, for the same chance of a miss. That is less than the bias itself,
+    """What a bias adds to the half-width, for the same chance of a miss. That is less than the bias itself,
     which cannot lie on both sides at once.
     """
     finite = np.isfinite(bias)
-    reach = bias_aware_half_width(np.where(finite, bias, 0), sd, critical)
-    return np.where(finite, np.maximum(reach - critical * sd, 0), np.inf)
+    half_width = bias_aware_half_width(np.where(finite, bias, 0), sd, critical)
+    return np.where(finite, np.maximum(half_width - critical * sd, 0), np.inf)

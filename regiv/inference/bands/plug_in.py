@@ -28,16 +28,16 @@ class PlugIn:
     def intervals(self, fitted: Fitted, linear_map: LinearMap, request: Request) -> Intervals:
         fitted = fitted.undersmoothed
         estimate, se = fitted.value(linear_map), np.sqrt(fitted.variances(linear_map))
-        reach = half_width(se, fitted.student(linear_map), pointwise_critical_value(request.level))
-        return Intervals(estimate, estimate - reach, estimate + reach, se)
+        margin = half_width(se, fitted.student(linear_map), pointwise_critical_value(request.level))
+        return Intervals(estimate, estimate - margin, estimate + margin, se)
 
     def bands(self, fitted: Fitted, linear_map: LinearMap, request: Request) -> Bands:
         estimate, variances = fitted.value(linear_map), fitted.variances(linear_map)
         student = fitted.student(linear_map)
 
         def band(critical: float) -> Band:
-            reach = half_width(np.sqrt(variances), student, critical)
-            return Band(estimate - reach, estimate + reach)
+            margin = half_width(np.sqrt(variances), student, critical)
+            return Band(estimate - margin, estimate + margin)
 
         uniform = uniform_critical_value(variances, fitted.neighbour_covariances(linear_map), request.level)
         return Bands(band(uniform), band(pointwise_critical_value(request.level)))

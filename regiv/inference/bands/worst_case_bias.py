@@ -23,9 +23,9 @@ _SHARPNESS = 100
 class Ridge:
     """The ridge estimates that a pilot's moments give, for one bound on roughness.
 
-    Where the bound allows more roughness than the pilot found, phi may have bends that the regression does
-    not show. U then holds their opposite. So it is larger than the residuals, by the factor `inflation` in
-    variance; and it cancels those bends in whatever part of K is noise.
+    Where the bound allows more roughness than the pilot found, phi may have curvature that the regression
+    does not show. U then holds its opposite. So it is larger than the residuals, by the factor `inflation` in
+    variance; and it cancels that curvature in whatever part of K is noise.
     """
 
     def __init__(self, pilot: Pilot, bound: float) -> None:
@@ -58,10 +58,10 @@ class Ridge:
         return gains
 
     def _inflation(self, unseen: float) -> float:
-        """1 + the variance of the largest unseen bend that the instrument leaves, over the residuals'."""
+        """1 + the variance of the largest unseen curve that the instrument leaves, over the residuals'."""
         problem, inflation = self._fitted.problem, 1.0
         seen = sum(float(np.sum(self._fitted.residuals(rows) ** 2)) for rows in problem.rows()) / problem.n
-        # More noise hides more bends from the instrument, and so adds noise in its turn.
+        # More noise hides more curvature from the instrument, and so adds noise in its turn.
         for _ in range(3):
             (pinned,) = self._gains(np.ones(1), inflation) * self._s**2 * self._signal
             left = unseen * problem.V.T @ self._axes
@@ -91,8 +91,8 @@ class Ridge:
         sd = np.sqrt(self.inflation * np.maximum(np.vecdot(loadings @ self._covariance, loadings), 0))
 
         # A blend of the narrowest few, so that neighbouring values get similar estimates.
-        reach = np.where(np.isfinite(biases), biases, 0) + critical * sd + 1e-300
-        weights = scipy.special.softmax(-_SHARPNESS * np.log(reach), axis=0)[..., None]
+        half_widths = np.where(np.isfinite(biases), biases, 0) + critical * sd + 1e-300
+        weights = scipy.special.softmax(-_SHARPNESS * np.log(half_widths), axis=0)[..., None]
         filtered, missed = (weights * filtered).sum(axis=0), (weights * missed).sum(axis=0)
         bias = np.sqrt(np.vecdot(missed, missed) + between_knots)
         return linear_map._replace(penalised=filtered @ self._directions.T), bias

@@ -33,5 +33,5 @@ class ControlIntervals:
         unbiased = Fitted(problem, gain, functools.partial(problem.corrected_residuals, gain=gain))
         estimate, critical = fitted.value(linear_map), pointwise_critical_value(request.level)
         se, gap = np.sqrt(unbiased.variances(linear_map)), np.abs(estimate - unbiased.value(linear_map))
-        reach = half_width(se, unbiased.student(linear_map), critical) + gap
-        return Intervals(estimate, estimate - reach, estimate + reach, se + gap / critical)
+        margin = half_width(se, unbiased.student(linear_map), critical) + gap
+        return Intervals(estimate, estimate - margin, estimate + margin, se + gap / critical)

@@ -5,7 +5,6 @@ through shared memory, at no cost to speak of.
 """
 
 import contextlib
-import math
 import mmap
 import multiprocessing
 import os
@@ -15,7 +14,7 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from multiprocessing.connection import Connection
 from typing import Any, NoReturn
 
@@ -28,12 +27,15 @@ _NOT_STARTED = -1
 class Died(Exception):
     """The child ended during `replication`, which is None if it had not started one.
 
+    cell: the position of the cell that it was estimating; None while it drew the sample.
     from_outside: whether the machine, and not the code, may have been the cause.
     """
 
-    def __init__(self, cause: str, replication: int | None, from_outside: bool = False) -> None:
+    def __init__(
+        self, cause: str, replication: int | None, cell: int | None, from_outside: bool = False
+    ) -> None:
         super().__init__(cause)
-        self.cause, self.replication, self.from_outside = cause, replication, from_outside
+        self.cause, self.replication, self.cell, self.from_outside = cause, replication, cell, from_outside
 
 
 def timeout_message(seconds: float) -> str:
@@ -63,8 +65,8 @@ def exit_with(parent: int) -> None:
 
 
 def _serve(connection: Connection, progress: memoryview, parent: int) -> NoReturn:
-    def report(replication: int) -> None:
-        progress[0] = replication
+    def report(replication: int, cell: int | None) -> None:
+        progress[0], progress[2] = replication, _NOT_STARTED if cell is None else cell
         progress[1] += 1
 
     try:
@@ -89,7 +91,7 @@ def _serve(connection: Connection, progress: memoryview, parent: int) -> NoRetur
 
 class Sandbox:
     def __init__(self) -> None:
-        self._progress = memoryview(mmap.mmap(-1, 16)).cast("q")
+        self._progress = memoryview(mmap.mmap(-1, 24)).cast("q")
         self._connection, theirs = multiprocessing.Pipe()
         parent = os.getpid()
         for stream in (sys.stdout, sys.stderr):
@@ -105,13 +107,13 @@ class Sandbox:
         self.alive = True
 
     def call(
-        self, function: Callable[..., Any], arguments: tuple[Any, ...], timeout: float = math.inf
+        self, function: Callable[..., Any], arguments: tuple[Any, ...], timeouts: Sequence[float]
     ) -> Any:
-        """`function(*arguments, report)`, which calls `report` as it starts each replication."""
-        self._progress[0] = _NOT_STARTED
+        """`function(*arguments, report)`. Each cell has its timeout, and a draw has the longest of them."""
+        self._progress[0] = self._progress[2] = _NOT_STARTED
         try:
             self._connection.send((function, arguments))
-            self._wait(timeout)
+            self._wait(timeouts)
             result, error = self._connection.recv()
         except (EOFError, ConnectionError):
             raise self._autopsy() from None
@@ -120,7 +122,12 @@ class Sandbox:
             raise
         if isinstance(error, MemoryError):
             self.close()
-            raise Died("MemoryError: the replication ran out of memory", self._replication, from_outside=True)
+            raise Died(
+                "MemoryError: the replication ran out of memory",
+                self._replication,
+                self._cell,
+                from_outside=True,
+            )
         if error is not None:
             raise error
         return result
@@ -129,7 +136,11 @@ class Sandbox:
     def _replication(self) -> int | None:
         return None if self._progress[0] == _NOT_STARTED else self._progress[0]
 
-    def _wait(self, timeout: float) -> None:
+    @property
+    def _cell(self) -> int | None:
+        return None if self._progress[2] == _NOT_STARTED else self._progress[2]
+
+    def _wait(self, timeouts: Sequence[float]) -> None:
         """Counts ticks and not the clock, which runs on while a machine sleeps."""
         ticks, seen = 0, self._progress[1]
         while not self._connection.poll(_TICK):
@@ -137,23 +148,31 @@ class Sandbox:
             if os.waitid(os.P_PID, self._child, os.WEXITED | os.WNOHANG | os.WNOWAIT):
                 raise EOFError
             ticks, seen = ticks + 1 if self._progress[1] == seen else 0, self._progress[1]
+            timeout = max(timeouts) if (cell := self._cell) is None else timeouts[cell]
             if ticks * _TICK > timeout and self._replication is not None:
-                raise Died(timeout_message(timeout), self._replication)
+                raise Died(timeout_message(timeout), self._replication, cell)
 
     def _autopsy(self) -> Died:
         status = self.close()
         if status >= 0:
-            return Died(f"Crash: the replication ended its process, with status {status}", self._replication)
+            return Died(
+                f"Crash: the replication ended its process, with status {status}",
+                self._replication,
+                self._cell,
+            )
         if -status == signal.SIGKILL:
             return Died(
-                "Crash: the process was killed, most likely for lack of memory", self._replication, True
+                "Crash: the process was killed, most likely for lack of memory",
+                self._replication,
+                self._cell,
+                True,
             )
         name = signal.Signals(-status).name
         # Nobody's code asks for these.
         replication = (
             None if -status in (signal.SIGTERM, signal.SIGHUP, signal.SIGXCPU) else self._replication
         )
-        return Died(f"Crash: the process ended with {name}", replication)
+        return Died(f"Crash: the process ended with {name}", replication, self._cell)
 
     def close(self) -> int:
         """Returns the child's exit status, which is negative for a signal."""

@@ -16,9 +16,11 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from regiv.core.validation import RunStopped
+from regiv.results.store.columns import Chunk
 from regiv.simulate.execution.payload import Payload
 from regiv.simulate.execution.sandbox import Died, Sandbox, exit_with
-from regiv.simulate.replicate import Chunk, Job, Report, as_chunk
+from regiv.simulate.replicate import Computed, Report, replicate
+from regiv.simulate.rows import as_chunk
 
 Result = TypeVar("Result")
 
@@ -31,21 +33,26 @@ _one_at_a_time = threading.RLock()
 _sandboxes: dict[float, Sandbox] = {}
 
 
-class Task(NamedTuple):
-    """`sound` is a replication that is known to succeed, if there is one."""
+class Member(NamedTuple):
+    """One of the cells of a task. `sound` is a replication that is known to succeed, if there is one."""
 
-    cell: int
-    payload: Payload
+    job: Payload
+    timeout: float = math.inf
+    sound: int | None = None
+
+
+class Task(NamedTuple):
+    """A range of samples, and the cells that see them, by their positions in the run."""
+
+    samples: Payload
     replications: range
-    timeout: float
-    sound: int | None
+    members: dict[int, Member]
 
 
 class Finished(NamedTuple):
-    """Some or all of a task, with the seconds that a replication takes; None where one died."""
+    """Some or all of a task's chunks, by cell; and the seconds that a sample took, unless one died."""
 
-    cell: int
-    chunks: list[Chunk]
+    chunks: dict[int, list[Chunk]]
     seconds: float | None
 
 
@@ -66,78 +73,100 @@ def close_sandbox() -> None:
         _sandboxes.popitem()[1].close()
 
 
-def _on_the_content(
-    function: Callable[..., Result], payload: Payload, argument: Any, report: Report
+def _on_the_contents(
+    function: Callable[..., Result], payloads: Sequence[Payload], argument: Any, report: Report
 ) -> Result:
-    content = payload.content()
+    contents = [payload.content() for payload in payloads]
     # Once glibc has freed a block this large, it stops handing each replication's arrays back to the
     # system, whose page faults can double the cost of a replication.
     np.empty(2**21)
     with single_threaded():
-        return function(content, argument, report)
+        return function(contents, argument, report)
 
 
 def call(
     function: Callable[[Any, Any, Report], Result],
-    payload: Payload,
+    payloads: Sequence[Payload],
     argument: Any,
-    timeout: float = math.inf,
+    timeouts: Sequence[float],
 ) -> Result:
-    """`function(content, argument, report)`, in this run's sandbox if the payload needs one."""
+    """`function(their contents, argument, report)`, in this run's sandbox if any payload needs one."""
     with _one_at_a_time:
-        if not payload.isolated:
-            return _on_the_content(function, payload, argument, lambda replication: None)
-        if payload.run not in _sandboxes or not _sandboxes[payload.run].alive:
+        if not any(payload.isolated for payload in payloads):
+            return _on_the_contents(function, payloads, argument, lambda replication, cell: None)
+        if (run := payloads[0].run) not in _sandboxes or not _sandboxes[run].alive:
             close_sandbox()
-            _sandboxes[payload.run] = Sandbox()
-        result: Result = _sandboxes[payload.run].call(_on_the_content, (function, payload, argument), timeout)
+            _sandboxes[run] = Sandbox()
+        result: Result = _sandboxes[run].call(_on_the_contents, (function, payloads, argument), timeouts)
         return result
 
 
-def _alone(task: Task, replication: int) -> Chunk:
+def _replicate(contents: Sequence[Any], replications: Sequence[int], report: Report) -> list[Computed]:
+    samples, *jobs = contents
+    return replicate(samples, jobs, replications, report)
+
+
+def attempt(
+    samples: Payload, members: Sequence[Member], replications: Sequence[int]
+) -> list[Computed | Died]:
+    """For each cell. Where one of them ends the process, the others are computed again without it."""
+    payloads, timeouts = [samples, *(own.job for own in members)], [own.timeout for own in members]
+    try:
+        return list(call(_replicate, payloads, replications, timeouts))
+    except Died as death:
+        if death.cell is None or len(members) == 1:
+            return [death] * len(members)
+        others = attempt(samples, [*members[: death.cell], *members[death.cell + 1 :]], replications)
+        return [*others[: death.cell], death, *others[death.cell :]]
+
+
+def _alone(samples: Payload, member: Member, replication: int) -> Chunk:
     """A replication under which the sandbox died is to blame only if it dies again, by itself.
 
     Where the machine may be the cause, another replication must succeed in between.
     """
-    run = functools.partial(call, Job.run, task.payload, timeout=task.timeout)
     control_passed = False
     for _ in range(_ATTEMPTS):
-        try:
-            return run([replication])
-        except Died as death:
-            cause = death.cause
-            if death.replication is not None and (control_passed or not death.from_outside):
-                return as_chunk([replication], [{"error": cause}])
-        with contextlib.suppress(Died):
-            control_passed = task.sound not in (None, replication) and bool(run([task.sound]))
-    raise RunStopped(f"workers keep dying, whatever replication they run ({cause.partition(': ')[2]})")
+        (outcome,) = attempt(samples, [member], [replication])
+        if isinstance(outcome, Computed):
+            return outcome.chunk
+        if outcome.replication is not None and (control_passed or not outcome.from_outside):
+            return as_chunk([replication], [{"error": outcome.cause}])
+        if member.sound is not None and member.sound != replication:
+            control_passed = isinstance(attempt(samples, [member], [member.sound])[0], Computed)
+        cause = outcome.cause.partition(": ")[2]
+    raise RunStopped(f"workers keep dying, whatever replication they run ({cause})")
 
 
-def _surviving(task: Task, replications: Sequence[int]) -> Iterator[Chunk]:
-    """In order. A death takes the replications before the fatal one with it, so those run again."""
+def _surviving(
+    samples: Payload, member: Member, replications: Sequence[int], outcome: Computed | Died | None = None
+) -> Iterator[Chunk]:
+    """In order, from any `outcome` that there is already. A death takes the replications before the fatal one
+    with it, so those run again.
+    """
     while replications:
-        try:
-            chunk = call(Job.run, task.payload, replications, task.timeout)
-        except Died as death:
-            fatal = replications.index(death.replication) if death.replication in replications else 0
-        else:
-            yield chunk
+        outcome = outcome or attempt(samples, [member], replications)[0]
+        if isinstance(outcome, Computed):
+            yield outcome.chunk
             return
-        yield from _surviving(task, replications[:fatal])
-        yield _alone(task, replications[fatal])
-        replications = replications[fatal + 1 :]
+        fatal = replications.index(outcome.replication) if outcome.replication in replications else 0
+        yield from _surviving(samples, member, replications[:fatal])
+        yield _alone(samples, member, replications[fatal])
+        replications, outcome = replications[fatal + 1 :], None
 
 
 def run_task(task: Task) -> Finished:
-    start, chunks = time.perf_counter(), []
-    for chunk in _surviving(task, task.replications):
-        chunks.append(chunk)
-        if time.perf_counter() - start > _SECONDS_OF_TROUBLE:
-            break
-    untroubled = len(chunks[0]["replication"]) == len(task.replications) > 1
-    return Finished(
-        task.cell, chunks, (time.perf_counter() - start) / len(task.replications) if untroubled else None
-    )
+    start = time.perf_counter()
+    outcomes = attempt(task.samples, list(task.members.values()), task.replications)
+    chunks: dict[int, list[Chunk]] = {cell: [] for cell in task.members}
+    for (cell, member), outcome in zip(task.members.items(), outcomes, strict=True):
+        for chunk in _surviving(task.samples, member, task.replications, outcome):
+            chunks[cell].append(chunk)
+            # Not before a cell's first chunk, or a task could end with nothing to show.
+            if time.perf_counter() - start > _SECONDS_OF_TROUBLE:
+                break
+    untroubled = len(task.replications) > 1 and all(isinstance(outcome, Computed) for outcome in outcomes)
+    return Finished(chunks, (time.perf_counter() - start) / len(task.replications) if untroubled else None)
 
 
 def serve_parent(parent: int, folder: str, environment: str) -> None:

@@ -45,7 +45,7 @@ def environment() -> dict[str, str]:
     folders = [(_PACKAGE / name).rglob("*.py") for name in numerical]
     files = [
         *(path for folder in folders for path in folder),
-        *(_PACKAGE / "simulate" / name for name in ("replicate.py", "streams.py")),
+        *(_PACKAGE / "simulate" / name for name in ("replicate.py", "rows.py", "samples.py", "streams.py")),
     ]
     texts = {path.relative_to(_PACKAGE).as_posix(): path.read_text("utf-8") for path in files}
     return {"regiv": digest(texts), "numpy": np.__version__, "scipy": scipy.__version__}

@@ -120,7 +120,7 @@ def flatten(parts: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, Any
     """Each part under its option's name, and its public attributes under dotted names."""
     flat = {}
     for key, part in parts.items():
-        if isinstance(part, bool | Real | str):
+        if isinstance(part, bool | Real | str) or type(part) is tuple:
             flat[key] = normal(part)
             continue
         flat[key] = names.get(key) or option_name(part)

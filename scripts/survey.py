@@ -1,4 +1,4 @@
-"""A design and estimators that put `regiv.fit` itself through a study: its tests, contrasts and shapes."""
+"""A design with the features of applied work, for the studies of the tests, contrasts and shapes."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,6 @@ CURVES = {
     "cubic": lambda z: 0.15 * z**3,
     "wave": lambda z: np.sin(1.5 * z),
 }
-A, B = -0.5, 1.0
 
 
 @dataclass(frozen=True)
@@ -61,27 +60,4 @@ class Survey:
 
     def truth(self):
         grid, phi = np.linspace(-1.6, 1.6, 33), CURVES[self.curve]
-        return regiv.Truth(grid=grid, phi=phi(grid), functionals={"contrast": phi(B) - phi(A)})
-
-
-@dataclass(frozen=True)
-class Fit:
-    """`regiv.fit` with its defaults, but for any `shape`. The tests are left out unless `tests`."""
-
-    shape: str | None = None
-    tests: bool = False
-
-    def fit(self, sample, request):
-        given = {name: getattr(sample, name) for name in ("controls", "weights", "cluster", "lags", "absorb")}
-        at = np.clip(request.grid, sample.z.min(), sample.z.max())
-        fit = regiv.fit(sample.y, sample.z, sample.w, **given, at=at, shape=self.shape)
-        estimate, *interval = fit.contrast(A, B)
-        tests = fit.diagnostics.dropna().set_index("name")["p_value"] if self.tests else {}
-        return regiv.Estimate(
-            fit.curve["estimate"].to_numpy(),
-            bands={"uniform": regiv.Band(fit.curve["lower"], fit.curve["upper"])},
-            functionals={"contrast": estimate},
-            intervals={"contrast": regiv.Interval(*interval)},
-            statistics={"shape_rejection_rate": float(fit.restricted.rejected)} if self.shape else {},
-            p_values=dict(tests),
-        )
+        return regiv.Truth(grid=grid, phi=phi(grid))

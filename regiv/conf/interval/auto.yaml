@@ -1,0 +1,2 @@
+# The default: the bootstrap under operator=covariance or density, and otherwise the estimator's own
+_target_: regiv.AutoInterval

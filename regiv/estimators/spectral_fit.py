@@ -1,0 +1,68 @@
+"""The solution V g(s^2) s c of one problem, for a filter g and the alpha that a tuning rule chose."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from regiv.core.grids import Array
+from regiv.core.stacking import is_built_in
+from regiv.estimators.filters import Filter, alpha_per_eigenvalue
+from regiv.estimators.tuning.candidates import Choice, Tuning
+from regiv.inference.fitted import Fitted, Pilot
+from regiv.inference.identification import estimated_rank
+from regiv.inference.problem import Problem
+
+
+def choose_alphas(problems: Sequence[Problem], spectral_filter: Filter, tuning: Tuning) -> list[Choice]:
+    """Without a rank nothing is left to regularise, as with one binary instrument."""
+    regularised = [problem for problem in problems if problem.rank]
+    if is_built_in(tuning) and hasattr(tuning, "choose_together"):
+        choices = iter(tuning.choose_together(regularised, spectral_filter))
+    else:
+        choices = (tuning.choose(problem, spectral_filter) for problem in regularised)
+    return [next(choices) if problem.rank else Choice(math.inf) for problem in problems]
+
+
+class SpectralFit(Fitted):
+    """`make_pilot` is called only if a band or an interval needs the pilot."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        spectral_filter: Filter,
+        choice: Choice,
+        make_pilot: Callable[[], Pilot | None] | None = None,
+    ) -> None:
+        self._filter, self._choice, self.alpha = spectral_filter, choice, choice.alpha
+        self._make_pilot = make_pilot
+        super().__init__(problem, self.gain_at(problem.eigenvalues))
+
+    @property
+    def statistics(self) -> dict[str, float]:
+        return {"at_edge": float(self._choice.at_edge)}
+
+    def gain_at(self, eigenvalues: Array) -> Array:
+        if self.alpha == math.inf:
+            return np.zeros_like(eigenvalues)
+        return self._filter.gain(eigenvalues, self.alpha)
+
+    @property
+    def pilot(self) -> Pilot | None:
+        """Not this fit, so that neither a poor alpha nor poor features can spoil a band."""
+        return self._make_pilot() if self._make_pilot else None
+
+    @property
+    def undersmoothed(self) -> Fitted:
+        """An alpha that the user prescribed stays; one tuned for the curve leaves too much bias."""
+        return self if self._choice.prescribed or not self.problem.rank else self._with_small_bias
+
+    @cached_property
+    def _with_small_bias(self) -> Fitted:
+        """alpha = 2 s_r^2 / sqrt(n) leaves a bias of order n^-1/2 in each of the r clear directions."""
+        problem = self.problem
+        smallest_clear = problem.eigenvalues[max(estimated_rank(problem) - 1, 0)]
+        unit = alpha_per_eigenvalue(self._filter, problem.eigenvalues)
+        alpha = min(self.alpha, float(2 * smallest_clear / math.sqrt(problem.n) * unit))
+        return SpectralFit(problem, self._filter, Choice(alpha, prescribed=True), self._make_pilot)

@@ -1,0 +1,124 @@
+"""The one pipeline: features, decomposition, solve and inference; then any shape, contrast and tests."""
+
+import dataclasses
+import functools
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from regiv.core.grids import Array
+from regiv.core.model import Model
+from regiv.core.sample import Sample
+from regiv.core.stacking import is_built_in
+from regiv.diagnostics.baselines import Baselines
+from regiv.estimators.batch import Batch, batch_size
+from regiv.estimators.spectral import Spectral
+from regiv.estimators.staged import StagedEstimator
+from regiv.inference.estimate import Estimate, Estimator, IntervalMethod, Methods, Request
+from regiv.inference.estimate_checks import checked
+from regiv.inference.fitted_curve import FittedCurve
+from regiv.inference.shapes.restricted_curve import RestrictedCurve
+from regiv.inference.shapes.restrictions import SHAPES
+from regiv.pipeline.slopes import slopes_only, stand_in_grid
+
+CONTRAST = "contrast"
+
+Stream = Callable[[], np.random.Generator]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Pipeline:
+    """A resolved specification. A study runs it on batches of samples, and a fit on a batch of one."""
+
+    estimator: Estimator
+    request: Request
+    """Each sample's, but for its random stream."""
+    shape: str | None
+    contrast: Array | None
+    contrast_method: IntervalMethod | None
+    tests: bool
+    is_curve: bool
+    """Whether z has too many columns, or too alike, for least squares and the tests to mean anything."""
+
+    @cached_property
+    def _staged(self) -> StagedEstimator | None:
+        """Any other estimator is asked for one sample at a time, and gets a copy of it."""
+        estimator = self.estimator
+        return estimator if isinstance(estimator, StagedEstimator) and is_built_in(estimator) else None
+
+    @cached_property
+    def users_parts(self) -> list[str]:
+        """Those of the user's own classes that are handed the batch's arrays, and so might change them."""
+        if self._staged is None:
+            return []
+        parts = (self.request.methods or Methods())._asdict()
+        if isinstance(self._staged, Spectral):
+            parts |= {name: getattr(self._staged, name) for name in ("operator", "filter", "tuning")}
+        return [name for name, part in parts.items() if part is not None and not is_built_in(part)]
+
+    @property
+    def reads_the_batch(self) -> bool:
+        """Whether anything is computed from its samples themselves, and not from an estimator's copy."""
+        return self._staged is not None or self.shape is not None or self.tests
+
+    def batch_size(self, n: int) -> int:
+        if isinstance(self._staged, Spectral) and len(self.request.grid) and not self.users_parts:
+            return batch_size(self._staged.operator, n)
+        return 1
+
+    def run(self, batch: Batch, streams: Sequence[Stream]) -> list[FittedCurve]:
+        """`streams` make the estimator's random numbers, one for each sample."""
+        if self._staged is None:
+            (sample,), (stream,) = batch.samples, streams
+            answer = self.estimator.fit(sample.copy(), self._request(sample, stream))
+            return [self._completed(batch, 0, answer, stream)]
+        estimates = self._staged.fit_batch(batch, list(map(self._request, batch.samples, streams)))
+        return list(map(functools.partial(self._completed, batch), range(len(streams)), estimates, streams))
+
+    def baselines(self, alone: Batch) -> Baselines:
+        """For a batch of one."""
+        return Baselines(alone, self._grid(alone.samples[0]), self._model, self.request.level, self.is_curve)
+
+    @property
+    def _model(self) -> Model:
+        return Model(self.request.model or "")
+
+    def _grid(self, sample: Sample) -> Array:
+        return self.request.grid if len(self.request.grid) else stand_in_grid(sample, self._model)
+
+    def _request(self, sample: Sample, stream: Stream) -> Request:
+        asked = self.request
+        grid, integrals, methods = asked.grid, asked.integrals, asked.methods
+        if self._staged is None or self.users_parts:
+            grid, integrals = grid.copy(), {name: weights.copy() for name, weights in integrals.items()}
+        if methods and not len(grid):
+            grid, methods = self._grid(sample), Methods(interval=methods.interval)
+        return asked.of_one_sample(grid, integrals, stream, methods)
+
+    def _completed(self, batch: Batch, index: int, answer: Estimate | Array, stream: Stream) -> FittedCurve:
+        sample, request = batch.samples[index], self.request
+        if request.methods and not len(request.grid):
+            answer = slopes_only(answer, sample, request)
+        curve = FittedCurve(sample, self.estimator, request, stream, checked(answer, request))
+        if self.shape and len(curve.estimate.curve):
+            curve = RestrictedCurve(curve, SHAPES[self.shape])
+        if self.contrast is not None and len(curve.estimate.curve):
+            value, interval = curve.contrast(self.contrast, self.contrast_method)
+            estimate = curve.estimate
+            curve.estimate = dataclasses.replace(
+                estimate,
+                functionals={**estimate.functionals, CONTRAST: value},
+                intervals={**estimate.intervals, CONTRAST: interval} if interval else estimate.intervals,
+            )
+        if self.tests:
+            p_values = {**curve.estimate.p_values, **self._p_values(batch.alone(index))}
+            curve.estimate = dataclasses.replace(curve.estimate, p_values=p_values)
+        return curve
+
+    def _p_values(self, alone: Batch) -> dict[str, float]:
+        """Of the tests that the data allow. None depends on the estimator."""
+        tests = alone.cache.get(("tests", self._model.has_coefficients), lambda: self.baselines(alone).tests)
+        return {name: test.p_value for name, test in tests.items() if not math.isnan(test.p_value)}
