@@ -97,7 +97,7 @@ def test_the_command_line_reports_them_against_the_true_contrast(cli):
         ("dgp=brownian_bridge model=nonparametric", "takes one or two regressors"),
         ("dgp=brownian_bridge shape=convex", "shape= would have no effect"),
         ("dgp=brownian_bridge contrast=[0,1]", "contrast= would have no effect"),
-        ("dgp=brownian_bridge tests=true", "curves get no tests"),
+        ("dgp=brownian_bridge tests=true", "z has too many columns, or too alike"),
     ],
 )
 def test_what_cannot_be_simulated_is_refused(settings, message, cli):
@@ -168,3 +168,44 @@ def test_each_setting_is_a_keyword_and_is_in_every_help(cli, capsys):
         assert all(f"  {name}=" in text and f" {name}=" in documented.__doc__ for name in names)
     with pytest.raises(regiv.InputError, match="did you mean level"):
         regiv.fit([1, 2], [1, 2], levle=0.9)
+
+
+class OnItsGrid:
+    """Like a discretised integral equation, its curve depends on the grid's spacing."""
+
+    def fit(self, sample, request):
+        return np.sin(request.grid) * len(request.grid) / 31
+
+
+@pytest.mark.parametrize("points", [[-1, 0.5], [-0.95, 0.52]])
+def test_the_contrast_of_an_estimator_that_depends_on_its_grid_is_that_of_its_curve(points):
+    row = regiv.replay(regiv.Cell(TwoInstruments(), estimator=OnItsGrid(), contrast=points), 0)
+    assert row["functional:contrast:estimate"] == pytest.approx(np.diff(np.sin(points))[0], abs=2e-3)
+
+
+class WithNamesOfRegiv:
+    def fit(self, sample, request):
+        return regiv.Estimate(request.grid, functionals={"contrast": 99}, p_values={"exogeneity": 0.5})
+
+
+@pytest.mark.parametrize("setting", [{"tests": True}, {"contrast": [0, 1]}])
+def test_no_setting_replaces_what_an_estimator_returns(setting):
+    with pytest.raises(ValueError, match="which the estimator also returns"):
+        regiv.replay(regiv.Cell(TwoInstruments(), estimator=WithNamesOfRegiv(), **setting), 0)
+
+
+def test_a_linear_model_of_many_regressors_has_its_tests_under_any_estimator(rng):
+    w = rng.standard_normal((400, 10))
+    z = w[:, :9] + rng.standard_normal((400, 9))
+    y = z.sum(axis=1) + rng.standard_normal(400)
+    usual, filtered = (regiv.fit(y, z, w, model="linear", estimator=name) for name in (None, "tikhonov"))
+    assert usual.diagnostics["p_value"].notna().sum() == 11
+    pd.testing.assert_frame_equal(filtered.diagnostics, usual.diagnostics)
+
+
+def test_tables_name_the_shape_and_the_contrast(cli, tmp_path):
+    study = ["dgp=sine", "n=100", "replications=3", "contrast=[0.2,0.5]"]
+    cli("run", *study, "shape=increasing", "out=one")
+    assert r"shape=increasing, contrast=\[0.2, 0.5\]" in (tmp_path / "one/table.md").read_text()
+    cli("run", "-m", *study, "shape=null,increasing", "out=two")
+    assert "| none " in (tmp_path / "two/table.md").read_text()

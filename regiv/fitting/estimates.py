@@ -81,7 +81,7 @@ class Estimates:
         """phi(`b`) - phi(`a`): its `estimate`, `lower`, `upper` and `se`."""
         if self.model.has_coefficients:
             raise InputError(
-                f"contrast is for one or two regressors; a {self.model} model has a value for each column"
+                f"contrast is for a nonparametric model; a {self.model} one has a coefficient for each column"
             )
         points = contrast_points([a, b], self.variables)
         with estimator_errors():

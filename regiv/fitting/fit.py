@@ -75,7 +75,7 @@ def fit(
     if model.has_coefficients:
         if at is not None:
             raise InputError(
-                "at= is for scalar regressors; with curves, phi is reported at every column of z"
+                "at= is for a nonparametric model; this one has a coefficient for each column of z"
             )
         usual = column_positions(grid, variables.sample.regressor_count)
         if grid is not None and specification.model is None:

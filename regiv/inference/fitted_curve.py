@@ -8,9 +8,12 @@ import numpy as np
 from regiv.core.blocks import blocks
 from regiv.core.grids import Array
 from regiv.core.sample import Sample
+from regiv.core.validation import InputError
 from regiv.inference.estimands import Estimand, weighted_sums
 from regiv.inference.estimate import Estimate, Estimator, Interval, IntervalMethod, Request
 from regiv.inference.estimate_checks import checked
+
+_ROUNDING = 1e-6
 
 
 class FittedCurve:
@@ -45,10 +48,25 @@ class FittedCurve:
         return fitted.value(fitted.features.derivative(points))
 
     def _asked_again(self, points: Array) -> Array:
-        """An estimator that returns only a curve gets the same data and random numbers, and another grid."""
-        grid, position = np.unique(points, axis=0, return_inverse=True)
-        request = dataclasses.replace(self.request, grid=grid, integrals={}, stream=self.stream)
-        return checked(self.estimator.fit(self.sample.copy(), request), request).curve[position.ravel()]
+        """An estimator that returns only a curve gets the same data and random numbers, and a wider grid.
+
+        One that is discretised on its grid then gives another curve, so its first is interpolated instead.
+        """
+        first_grid, curve = self.request.grid, self.estimate.curve
+        grid, position = np.unique(np.concatenate([first_grid, points]), axis=0, return_inverse=True)
+        of_the_curve, of_the_points = np.split(position.ravel(), [len(first_grid)])
+        values = np.full(len(grid), np.nan)
+        values[of_the_curve] = curve
+        if np.isnan(values).any():
+            request = dataclasses.replace(self.request, grid=grid, integrals={}, stream=self.stream)
+            values = checked(self.estimator.fit(self.sample.copy(), request), request).curve
+        if np.allclose(values[of_the_curve], curve, rtol=_ROUNDING, atol=_ROUNDING * np.ptp(curve)):
+            return values[of_the_points]
+        if points.ndim > 1:
+            raise InputError("this estimator's surface changes with its grid, so it is known only there")
+        order = np.argsort(first_grid)
+        interpolated: Array = np.interp(points, first_grid[order], curve[order])
+        return interpolated
 
     def contrast(self, points: Array, method: IntervalMethod | None) -> tuple[float, Interval | None]:
         """phi at the second point less phi at the first. Only a built-in estimator's has an interval."""

@@ -54,7 +54,7 @@ def with_defaults(specification: Specification, sample: Sample) -> Specification
             model = Model.LINEAR
         if model is Model.NONPARAMETRIC:
             estimator = Guided()
-        elif model is Model.LINEAR and _slopes_are_identified(sample):
+        elif model is Model.LINEAR and slopes_are_identified(sample):
             estimator = LinearIV(robust=True)
         elif model is Model.LINEAR:
             # The solution of least norm should not depend on the columns' units.
@@ -83,7 +83,7 @@ def _are_separate_regressors(sample: Sample) -> bool:
     return bool(np.median(np.abs(_correlations(sample).diagonal(1))) <= _NEIGHBOURS_ON_A_CURVE)
 
 
-def _slopes_are_identified(sample: Sample) -> bool:
+def slopes_are_identified(sample: Sample) -> bool:
     count = sample.regressor_count
     if count > min(as_columns(sample.instruments).shape[1], MAX_COEFFICIENTS):
         return False

@@ -21,7 +21,7 @@ from regiv.inference.bands.plug_in import PlugIn
 from regiv.inference.estimate import BandMethod, Estimator, IntervalMethod, Methods, Request
 from regiv.inference.functionals.bootstrap import Bootstrap
 from regiv.inference.functionals.expansion import NEEDS_A_NORM, FunctionalIntervals
-from regiv.pipeline.defaults import SURELY_FEW, model_of, with_defaults
+from regiv.pipeline.defaults import SURELY_FEW, model_of, slopes_are_identified, with_defaults
 from regiv.pipeline.slopes import stand_in_grid
 from regiv.pipeline.specification import DEFAULTS, AutoInterval, Specification
 from regiv.pipeline.stages import Pipeline
@@ -174,7 +174,9 @@ class _Resolution:
         if name == "shape" and (self.model.has_coefficients or self._sample.regressor_count > 1):
             return "it is for one regressor in a nonparametric model, where others can enter as controls"
         if self.model.has_coefficients:
-            return f"it is for one or two regressors, and a {self.model} model has a value for each column"
+            return (
+                f"it is for a nonparametric model, and a {self.model} one has a coefficient for each column"
+            )
         return None
 
     def _contrast(self) -> Array | None:
@@ -221,6 +223,7 @@ class _Resolution:
             self.model.has_coefficients
             and self._sample.regressor_count > SURELY_FEW
             and not isinstance(self.estimator, LinearIV)
+            and not (self.model is Model.LINEAR and slopes_are_identified(self._sample))
         )
         pipeline = Pipeline(
             estimator=self.estimator,
@@ -228,7 +231,7 @@ class _Resolution:
             shape=self._used("shape", self._against_the_curve("shape")),
             contrast=contrast,
             contrast_method=contrast_method,
-            tests=bool(self._used("tests", "curves get no tests" if is_curve else None)),
+            tests=bool(self._used("tests", "z has too many columns, or too alike" if is_curve else None)),
             is_curve=is_curve,
         )
         settings = {name: value for name, value in self.settings.items() if value is not None}

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,6 +13,7 @@ from regiv.core.grids import Array
 from regiv.core.model import Model
 from regiv.core.sample import Sample
 from regiv.core.stacking import is_built_in
+from regiv.core.validation import InputError
 from regiv.diagnostics.baselines import Baselines
 from regiv.estimators.batch import Batch, batch_size
 from regiv.estimators.spectral import Spectral
@@ -27,6 +28,13 @@ from regiv.pipeline.slopes import slopes_only, stand_in_grid
 CONTRAST = "contrast"
 
 Stream = Callable[[], np.random.Generator]
+
+
+def _joined(own: Mapping[str, float], added: Mapping[str, float], setting: str) -> dict[str, float]:
+    """An estimator's own numbers, with those that a `setting` adds."""
+    if taken := sorted(own.keys() & added.keys()):
+        raise InputError(f"{setting}= adds {taken[0]}, which the estimator also returns; rename its own")
+    return {**own, **added}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -110,11 +118,11 @@ class Pipeline:
             estimate = curve.estimate
             curve.estimate = dataclasses.replace(
                 estimate,
-                functionals={**estimate.functionals, CONTRAST: value},
+                functionals=_joined(estimate.functionals, {CONTRAST: value}, "contrast"),
                 intervals={**estimate.intervals, CONTRAST: interval} if interval else estimate.intervals,
             )
         if self.tests:
-            p_values = {**curve.estimate.p_values, **self._p_values(batch.alone(index))}
+            p_values = _joined(curve.estimate.p_values, self._p_values(batch.alone(index)), "tests")
             curve.estimate = dataclasses.replace(curve.estimate, p_values=p_values)
         return curve
 

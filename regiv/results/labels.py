@@ -6,13 +6,16 @@ from typing import Any
 
 from regiv.results.store.manifest import Manifest
 
+# A cell has these only where they change what it estimates, so their absence needs a name too.
+_IF_ABSENT = {"model": "default", "shape": "none", "contrast": "none"}
+
 
 def show(value: Any) -> str:
     return "" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
 def setting(manifest: Manifest, name: str) -> str:
-    return manifest.id if name == "cell" else show(manifest.settings.get(name))
+    return manifest.id if name == "cell" else show(manifest.settings.get(name, _IF_ABSENT.get(name)))
 
 
 def _varies_freely(manifests: Sequence[Manifest], name: str) -> bool:
@@ -20,7 +23,7 @@ def _varies_freely(manifests: Sequence[Manifest], name: str) -> bool:
     follows = name.partition(".")[0] if "." in name else "dgp" if name in ("operator", "bands") else "case"
     seen: dict[tuple[str, str], set[str]] = {}
     for manifest in manifests:
-        if name in manifest.settings:
+        if name in manifest.settings or name in _IF_ABSENT:
             seen.setdefault((setting(manifest, "case"), setting(manifest, follows)), set()).add(
                 setting(manifest, name)
             )
@@ -71,5 +74,6 @@ def labels(manifests: Sequence[Manifest]) -> list[str]:
 def shared(manifests: Sequence[Manifest]) -> list[str]:
     """The main settings that all the cells have in common. A design's first counts as its main one."""
     main_setting = [name for name in manifests[0].settings if name.startswith("dgp.")][:1]
-    names = ("dgp", *main_setting, "estimator", "tuning", "tuning.alpha", "operator", "n")
+    names: tuple[str, ...] = ("dgp", *main_setting, "estimator", "tuning", "tuning.alpha", "operator", "n")
+    names += tuple(name for name in _IF_ABSENT if name in manifests[0].settings)
     return [name for name in names if _distinct(manifests, [name]) == 1]

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from regiv.core.limit_laws import Theory
 from regiv.core.truth import Truth
+from regiv.core.validation import InputError
 from regiv.estimators.tuning.prescribed import alpha_known_in_advance
 from regiv.pipeline.resolution import Resolved, refuse_unused
 from regiv.pipeline.specification import AutoInterval
@@ -56,6 +57,8 @@ class _Described(NamedTuple):
 def _truth(first: FirstDraw, resolved: Resolved) -> Truth:
     truth, contrast = first.truth, resolved.pipeline.contrast
     if contrast is not None:
+        if CONTRAST in truth.functionals:
+            raise InputError(f"contrast= adds {CONTRAST}, which the design also has; rename its own")
         functionals = {**truth.functionals, CONTRAST: true_contrast(truth, contrast)}
         truth = dataclasses.replace(truth, functionals=functionals)
     # Without identification the limit depends on the estimator's norm, and phi_1 is the paper's.
