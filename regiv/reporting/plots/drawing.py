@@ -10,17 +10,24 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import matplotlib
+import numpy as np
 from matplotlib import font_manager
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
+from numpy.typing import ArrayLike
+
+from regiv.core.grids import Array
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
 MARKERS = "os^Dv<>"
 SHADE = "#BFDCEE"
 _FOR_OTHER_SCRIPTS = ("DejaVu Sans", "Noto Sans CJK JP", "Microsoft YaHei", "Arial Unicode MS")
+# matplotlib's margins and ticks overflow long before the values do, above all on a logarithmic axis.
+_LARGEST = 1e100
+_CUT_OFF = "Values are cut off at ±1e100"
 
 Item = TypeVar("Item")
 
@@ -108,6 +115,13 @@ def panels(count: int, across: int = 3, height: float = 2.3) -> tuple[Figure, li
     )
     figure.set_layout_engine("constrained")
     return figure, [figure.add_subplot(down, across, index + 1) for index in range(count)]
+
+
+def drawable(axes: Axes, values: ArrayLike) -> Array:
+    """No larger than an axis can show. The panel says so if any was."""
+    if np.any(np.abs(values) > _LARGEST) and all(text.get_text() != _CUT_OFF for text in axes.texts):
+        axes.text(0.02, 0.98, _CUT_OFF, transform=axes.transAxes, va="top", fontsize=8)
+    return np.clip(np.asarray(values, dtype=np.float64), -_LARGEST, _LARGEST)
 
 
 def log_y(axes: Axes) -> None:

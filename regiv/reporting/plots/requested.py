@@ -8,17 +8,18 @@ import numpy as np
 import scipy
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullFormatter
+from numpy.typing import ArrayLike, NDArray
 
 from regiv.core.grids import Array
 from regiv.core.validation import InputError, suggest
-from regiv.reporting.plots.drawing import Drawing, log_y, look, spread_over
+from regiv.reporting.plots.drawing import Drawing, drawable, log_y, look, spread_over
 from regiv.reporting.plots.panels import Painter, Trace, arranged, grouped, methods
 from regiv.reporting.plots.standard import band_figures
 from regiv.reporting.presentation import Plot, Presentation, is_a_number
 from regiv.reporting.quantities import in_words, quantities
 from regiv.reporting.text import NORMS, Label, for_figure, joined
 from regiv.results.labels import setting, telling_apart
-from regiv.results.measures.summary import CellSummary, given, targets
+from regiv.results.measures.summary import CellSummary, targets
 from regiv.results.results import Results
 from regiv.results.store.columns import public_name, test_column
 
@@ -32,6 +33,12 @@ Values = Callable[[CellSummary], Array]
 
 def _axis_label(text: str) -> str:
     return for_figure(Label(NORMS[text]) if text in NORMS else text, 32)
+
+
+def _has_a_place(name: str, values: ArrayLike) -> NDArray[np.bool_]:
+    """An infinite width or bound has none on an axis, but a squared error that overflowed is at its end."""
+    is_squared = name.removesuffix("_identified") in ("l2", "median_l2", "mse")
+    return np.asarray(~np.isnan(values) if is_squared else np.isfinite(values))
 
 
 def _is_logarithmic(plot: Plot, axis: str, values: Sequence[float]) -> bool:
@@ -87,9 +94,11 @@ def _lines(
         for series in everyone:
             for index, quantity in enumerate(shown):
                 points = [(positions.of(cell), *m) for cell in series.cells if (m := quantity.of(cell))]
-                if not (points := sorted(point for point in points if math.isfinite(point[1]))):
+                if not (
+                    points := sorted(point for point in points if _has_a_place(quantity.metric, point[1]))
+                ):
                     continue
-                places, values, errors = np.array(points).T
+                places, values, errors = drawable(axes, points).T
                 style = look(series.number * len(shown) + index)
                 style |= {} if positions.are_numbers else {"linestyle": "none"}
                 style |= {"marker": "none"} if len(points) > 25 else {}
@@ -133,8 +142,8 @@ def _replicated(results: Results, name: str | None) -> tuple[str, Values]:
         )
 
     def values(cell: CellSummary) -> Array:
-        own = given(columns(cell).get(chosen, np.empty(0)))
-        return own[np.isfinite(own)]
+        own = columns(cell).get(chosen, np.empty(0))
+        return own[_has_a_place(chosen, own)]
 
     return chosen, values
 
@@ -155,7 +164,7 @@ def _boxes(results: Results, x: str, plot: Plot, presentation: Presentation) -> 
         for series in everyone:
             colour, label = look(series.number)["color"], for_figure(series.label)
             for cell in series.cells:
-                if not len(own := values(cell)):
+                if not len(own := drawable(axes, values(cell))):
                     continue
                 quantiles = np.quantile(own, [0.05, 0.25, 0.5, 0.75, 0.95])
                 ends += [quantiles[0], quantiles[-1]]
@@ -203,13 +212,16 @@ def _densities(results: Results, plot: Plot, presentation: Presentation) -> Pain
     name, values = _replicated(results, plot.y)
 
     def paint(axes: Axes, everyone: Sequence[Trace]) -> None:
-        drawn = [(series, own) for series in everyone if len(own := values(series.cells[0])) > 1]
+        drawn = [
+            (series, own) for series in everyone if len(own := drawable(axes, values(series.cells[0]))) > 1
+        ]
         if not drawn:
             return
         least, first, third, most = np.array([np.quantile(own, [0, 0.25, 0.75, 1]) for _, own in drawn]).T
         low = np.maximum(first - 2.2 * (third - first), least).min()
         high = np.minimum(third + 2.2 * (third - first), most).max()
-        edges = np.linspace(low, high if high > low else low + 1, 301)
+        # Adding 1 would not change a huge number.
+        edges = np.linspace(low, high if high > low else low + max(1, abs(low) / 1000), 301)
         for series, own in drawn:
             style = look(series.number, marker="none", label=for_figure(series.label))
             axes.plot((edges[1:] + edges[:-1]) / 2, density(own, edges), **style)

@@ -13,6 +13,7 @@ from regiv.reporting.plots.drawing import (
     SHADE,
     Drawing,
     StyledFigure,
+    drawable,
     legend_below,
     log_y,
     look,
@@ -24,6 +25,7 @@ from regiv.reporting.plots.panels import Trace, arranged, grouped, methods
 from regiv.reporting.presentation import Presentation
 from regiv.reporting.text import for_figure
 from regiv.results.labels import label, labels, varying
+from regiv.results.measures.performance import overflowing
 from regiv.results.measures.summary import CellSummary, given, targets
 from regiv.results.results import Results
 from regiv.results.store.columns import functional_column
@@ -42,7 +44,8 @@ def paint_curves(axes: Axes, everyone: Sequence[Trace]) -> None:
     for number, name, (cell, *_) in everyone:
         if not cell.spread:
             continue
-        grid, (mean, lower, upper), colour = cell.manifest.truth.grid, cell.spread, look(number)["color"]
+        grid, colour = cell.manifest.truth.grid, look(number)["color"]
+        mean, lower, upper = drawable(axes, cell.spread)
         dashes = look(number + 1)["linestyle"]
         axes.plot(grid, mean, color=colour, linestyle=dashes, label=for_figure(name) or "Mean estimate")
         if name:
@@ -79,7 +82,7 @@ def series_in_n(cells: Sequence[CellSummary]) -> dict[str, list[CellSummary]]:
 
 
 def plot_against_n(axes: Axes, line: Sequence[CellSummary], metric: str, index: int, **style: str) -> None:
-    values, errors = np.array([cell.measures["curve", metric] for cell in line]).T
+    values, errors = drawable(axes, [cell.measures["curve", metric] for cell in line]).T
     sizes = [cell.manifest.settings["n"] for cell in line]
     axes.set(xscale="log", xlabel="$n$")
     axes.errorbar(sizes, values, 1.96 * errors, **look(index, linestyle="-")).lines[0].set(**style)
@@ -102,13 +105,17 @@ def _errors_against_n(all_lines: dict[str, list[CellSummary]]) -> Figure:
 
 
 def _chosen_alphas(named: Sequence[tuple[CellSummary, str]]) -> Figure:
+    shown = spread_over(named, _MOST_BOXES)
+    figure = StyledFigure(figsize=(6.5, 1 + 0.32 * len(shown)), layout="constrained")
+    axes = figure.add_subplot()
     boxes = [
-        dict(zip(("whislo", "q1", "med", "q3", "whishi"), quantiles, strict=True), label=for_figure(name, 60))
-        for cell, name in spread_over(named, _MOST_BOXES)
+        dict(
+            zip(("whislo", "q1", "med", "q3", "whishi"), drawable(axes, quantiles), strict=True),
+            label=for_figure(name, 60),
+        )
+        for cell, name in shown
         if (quantiles := cell.alpha_quantiles) is not None
     ]
-    figure = StyledFigure(figsize=(6.5, 1 + 0.32 * len(boxes)), layout="constrained")
-    axes = figure.add_subplot()
     axes.bxp(boxes[::-1], showfliers=False, orientation="horizontal", widths=0.5)
     axes.set(xscale="log", xlabel=r"Chosen $\alpha$: quartiles, and the 5% and 95% quantiles")
     say_what_is_left_out(figure, len(boxes), len(named), "cells")
@@ -124,9 +131,10 @@ def _zippers(results: Results, all_named: Sequence[tuple[CellSummary, str, str]]
         lower, upper = (
             given(numbers[functional_column(estimand, end)])[:_ZIPPER_INTERVALS] for end in ("lower", "upper")
         )
-        bounded = np.isfinite(upper - lower)
-        lower, upper, target = lower[bounded], upper[bounded], targets(cell.manifest, estimand)[""]
-        distance = np.abs(lower + upper - 2 * target) / np.maximum(upper - lower, 1e-300)
+        bounded, target = np.isfinite(lower) & np.isfinite(upper), targets(cell.manifest, estimand)[""]
+        lower, upper = drawable(axes, [lower[bounded], upper[bounded]])
+        with overflowing():
+            distance = np.abs(lower + upper - 2 * target) / np.maximum(upper - lower, 1e-300)
         centile = 100 * (distance.argsort().argsort() + 1 + np.sum(~bounded)) / len(bounded)
         for part, colour, word in [
             (distance <= 1, COLOURS[5], "Covers"),

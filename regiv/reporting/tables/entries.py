@@ -55,9 +55,12 @@ class Entry:
         no_error = math.nan if math.isnan(self.error) else 0.0
         if self.digits is None and not has_error:
             return ".4g", no_error, ".0f"
+        exponential = ".3e", self.error if has_error else math.nan, ".1e"
+        if 1e6 <= abs(self.value) < math.inf or self.error >= 1e6:
+            return exponential
         decimals = max(1 - math.floor(math.log10(self.error)), 0) if self.digits is None else self.digits
-        if (self.digits is None and decimals > 6) or 1e6 <= abs(self.value) < math.inf:
-            return ".3e", self.error if has_error else math.nan, ".1e"
+        if self.digits is None and decimals > 6:
+            return exponential
         # An error that would round to nothing is rounded up.
         error = max(self.error, 10.0**-decimals) if has_error else no_error
         return f"z.{decimals}f", error, f".{decimals}f"

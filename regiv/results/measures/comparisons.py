@@ -68,18 +68,22 @@ def _pairs(
 def _of_errors(first: Array, second: Array) -> dict[str, Measure]:
     return {
         "bias": performance.mean(first - second),
-        "mse": performance.mean(first**2 - second**2),
+        # Equal errors cancel even where their squares overflow.
+        "mse": performance.mean(np.where(first == second, 0, first**2 - second**2)),
         "median_bias": performance.quantile_gap(first, 0.5, second, 0.5),
         "median_absolute_error": performance.quantile_gap(np.abs(first), 0.5, np.abs(second), 0.5),
     }
 
 
-def paired(cell: Manifest, ours: Chunk, base: Manifest, theirs: Chunk) -> Iterator[dict[str, Any]]:
+@performance.overflowing()
+def paired(cell: Manifest, ours: Chunk, base: Manifest, theirs: Chunk) -> list[dict[str, Any]]:
+    rows = []
     for (family, name, part), first, second in _pairs(cell, ours, base, theirs):
         estimand = name
         if family == "metric":
-            finite = np.isfinite([first, second]).all()
-            estimand, found = "curve", {name: performance.mean(first - second)} if finite else {}
+            # An infinite width or bound is no number, but an infinite l2 is one that overflowed.
+            comparable = name in ("l2", "l2_identified") or np.isfinite([first, second]).all()
+            estimand, found = "curve", {name: performance.mean(first - second)} if comparable else {}
         elif part in ("coverage", "rejection_rate"):
             found = {part: performance.mean(first - second)}
         elif part == "error":
@@ -91,7 +95,8 @@ def paired(cell: Manifest, ours: Chunk, base: Manifest, theirs: Chunk) -> Iterat
         else:
             continue
         for metric, measure in found.items():
-            yield {"pairs": len(first), "estimand": estimand, "metric": metric, **measure._asdict()}
+            rows.append({"pairs": len(first), "estimand": estimand, "metric": metric, **measure._asdict()})
+    return rows
 
 
 def at_the_nulls_size(cell: Manifest, ours: Chunk, null: Manifest, theirs: Chunk) -> Measures:

@@ -1,4 +1,7 @@
-"""Performance measures and their Monte Carlo standard errors. None assumes that estimates are normal."""
+"""Performance measures and their Monte Carlo standard errors. None assumes that estimates are normal.
+
+An estimate may be any finite number. A measure is infinite only where it is itself beyond the largest float.
+"""
 
 import functools
 import math
@@ -16,14 +19,31 @@ class Measure(NamedTuple):
     mcse: float = math.nan
 
 
+def overflowing() -> np.errstate:
+    """Within it, a number beyond the largest float is inf, and inf - inf is NaN. Tables show both."""
+    return np.errstate(over="ignore", invalid="ignore")
+
+
+def _unit(values: Array) -> float:
+    """What to divide them by, so that their sums and squares cannot overflow; 1 for any usual numbers."""
+    largest = float(np.abs(values).max(initial=0, where=np.isfinite(values)))
+    return largest if largest > 1e50 else 1.0
+
+
+def _times(measure: Measure, factor: float) -> Measure:
+    return Measure(measure.value * factor, measure.mcse * factor)
+
+
 def _mcse(influence: Array) -> float:
     if len(influence) < 2 or not np.isfinite(influence).all():
         return math.nan
-    return float(influence.std(ddof=1) / math.sqrt(len(influence)))
+    unit = _unit(influence)
+    return float((influence / unit).std(ddof=1) / math.sqrt(len(influence))) * unit
 
 
 def mean(values: Array) -> Measure:
-    return Measure(float(values.mean()), _mcse(values)) if len(values) else Measure(math.nan)
+    unit = _unit(values)
+    return Measure(float((values / unit).mean()) * unit, _mcse(values)) if len(values) else Measure(math.nan)
 
 
 def proportion(hits: NDArray[Any]) -> Measure:
@@ -49,7 +69,9 @@ def quantile(values: Array, share: float) -> Measure:
     if count < 2 or chances[~finite].sum() > 1e-3:
         return Measure(value)
     chances, near = chances[finite] / chances[finite].sum(), near[finite] - value
-    return Measure(value, math.sqrt(chances @ (near - chances @ near) ** 2))
+    unit = _unit(near)
+    near /= unit
+    return Measure(value, math.sqrt(chances @ (near - chances @ near) ** 2) * unit)
 
 
 @functools.lru_cache(maxsize=16)
@@ -73,8 +95,10 @@ def quantile_gap(first: Array, first_share: float, second: Array, second_share: 
     one, other = quantile(first, first_share), quantile(second, second_share)
     below = np.array([first <= one.value, second <= other.value], dtype=float)
     correlation = np.corrcoef(below)[0, 1] if np.ptp(below, axis=1).all() else 0.0
-    variance = one.mcse**2 + other.mcse**2 - 2 * correlation * one.mcse * other.mcse
-    return Measure(one.value - other.value, math.sqrt(max(variance, 0)))
+    unit = _unit(np.array([one.mcse, other.mcse]))
+    error, other_error = one.mcse / unit, other.mcse / unit
+    variance = error**2 + other_error**2 - 2 * correlation * error * other_error
+    return Measure(one.value - other.value, math.sqrt(max(variance, 0)) * unit)
 
 
 def tail_index(values: Array) -> Measure:
@@ -108,6 +132,11 @@ def _root(measure: Measure) -> Measure:
     return Measure(root, measure.mcse / (2 * root) if root else 0.0)
 
 
+def _root_mean_square(values: Array) -> Measure:
+    unit = _unit(values)
+    return _times(_root(mean((values / unit) ** 2)), unit)
+
+
 def _squared_deviations(values: Array) -> Array:
     """Their mean is the unbiased variance."""
     deviations: Array = (values - values.mean()) ** 2 * len(values) / (len(values) - 1)
@@ -127,29 +156,37 @@ def _percent_above_one(ratio: Measure) -> Measure:
 
 
 def against_target(estimates: Array, target: float) -> dict[str, Measure]:
-    mse = mean((estimates - target) ** 2)
+    errors = estimates - target
+    unit = _unit(errors)
     return {
-        "bias": mean(estimates - target),
-        "mse": mse,
-        "rmse": _root(mse),
-        "median_bias": quantile(estimates - target, 0.5),
-        "median_absolute_error": quantile(np.abs(estimates - target), 0.5),
+        "bias": mean(errors),
+        "mse": _times(_times(mean((errors / unit) ** 2), unit), unit),
+        "rmse": _root_mean_square(errors),
+        "median_bias": quantile(errors, 0.5),
+        "median_absolute_error": quantile(np.abs(errors), 0.5),
     }
 
 
 def empirical_se(estimates: Array) -> Measure:
-    return _root(mean(_squared_deviations(estimates)))
+    unit = _unit(estimates)
+    return _times(_root(mean(_squared_deviations(estimates / unit))), unit)
 
 
 def model_se(estimates: Array, standard_errors: Array) -> dict[str, Measure]:
     """The reported standard error, and how many percent it is above the empirical one."""
-    ratio = _root(_ratio(standard_errors**2, _squared_deviations(estimates)))
-    return {"model_se": _root(mean(standard_errors**2)), "model_se_error": _percent_above_one(ratio)}
+    above, below = _unit(standard_errors), _unit(estimates)
+    ratio = _root(_ratio((standard_errors / above) ** 2, _squared_deviations(estimates / below)))
+    return {
+        "model_se": _root_mean_square(standard_errors),
+        "model_se_error": _percent_above_one(_times(ratio, above / below)),
+    }
 
 
 def relative_precision(estimates: Array, baseline: Array) -> Measure:
     """The percent gain in precision over the baseline, from paired replications."""
-    return _percent_above_one(_ratio(_squared_deviations(baseline), _squared_deviations(estimates)))
+    above, below = _unit(baseline), _unit(estimates)
+    ratio = _ratio(_squared_deviations(baseline / above), _squared_deviations(estimates / below))
+    return _percent_above_one(_times(_times(ratio, above / below), above / below))
 
 
 def coverage(lower: Array, upper: Array, target: float) -> Measure:

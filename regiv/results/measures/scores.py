@@ -11,6 +11,7 @@ from regiv.core.grids import Array
 from regiv.core.truth import Metric, Truth
 from regiv.core.validation import InputError
 from regiv.inference.estimate_checks import BUILT_IN_NAMES
+from regiv.results.measures.performance import overflowing
 from regiv.results.store.cells import StoredCell, concatenate, select
 from regiv.results.store.columns import Chunk, band_column, band_names, metric_column
 
@@ -36,6 +37,7 @@ class Scores(NamedTuple):
         return len(self.numbers["replication"]) + len(self.errors)
 
 
+@overflowing()
 def _curve_scores(block: Chunk, truth: Truth) -> Chunk:
     weights = truth.weights / truth.weights.sum()
     scores: Chunk = {}
@@ -115,7 +117,8 @@ def score(cell: StoredCell, metrics: Mapping[str, Metric] | None = None) -> Scor
         pieces.append({name: values.copy() for name, values in block.items() if values.ndim == 1})
         if (curves := block.get("curve")) is not None and (given := ~np.isnan(curves[:, 0])).any():
             drawn = curves if given.all() else curves[given]
-            spread += np.vstack([drawn.sum(axis=0), len(drawn) * _quantiles(drawn)])
+            with overflowing():
+                spread += np.vstack([drawn.sum(axis=0), len(drawn) * _quantiles(drawn)])
             curve_count += len(drawn)
             built_in = _curve_scores(block, truth) | pieces[-1]
             _check_names(metrics or {}, built_in)

@@ -71,6 +71,7 @@ def given(values: Array) -> Array:
     return values[~np.isnan(values)]
 
 
+@performance.overflowing()
 def summarise(manifest: Manifest, scores: Scores) -> CellSummary:
     numbers = scores.numbers
     found = {("curve", name): measure for name, measure in _curve_measures(manifest, numbers)}
