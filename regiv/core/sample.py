@@ -19,7 +19,18 @@ def all_finite(array: Array) -> bool:
     return (array.ndim == 1 and math.isfinite(np.vdot(array, array))) or bool(np.isfinite(array).all())
 
 
+def has_masked(values: object) -> bool:
+    """To be asked before converting them, which keeps whatever lies under the mask."""
+    return isinstance(values, np.ma.MaskedArray) and bool(np.ma.getmaskarray(values).any())
+
+
+def _masked_error(name: str) -> InputError:
+    return InputError(f"{name} has masked entries; drop or fill them")
+
+
 def finite_array(name: str, values: object) -> Array:
+    if type(values) is not np.ndarray and has_masked(values):
+        raise _masked_error(name)
     try:
         array = np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError) as error:
@@ -75,6 +86,8 @@ def _weights(values: object, n: int) -> Array:
 
 
 def _numbered(name: str, values: object, n: int) -> NDArray[np.intp]:
+    if has_masked(values):
+        raise _masked_error(name)
     labels = _one_for_each_row(name, np.asarray(values), n)
     if not _is_text(labels) and labels.dtype.kind not in "iu":
         labels = finite_array(name, labels)
@@ -119,8 +132,8 @@ class Sample:
             raise InputError(f"y has shape {y.shape}; expected (n,)")
         checked = vars(self)
         checked["y"], checked["z"] = y, _rows("z", self.z, len(y))
-        if self.w is not None and _is_text(labels := np.asarray(self.w)):
-            checked["w"], checked["categorical"] = np.unique(labels, return_inverse=True)[1], (0,)
+        if self.w is not None and _is_text(np.asarray(self.w)):
+            checked["w"], checked["categorical"] = _numbered("w", self.w, len(y)), (0,)
         for name in ("w", "controls"):
             if checked[name] is not None:
                 checked[name] = _rows(name, checked[name], len(y))

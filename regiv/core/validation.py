@@ -17,7 +17,14 @@ class RunStopped(RuntimeError):
 
 
 def describe_error(error: BaseException) -> str:
-    return " ".join(f"{type(error).__name__}: {error}".split())[:300]
+    """One short line that can be stored, for an error or a warning."""
+    try:
+        message = str(error)
+    except Exception:
+        message = "(its __str__ raised)"
+    line = " ".join(f"{type(error).__name__}: {message}".split())
+    # UTF-8 has no code for a surrogate, which is how Python reads an undecodable byte of a file's name.
+    return line.encode(errors="backslashreplace").decode()[:300]
 
 
 def when_set(default: Any) -> Any:

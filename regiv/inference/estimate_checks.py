@@ -6,7 +6,7 @@ import re
 import numpy as np
 
 from regiv.core.grids import Array, no_curve
-from regiv.core.sample import all_finite
+from regiv.core.sample import all_finite, has_masked
 from regiv.core.validation import InputError, check_choice
 from regiv.inference.estimate import Band, Estimate, Interval, Request
 
@@ -17,7 +17,7 @@ BUILT_IN_NAMES = frozenset(
 
 
 def checked(answer: Estimate | Array, request: Request) -> Estimate:
-    """A malformed answer is an InputError; a number that is not finite, a FloatingPointError."""
+    """A malformed answer is an InputError; a number that is masked or not finite, a FloatingPointError."""
     curve = _curve(answer, request)
     functionals: dict[str, float] = {}
     for name, integral in request.integrals.items() if len(curve) else ():
@@ -25,29 +25,33 @@ def checked(answer: Estimate | Array, request: Request) -> Estimate:
     if not isinstance(answer, Estimate):
         return Estimate(curve, functionals=functionals)
     for name, value in answer.functionals.items():
+        if not isinstance(value, float) and has_masked(value):
+            raise FloatingPointError(f"the estimate of {name} is masked")
         if not math.isfinite(value):
             raise FloatingPointError(f"the estimate of {name} is {value}")
         functionals[name] = float(value)
-    _check_names(answer, functionals)
     estimate = Estimate(
         curve, float(answer.alpha), {}, functionals, {}, {}, answer.derivatives, answer.fitted, {}
     )
     # Most estimates of a large study have none of these, and even an empty comprehension takes time.
-    if answer.statistics:
+    # A pandas Series has a length, but no truth value.
+    if len(answer.statistics):
         estimate.statistics = {name: float(value) for name, value in answer.statistics.items()}
     if answer.bands:
         estimate.bands = {name: _band(name, Band(*band), request) for name, band in answer.bands.items()}
     if answer.intervals:
         ends = {name: Interval(*map(float, own)) for name, own in answer.intervals.items()}
         estimate.intervals = {name: _interval(name, own) for name, own in ends.items()}
-    if answer.p_values:
+    if len(answer.p_values):
         estimate.p_values = {name: _p_value(name, float(value)) for name, value in answer.p_values.items()}
+    if not len(curve):
+        _check_it_estimates_something(estimate, request)
+    _check_names(estimate)
     return estimate
 
 
 def _curve(answer: Estimate | Array, request: Request) -> Array:
     if isinstance(answer, Estimate) and not np.size(answer.curve):
-        _check_it_estimates_something(answer, request)
         return no_curve()
     if not len(request.grid):
         raise InputError(
@@ -62,7 +66,7 @@ def _curve(answer: Estimate | Array, request: Request) -> Array:
 
 def _check_it_estimates_something(estimate: Estimate, request: Request) -> None:
     """An estimate may leave everything out. One under other names than the design's is a mistake."""
-    names = [*estimate.functionals, *estimate.intervals]
+    names = list(map(str, [*estimate.functionals, *estimate.intervals]))
     if names and not estimate.p_values and set(names).isdisjoint(request.estimands):
         raise InputError(
             f"the estimator gives {', '.join(dict.fromkeys(names))} and no curve, but the design has "
@@ -76,8 +80,8 @@ def _p_value(name: str, value: float) -> float:
     return value
 
 
-def _check_names(estimate: Estimate, functionals: dict[str, float]) -> None:
-    for kind, names in [("functional", functionals), ("test", estimate.p_values)]:
+def _check_names(estimate: Estimate) -> None:
+    for kind, names in [("functional", estimate.functionals), ("test", estimate.p_values)]:
         for name in names:
             if name in BUILT_IN_NAMES:
                 raise InputError(
@@ -86,11 +90,13 @@ def _check_names(estimate: Estimate, functionals: dict[str, float]) -> None:
     for name in estimate.statistics:
         band, _, measure = name.rpartition("_")
         of_a_band = band in estimate.bands and measure in ("coverage", "width")
-        if name in BUILT_IN_NAMES or name in functionals or of_a_band:
+        if name in BUILT_IN_NAMES or name in estimate.functionals or of_a_band:
             raise InputError(f"the estimator's statistic {name} has the name of a built-in column; rename it")
 
 
 def _on_grid(name: str, values: object, request: Request) -> Array:
+    if type(values) is not np.ndarray and has_masked(values):
+        raise FloatingPointError(f"the estimator's {name} has masked entries")
     try:
         # A copy, since an estimator may refill the array that it returned.
         array = np.array(values, dtype=np.float64)
