@@ -43,6 +43,19 @@ def check_option(group: str, name: str) -> None:
         raise InputError(f"{group}={name}: there is no such option, built in or in ./conf/{group}/; {remedy}")
 
 
+def wrongly_encoded() -> list[str]:
+    """A complaint for each YAML file under ./conf that is not in UTF-8."""
+    complaints = []
+    for path in filter(Path.is_file, sorted(user_folder().rglob("*.yaml"))):
+        content, name = path.read_bytes(), path.relative_to(Path.cwd()).as_posix()
+        # With or without a byte order mark, UTF-16 has a zero byte in each colon and line end.
+        if b"\0" in content:
+            complaints.append(f"{name} is in UTF-16")
+        elif content.decode(errors="ignore").encode() != content:
+            complaints.append(f"{name} is not in UTF-8")
+    return complaints
+
+
 def description(path: Path) -> str:
     """The first of a file's opening comments that is neither Hydra's header nor the file's own name."""
     lines = path.read_text("utf-8-sig", errors="replace").splitlines()

@@ -10,20 +10,21 @@ import functools
 import itertools
 import logging
 import math
-import re
 import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from decimal import Decimal
 from typing import Any, NamedTuple, cast
 
 import hydra
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.core.override_parser.types import ChoiceSweep, FloatRange, Glob, Override, Quote, QuotedString
 from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
+from yaml.reader import ReaderError
 
 from regiv.core.validation import InputError, suggest
 from regiv.options import catalogue
@@ -35,7 +36,6 @@ log = logging.getLogger("regiv")
 MAX_CELLS = 10_000
 _STUDY = catalogue.BUILT_IN / "study"
 _DEFAULTS = {name: DEFAULTS[name] for name in VALUES}
-_SORTED_RANGE = re.compile(r"(?<=sort\()\s*(?:sweep\s*=\s*)?(range\([^()]*\))")
 
 
 class Value(NamedTuple):
@@ -70,7 +70,8 @@ def as_override(value: Any, sweep: bool = True) -> str:
         return "{" + ",".join(f"{key}:{as_override(item, False)}" for key, item in value.items()) + "}"
     if isinstance(value, Iterable) and not isinstance(value, str):
         items = ",".join(as_override(item, False) for item in value)
-        return items if sweep else f"[{items}]"
+        # The grammar has no other way to write a sweep of nothing, which `Composer.parse` refuses by name.
+        return (items or "range(0,0)") if sweep else f"[{items}]"
     return "null" if value is None else str(value)
 
 
@@ -79,6 +80,9 @@ def _one_line_errors() -> Iterator[None]:
     try:
         yield
     except (YAMLError, UnicodeError) as error:
+        # Python's error names no file, and YAML's does not name the cause.
+        if isinstance(error, UnicodeError | ReaderError) and (complaints := catalogue.wrongly_encoded()):
+            raise InputError(f"{'; '.join(complaints)}; save YAML files as UTF-8") from None
         raise InputError(f"a YAML file under ./conf cannot be read: {error}") from None
     except (HydraException, OmegaConfBaseException) as error:
         raise InputError(str(error).split("\n\n")[0].split("Config search path")[0]) from None
@@ -122,9 +126,31 @@ def _remedy(group: str, setting: str, known: Iterable[str]) -> str:
     return suggest(f"{group}.{setting}", [f"{group}.{name}" for name in known])
 
 
+def _decimal_range(start: float, stop: float | None = None, step: float = 1) -> ChoiceSweep:
+    """In place of Hydra's range(), which adds up binary fractions and so misses 0 and overshoots its stop.
+
+    It is a list, since Hydra sorts a range by turning it round, which can give other values.
+    """
+    ends = (0, start, step) if stop is None else (start, stop, step)
+    is_whole = all(isinstance(number, int) for number in ends)
+    values = range(*map(int, ends)) if is_whole else FloatRange(*(Decimal(str(number)) for number in ends))
+    return ChoiceSweep(list=list(itertools.islice(values, MAX_CELLS + 1)))
+
+
+def _texts(override: Override) -> list[str]:
+    """Of each of its values."""
+    if isinstance(pattern := override.value(), Glob):
+        # Hydra would look in the primary configuration's folder alone, which has no options.
+        return pattern.filter(sorted(catalogue.options(override.key_or_group)))
+    if override.is_sweep_override():
+        return list(override.sweep_string_iterator())
+    return [override.get_value_element_as_str()]
+
+
 class Composer:
     def __init__(self) -> None:
-        self._parser = OverridesParser.create(GlobalHydra.instance().config_loader())
+        self._parser = OverridesParser.create()
+        self._parser.functions.functions["range"] = _decimal_range
         self._usual = _DEFAULTS | _plain(OmegaConf.load(_STUDY / "study.yaml"))
         self._mentioned: set[tuple[str, str]] = set()
         self._composed: dict[tuple[str, ...], DictConfig] = {}
@@ -152,36 +178,27 @@ class Composer:
             values = {key: composed[key] for key in changed}
             return {k: OmegaConf.to_object(v) if OmegaConf.is_config(v) else v for k, v in values.items()}
 
-    def _listed_range(self, found: re.Match[str]) -> str:
-        """Hydra sorts a range by turning it round, which gives other values unless the step divides it."""
-        texts = self._parser.parse_override(f"key={found[1]}").sweep_string_iterator()
-        values = (
-            str(round(float(text), 12)) if "." in text else text
-            for text in map(str, itertools.islice(texts, MAX_CELLS + 1))
-        )
-        return f"choice({','.join(values)})"
-
     def parse(self, overrides: Iterable[str]) -> dict[str, list[Value]]:
         """Each key's values; a later override of a key replaces an earlier one."""
         parsed = {}
         for text in overrides:
             try:
-                override = self._parser.parse_override(
-                    _SORTED_RANGE.sub(self._listed_range, text.lstrip("+"))
-                )
+                override = self._parser.parse_override(text.lstrip("+"))
                 if override.is_delete() or (
                     override.is_sweep_override() and not override.is_discrete_sweep()
                 ):
                     raise HydraException
-                texts = [override.get_value_element_as_str()] if not override.is_sweep_override() else None
-                texts = texts or list(
-                    map(str, itertools.islice(override.sweep_string_iterator(), MAX_CELLS + 1))
-                )
+                texts = _texts(override)
                 values = [self._parser.parse_override(f"key={item}").value() for item in texts]
             except HydraException:
                 raise InputError(
                     f"{text} cannot be read; expected key=value or key=a,b; quote other text as \"key='...'\""
                 ) from None
+            if not values:
+                raise InputError(
+                    f"{override.key_or_group} is swept over no values; a range() ends before its stop and "
+                    "needs a negative step to count down, and a glob() must match an option"
+                )
             parsed[override.key_or_group] = [Value(*pair) for pair in zip(texts, values, strict=True)]
             for value in values if override.key_or_group in catalogue.GROUPS else ():
                 for name in value if isinstance(value, list) else [value]:
