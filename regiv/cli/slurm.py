@@ -3,6 +3,7 @@
 import contextlib
 import importlib.util
 import logging
+import os
 import re
 import shutil
 import subprocess
@@ -11,6 +12,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import joblib
 
 from regiv.core.validation import InputError, RunStopped
 from regiv.options.composing import Composer, quoted
@@ -31,6 +34,8 @@ _GENERAL = (
     "name",
     "stderr_to_stdout",
 )
+# These would start copies of a job, which all do the same work.
+_COPIES = ("tasks_per_node", "nodes", "ntasks", "ntasks_per_node")
 _USUAL_ARRAY_SIZE = 1001
 _LONGEST_PAUSE = 30
 
@@ -52,7 +57,9 @@ class _Job:
 
 def _slurm(*command: str) -> str | None:
     """None where Slurm does not answer."""
-    answer = subprocess.run(command, capture_output=True, text=True, check=False)
+    # A user's defaults for these commands, such as SQUEUE_STATES, would hide jobs from them.
+    environment = {k: v for k, v in os.environ.items() if not k.startswith(("SQUEUE_", "SCANCEL_"))}
+    answer = subprocess.run(command, capture_output=True, text=True, check=False, env=environment)
     return None if answer.returncode else answer.stdout
 
 
@@ -62,17 +69,22 @@ def _largest_array() -> int:
     return max(min(map(int, limits), default=_USUAL_ARRAY_SIZE), 1)
 
 
-def _wait(jobs: Sequence[Any], on_slurm: bool) -> None:
-    """Not submitit's wait, which needs Slurm's accounting to notice a job that died without a word."""
+def _wait(jobs: Sequence[Any], on_slurm: bool, leaving: int = 0) -> None:
+    """Until no more than `leaving` of them are still to end.
+
+    Not submitit's wait, which needs Slurm's accounting to notice a job that died without a word.
+    """
     started = time.monotonic()
-    while waiting := [job for job in jobs if not job.paths.result_pickle.exists()]:
+    while len(waiting := [job for job in jobs if not job.paths.result_pickle.exists()]) > leaving:
         if not on_slurm:
-            if all(job.done() for job in waiting):
-                return
-        elif (queue := _slurm("squeue", "--me", "--noheader", "--array", "--format=%i %A")) is not None:
+            waiting = [job for job in waiting if not job.done()]
+        elif (
+            queue := _slurm("squeue", "--me", "--all", "--noheader", "--array", "--format=%i %A")
+        ) is not None:
             queued = set(queue.split())
-            if not any(job.job_id in queued for job in waiting):
-                return
+            waiting = [job for job in waiting if job.job_id in queued]
+        if len(waiting) <= leaving:
+            return
         time.sleep(min(0.2 + (time.monotonic() - started) / 20, _LONGEST_PAUSE))
 
 
@@ -83,7 +95,9 @@ def _computed(job: Any) -> int | None:
     return None
 
 
-def _run_jobs(cluster: str, settings: dict[str, Any], pending: Sequence[Sequence[Work]], job: _Job) -> int:
+def _run_jobs(
+    cluster: str, settings: dict[str, Any], pending: Sequence[Sequence[Work]], job: _Job, at_once: int
+) -> int:
     import submitit
 
     logging.getLogger("submitit").setLevel(logging.CRITICAL)
@@ -91,10 +105,12 @@ def _run_jobs(cluster: str, settings: dict[str, Any], pending: Sequence[Sequence
     requeues = {"slurm_max_num_timeout": settings.pop("max_num_timeout")} if on_slurm else {}
     executor = submitit.AutoExecutor(folder, cluster, **requeues)
     named = {key if key in _GENERAL else f"{cluster}_{key}": value for key, value in settings.items()}
-    size, jobs = _largest_array() if on_slurm else len(pending), []
+    size = _largest_array() if on_slurm else 1
+    jobs: list[Any] = []
     try:
         executor.update_parameters(**{key: value for key, value in named.items() if value is not None})
         for start in range(0, len(pending), size):
+            _wait(jobs, on_slurm, leaving=at_once - 1)
             jobs += executor.map_array(job, pending[start : start + size])
         _wait(jobs, on_slurm)
     except BaseException as error:
@@ -112,6 +128,16 @@ def _run_jobs(cluster: str, settings: dict[str, Any], pending: Sequence[Sequence
             f"{folder.removesuffix('/%j')}"
         )
     return sum(filter(None, counts))
+
+
+def _check_one_task(settings: dict[str, Any]) -> None:
+    for prefix, own in [("", settings), ("additional_parameters.", settings.get("additional_parameters"))]:
+        for key, value in (own or {}).items():
+            if key.replace("-", "_") in _COPIES and value not in (None, 1, "1"):
+                raise InputError(
+                    f"hydra.launcher.{prefix}{key}={value}: a job is one task on one node; give it more "
+                    "workers with hydra.launcher.cpus_per_task, or use backend=dask across nodes"
+                )
 
 
 def launch(composer: Composer, overrides: Sequence[str], out: Path) -> Launcher | None:
@@ -134,6 +160,7 @@ def launch(composer: Composer, overrides: Sequence[str], out: Path) -> Launcher 
         raise InputError(
             f"hydra/launcher={name}: expected submitit_slurm or submitit_local; or use backend=dask"
         )
+    _check_one_task(settings)
     if cluster == "slurm" and not shutil.which("sbatch"):
         raise InputError(f"hydra/launcher={name} needs Slurm, and there is no sbatch on this machine")
 
@@ -141,7 +168,14 @@ def launch(composer: Composer, overrides: Sequence[str], out: Path) -> Launcher 
         unfinished = [item for item in work if item.missing() or goal.precision]
         pending = [[unfinished[cell] for cell in cells] for cells in on_the_same_samples(unfinished)]
         # A job must keep to the cores that it was given, not those that its node has.
-        job = _Job(goal, jobs or settings.get("cpus_per_task") or 1)
-        return _run_jobs(cluster, dict(settings), pending, job) if pending else 0
+        cores = settings.get("cpus_per_task") or 1
+        if cluster == "slurm":
+            cores, at_once = jobs or cores, len(pending)
+        else:
+            # This machine has no queue, and submitit starts whatever it is given at once.
+            allowed = int(jobs) if jobs and jobs > 0 else joblib.cpu_count()
+            cores = min(cores, allowed)
+            at_once = allowed // cores
+        return _run_jobs(cluster, dict(settings), pending, _Job(goal, cores), at_once) if pending else 0
 
     return run_jobs
