@@ -76,6 +76,10 @@ def wait_until(condition, seconds=60):
         time.sleep(0.01)
 
 
+def chunks_after_the_dry_run(out):
+    return [path for path in out.glob("cells/*/0*.parquet") if int(path.name[:9]) > 1]
+
+
 @dataclass(frozen=True)
 class Normal:
     """Y is normal with mean 1 and phi is that constant, so every measure has a closed form."""

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 import slurm
-from helpers import counts, start, wait_until
+from helpers import chunks_after_the_dry_run, counts, start, wait_until
 
 import regiv
 
@@ -58,7 +58,7 @@ def test_dask_gives_the_local_result_though_a_worker_is_killed(cluster, study):
     address, (scheduler, *workers) = cluster
     on_dask = [*RUN.split(), "backend=dask", f"backend.address={address}", "out=dask"]
     process = start("-m", "regiv", *on_dask, cwd=study.path)
-    wait_until(lambda: list(study.path.glob("dask/cells/*/0*.parquet")) or process.poll() is not None)
+    wait_until(lambda: chunks_after_the_dry_run(study.path / "dask") or process.poll() is not None)
     workers[0].kill()
     assert process.poll() is None
     assert (process.communicate(timeout=90)[1], process.returncode) == ("", 0)
@@ -82,7 +82,7 @@ def test_dask_gives_the_local_result_though_a_worker_is_killed(cluster, study):
 
     study.design("time.sleep(0.02)\nreturn regiv.Sample(y=z + u, z=z, w=w)", top="import time")
     process = start("-m", "regiv", *on_dask, "out=lost", cwd=study.path)
-    wait_until(lambda: list(study.path.glob("lost/cells/*/0*.parquet")))
+    wait_until(lambda: chunks_after_the_dry_run(study.path / "lost"))
     scheduler.kill()
     _, err = process.communicate(timeout=90)
     assert (process.returncode, len(err.splitlines())) == (3, 1), err

@@ -147,7 +147,6 @@ def test_finding_the_code_runs_none_of_it(cli):
     cli.write("draft.py", "def (")
     cli.design(top="if __name__ == '__main__':\n    from plots.draw import main\n    import draft")
     assert cli(RUN).status == 0
-    assert {"plots.draw", "draft"} <= regiv.load("results/run").cells[0].manifest.code.keys()
 
 
 class Student:

@@ -7,7 +7,7 @@ import time
 
 import psutil
 import pytest
-from helpers import start, wait_until
+from helpers import chunks_after_the_dry_run, start, wait_until
 
 import regiv
 
@@ -49,7 +49,7 @@ def assert_all_end(processes):
 
 def start_run(study):
     process = start("-m", "regiv", *RUN.split(), "jobs=2", "out=out", cwd=study.path)
-    wait_until(lambda: chunks(study.path))
+    wait_until(lambda: chunks_after_the_dry_run(study.path / "out"))
     return process, psutil.Process(process.pid).children(recursive=True)
 
 
@@ -72,9 +72,9 @@ def test_a_signal_loses_nothing_and_leaves_no_worker(number, status, study, monk
 
 def test_a_killed_worker_is_replaced(study, monkeypatch):
     process, children = start_run(study)
-    next(child for child in children if "LokyProcess" in " ".join(child.cmdline())).kill()
+    children[0].kill()
     _, err = process.communicate(timeout=60)
-    assert (process.returncode, err) == (0, "A worker died; starting new ones for what is missing.\n")
+    assert (process.returncode, err) == (0, "")
     assert_all_end(children)
     assert_ends_as_if_undisturbed(study, monkeypatch)
 

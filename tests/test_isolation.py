@@ -4,7 +4,6 @@ import os
 import random
 import shlex
 import signal
-import sys
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +14,6 @@ from helpers import Mean, Normal, counts, measures
 import regiv
 from regiv.core.validation import RunStopped
 
-needs_a_sandbox = pytest.mark.skipif(sys.platform != "linux", reason="the sandbox is forked")
 pytestmark = pytest.mark.usefixtures("no_drawing")
 
 FIXED = np.linspace(1, 3, 20)
@@ -137,7 +135,6 @@ def fatal_design(cli, statement, replications):
 
 
 @pytest.mark.slow
-@needs_a_sandbox
 @pytest.mark.parametrize(
     ("statement", "settings", "message"),
     [
@@ -166,19 +163,16 @@ def test_a_replication_that_ends_its_process_is_a_named_failure(statement, setti
 
 
 @pytest.mark.slow
-@needs_a_sandbox
-def test_an_endless_loop_is_stopped_by_default_and_a_longer_timeout_tries_again(cli, monkeypatch):
+def test_a_longer_timeout_or_none_tries_again(cli):
     fatal_design(cli, "__import__('time').sleep(0.7)", [7])
-    monkeypatch.setattr("regiv.simulate.units.patience_for", lambda seconds: 0.2)
     command = "run dgp=mine estimator=linear_iv n=30 replications=20"
-    assert "1 with Timeout: the replication took more than 0.2 s" in cli(command).err
+    assert "1 with Timeout: the replication took more than 0.2 s" in cli(f"{command} timeout=0.2").err
     assert counts(cli(f"{command} timeout=0.2").out) == (0, 20)
-    status, out, _ = cli(f"{command} timeout=inf")
+    status, out, _ = cli(command)
     assert (status, counts(out)) == (0, (1, 19))
 
 
 @pytest.mark.slow
-@needs_a_sandbox
 def test_a_kill_from_outside_is_not_the_replications_failure(cli):
     fatal_design(cli, "os.path.exists('once') or (os.mkdir('once'), os.kill(os.getpid(), 9))", [37])
     assert cli("run dgp=mine estimator=linear_iv n=30 replications=60").status == 0
@@ -186,7 +180,6 @@ def test_a_kill_from_outside_is_not_the_replications_failure(cli):
 
 
 @pytest.mark.slow
-@needs_a_sandbox
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
 def test_a_machine_that_kills_everything_stops_the_run_and_stores_no_failure(number, cli):
     fatal_design(cli, "open('hostile', 'w')", [37])
@@ -203,7 +196,6 @@ def test_a_machine_that_kills_everything_stops_the_run_and_stores_no_failure(num
 
 
 @pytest.mark.slow
-@needs_a_sandbox
 def test_a_cell_that_always_crashes_is_refused(cli):
     cli.design("os._exit(0)", top="import os")
     for command in ("run", "check"):

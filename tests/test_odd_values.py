@@ -295,5 +295,5 @@ def test_local_jobs_keep_to_the_processes_allowed(jobs, cpus_per_task, busiest, 
     overrides = ["hydra/launcher=submitit_local", f"hydra.launcher.cpus_per_task={cpus_per_task}"]
     with composing.session() as composer:
         launcher = slurm.launch(composer, overrides, tmp_path)
-        assert launcher([SimpleNamespace(missing=lambda: 1)] * 6, Goal(), jobs) == 6
+        assert launcher(Goal().workers(), [SimpleNamespace(missing=lambda: 1)] * 6, Goal(), jobs) == 6
     assert max(loads) == busiest

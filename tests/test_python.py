@@ -25,7 +25,7 @@ def test_options_go_by_name(cli):
         operator=regiv.Density(),
         interval=None,
     )
-    assert by_name.key() == by_object.key()
+    assert by_name.manifest().id == by_object.manifest().id
     assert regiv.option("dgp", "printed_bridge", rho=0.5) == regiv.BrownianBridge(
         J=np.inf, s0=0, t0=0, mu_terms=np.inf, rho=0.5
     )

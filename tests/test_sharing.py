@@ -71,7 +71,7 @@ def test_more_cells_need_no_more_decompositions(design, others, tmp_path, monkey
 
 
 def rows(results, cell):
-    key = cell.key()
+    key = cell.manifest().key
     (stored,) = (own for own in results.stored.values() if own.manifest.key == key)
     (block,) = stored.blocks()
     return {name: values.tolist() for name, values in block.items() if name != "seconds"}
@@ -178,11 +178,11 @@ class Slow(Mean):
 
 
 def test_quick_cells_are_stored_before_a_slow_one_on_their_samples_starts(tmp_path, monkeypatch):
-    monkeypatch.setattr("regiv.simulate.units._TASK_SECONDS", 0.025)
+    monkeypatch.setattr("regiv.simulate.work.TASK_SECONDS", 0.025)
     cells = regiv.sweep(dgp=Normal(), n=9, estimator=[Slow(1, str(tmp_path)), Mean()])
     regiv.run(cells, tmp_path, replications=3, jobs=1)
-    files_before_its_first_replication = int((tmp_path / "seen").read_text().split()[-3])
-    assert files_before_its_first_replication >= 1
+    # Each cell's dry run has a file, and the third is the rest of the quick cell.
+    assert int((tmp_path / "seen").read_text().split()[-1]) == 3
 
 
 @dataclass(frozen=True)

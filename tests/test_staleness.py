@@ -73,7 +73,8 @@ def test_every_kind_of_edit_in_a_session_is_recomputed(jobs, cli):
     )
     cli.write("notebook.py", NOTEBOOK.replace("JOBS", str(jobs)))
     out, err = start("notebook.py", cwd=cli.path).communicate()
-    assert list(map(float, out.split())) == [1] * 6 + [2] * 7 + [300], err
+    assert list(map(float, out.split())) == [1] * 6 + [2] * 6 + [300] * 2, err
+    assert err.count("mymod.py has changed since it was imported") == 1
 
 
 @pytest.mark.slow
@@ -246,7 +247,6 @@ def test_verify_runs_no_code_that_only_a_manifest_names(cli):
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(sys.platform != "linux", reason="modules are run afresh only in a sandbox")
 def test_an_edit_to_a_function_before_a_reload_is_one_code_for_all_replications(cli, monkeypatch):
     flat(cli, "1")
     monkeypatch.syspath_prepend(cli.path)

@@ -15,7 +15,8 @@ what to simulate (each can be swept; `regiv list` names the options, `regiv list
 how much, and where:
   replications=1000
   precision=0.01       until the error's Monte Carlo error is 1% of it; replications (100000) is then the cap
-  timeout=SECONDS      after which one replication counts as failed; inf for never
+  timeout=SECONDS      after which one replication counts as failed; by default none does
+  reuse=checked        keep stored results across a harmless change of code, if those recomputed agree
   jobs=N               processes; by default as many cores as the work can use
   backend=dask backend.address=tcp://HOST:8786    or    hydra/launcher=submitit_slurm
   out=DIR              by default results/run, or results/NAME for an experiment
@@ -42,9 +43,10 @@ from regiv.experiments.study import compose_study
 from regiv.options import catalogue, composing
 from regiv.pipeline.specification import help_lines
 from regiv.simulate.cell import Cell
+from regiv.simulate.execution.serve import WorkerTraceback
 from regiv.simulate.plan import prepare
-from regiv.simulate.replay import replay
-from regiv.simulate.runner import complete, results_of
+from regiv.simulate.replay import replay_in
+from regiv.simulate.runner import Goal, complete, results_of
 
 
 def main(items: Sequence[str]) -> int:
@@ -59,16 +61,18 @@ def run(given: arguments.Arguments) -> int:
     with composing.session() as composer:
         study, first = compose_study(composer, overrides, given.multirun, literal)
         if first.config["replay"] is not None:
-            return _replay(study.cells, first.config["replay"], study.goal.timeout)
+            return _replay(study.cells, first.config["replay"], study.goal)
         options = [
             item
             for item in first.command
             if item.partition("=")[0] in catalogue.GROUPS and item[-5:] != "=null"
         ]
         launcher = launch(composer, [*options, *for_hydra], study.out)
-        work = study.open()
-        computed = launcher(work, study.goal, first.config["jobs"]) if launcher else 0
-    computed += complete(work, study.goal, study.backend)
+    with study.goal.workers() as workers:
+        work = study.open(workers)
+        computed = launcher(workers, work, study.goal, first.config["jobs"]) if launcher else 0
+        complete(workers, work, study.goal, study.backend)
+    computed += sum(item.computed for item in work)
     results = results_of(work, study.metrics)
     status = show(results, publish(results, study.out, study.presentation, study.exhibits))
     stored = sum(cell.replications for cell in results.cells)
@@ -79,17 +83,22 @@ def run(given: arguments.Arguments) -> int:
     return status
 
 
-def _replay(cells: Sequence[Cell], replication: int, timeout: float | None) -> int:
+def _replay(cells: Sequence[Cell], replication: int, goal: Goal) -> int:
     if len(cells) > 1:
         raise InputError(
             f"replay= needs one cell, not {len(cells)}; for example {' '.join(cells[0].command)}"
         )
     check_whole("replay", replication, 0)
-    prepare(cells, timeout=timeout)
-    try:
-        row = replay(cells[0], replication, timeout)
-    except (Exception, SystemExit):
-        traceback.print_exc(file=sys.stderr)
-        return 1
+    with goal.workers() as workers:
+        (plan,) = prepare(cells, workers, timeout=goal.seconds_allowed)
+        try:
+            row = replay_in(workers, plan, replication, goal.seconds_allowed)
+        except (Exception, SystemExit) as error:
+            # Of an error in a worker, only the worker's own traceback is of interest.
+            where = (
+                error.__cause__ if isinstance(error.__cause__, WorkerTraceback) else traceback.format_exc()
+            )
+            print(str(where).strip(), file=sys.stderr)
+            return 1
     print(f"Replication {replication} succeeded, with alpha = {row['alpha']:g}.")
     return 0

@@ -8,7 +8,7 @@ import re
 import shutil
 import subprocess
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,10 +18,12 @@ import joblib
 from regiv.core.validation import InputError, RunStopped
 from regiv.options.composing import Composer, quoted
 from regiv.simulate.execution.backends import Local
+from regiv.simulate.execution.sources import Source
+from regiv.simulate.execution.workers import Workers
 from regiv.simulate.runner import Goal, complete
-from regiv.simulate.units import Work, on_the_same_samples
+from regiv.simulate.work import Work, on_the_same_samples
 
-Launcher = Callable[[Sequence[Work], Goal, int | None], int]
+Launcher = Callable[[Workers, Sequence[Work], Goal, int | None], int]
 
 # The settings that submitit takes for any cluster; the others are Slurm's own.
 _GENERAL = (
@@ -44,9 +46,13 @@ _LONGEST_PAUSE = 30
 class _Job:
     goal: Goal
     cores: int
+    sources: Mapping[str, Source]
 
     def __call__(self, work: Sequence[Work]) -> int:
-        return complete(work, self.goal, Local(self.cores))
+        before = sum(item.computed for item in work)
+        with self.goal.workers(self.sources) as workers:
+            complete(workers, work, self.goal, Local(self.cores))
+        return sum(item.computed for item in work) - before
 
     def checkpoint(self, work: Sequence[Work]) -> Any:
         """What submitit requeues after a preemption or, given `max_num_timeout`, a time limit."""
@@ -164,7 +170,8 @@ def launch(composer: Composer, overrides: Sequence[str], out: Path) -> Launcher 
     if cluster == "slurm" and not shutil.which("sbatch"):
         raise InputError(f"hydra/launcher={name} needs Slurm, and there is no sbatch on this machine")
 
-    def run_jobs(work: Sequence[Work], goal: Goal, jobs: int | None) -> int:
+    def run_jobs(workers: Workers, work: Sequence[Work], goal: Goal, jobs: int | None) -> int:
+        workers.rest()
         unfinished = [item for item in work if item.missing() or goal.precision]
         pending = [[unfinished[cell] for cell in cells] for cells in on_the_same_samples(unfinished)]
         # A job must keep to the cores that it was given, not those that its node has.
@@ -176,6 +183,10 @@ def launch(composer: Composer, overrides: Sequence[str], out: Path) -> Launcher 
             allowed = int(jobs) if jobs and jobs > 0 else joblib.cpu_count()
             cores = min(cores, allowed)
             at_once = allowed // cores
-        return _run_jobs(cluster, dict(settings), pending, _Job(goal, cores), at_once) if pending else 0
+        return (
+            _run_jobs(cluster, dict(settings), pending, _Job(goal, cores, workers.sources), at_once)
+            if pending
+            else 0
+        )
 
     return run_jobs

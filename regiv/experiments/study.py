@@ -19,11 +19,12 @@ from regiv.results.measures.scores import check_metrics
 from regiv.results.results import Results
 from regiv.simulate.cell import Cell
 from regiv.simulate.execution.backends import Backend, Local
+from regiv.simulate.execution.workers import Workers
 from regiv.simulate.plan import prepare
-from regiv.simulate.runner import Goal, complete, open_work, results_of
-from regiv.simulate.units import Work
+from regiv.simulate.runner import Goal, complete, log_failures, open_work, results_of
+from regiv.simulate.work import Work
 
-_SHARED = ("replications", "precision", "timeout", "jobs", "backend", "out", "replay", *SETTINGS)
+_SHARED = ("replications", "precision", "timeout", "reuse", "jobs", "backend", "out", "replay", *SETTINGS)
 
 
 @dataclass(frozen=True)
@@ -44,20 +45,22 @@ class Study:
     presentation: Presentation
     asked: Sequence[str]
 
-    def open(self) -> list[Work]:
+    def open(self, workers: Workers) -> list[Work]:
         """Finds every mistake that can be found before the long work, and then records the cells."""
-        plans = prepare(self.cells, self.asked, self.goal.timeout)
+        plans = prepare(self.cells, workers, self.asked, self.goal.seconds_allowed)
         manifests = [plan.manifest for plan in plans]
         self.presentation.check(manifests)
         for manifest in manifests:
             check_metrics(manifest.truth, self.metrics)
-        return open_work(plans, self.out, self.goal)
+        return open_work(workers, plans, self.out, self.goal)
 
     def run(self) -> Results:
         """Compute what `out` lacks, write the tables and figures there, and return the results."""
-        work = self.open()
-        complete(work, self.goal, self.backend)
+        with self.goal.workers() as workers:
+            work = self.open(workers)
+            complete(workers, work, self.goal, self.backend)
         results = results_of(work, self.metrics)
+        log_failures(results)
         publish(results, self.out, self.presentation, self.exhibits)
         return results
 
@@ -84,7 +87,10 @@ def compose_study(
     presentation = Presentation.of({key: config[key] for key in SETTINGS}, stored)
     cells = [sweep_points.cell(composer, point, stored) for point in swept]
     timeout = math.inf if config["timeout"] == "inf" else config["timeout"]
-    goal, local = Goal(config["replications"], config["precision"], timeout), Local(config["jobs"])
+    goal, local = (
+        Goal(config["replications"], config["precision"], timeout, config["reuse"]),
+        Local(config["jobs"]),
+    )
     metrics = sweep_points.several(composer, "metric", literal.get("metric", ()), everything)
     if "metric" in first.names and not metrics:
         metrics = {first.names["metric"]: sweep_points.part(first, "metric")}

@@ -41,7 +41,7 @@ def cell(composer: Composer, point: Point, presentation: Mapping[str, Any] | Non
         command=tuple(
             item
             for item in point.command
-            if item.partition("=")[0].partition(".")[0] not in ("backend", "jobs", "out", *SETTINGS)
+            if item.partition("=")[0].partition(".")[0] not in ("backend", "jobs", "out", "reuse", *SETTINGS)
         ),
     )
     chosen = operator(composer, point, built.usual_operator)

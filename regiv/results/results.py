@@ -31,10 +31,10 @@ def _frame(rows: list[dict[str, Any]], last: Sequence[str]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[*first, *settings, "cell", *last])
 
 
-class Keyed(Protocol):
+class HasManifest(Protocol):
     """A `Cell`, as far as results need to know one."""
 
-    def key(self) -> str: ...
+    def manifest(self) -> Manifest: ...
 
 
 class Results:
@@ -50,11 +50,12 @@ class Results:
         for cell in cells if metrics else ():
             score(cell, metrics)
 
-    def _find(self, cell: str | Keyed) -> StoredCell:
-        name = cell if isinstance(cell, str) else cell.key()
-        found = [
-            stored for stored in self.stored.values() if name in (stored.manifest.id, stored.manifest.key)
-        ]
+    def _find(self, cell: str | HasManifest) -> StoredCell:
+        if isinstance(cell, str):
+            found = [own for own in self.stored.values() if cell in (own.manifest.id, own.manifest.key)]
+        else:
+            manifest = cell.manifest()
+            found = [own for own in self.stored.values() if own.manifest.is_the_same_cell(manifest)]
         if not found:
             raise InputError(f"these results do not hold {cell}; `summary()` lists those that they do")
         return max(found, key=lambda stored: stored.manifest.last_run)
@@ -137,7 +138,7 @@ class Results:
             frames.append(frame.reset_index().assign(cell=name))
         return settings.merge(pd.concat(frames), on="cell", suffixes=("", ".value"))
 
-    def curves(self, cell: str | Keyed) -> tuple[Array, Array]:
+    def curves(self, cell: str | HasManifest) -> tuple[Array, Array]:
         """The grid and each replication's estimate on it, for a `Cell` or an entry of the `cell` column."""
         stored = self._find(cell)
         grid = stored.manifest.truth.grid
@@ -190,10 +191,10 @@ def load(
         if not found:
             raise InputError(f"{folder} holds no results; give the folder that was a run's out=")
         found.sort(key=lambda item: (-item[0].last_run, item[0].position))
-        seen: set[str] = set()
+        later: dict[str, list[Manifest]] = {}
         for manifest, path in found:
-            if superseded or manifest.key not in seen:
+            if superseded or not any(map(manifest.is_the_same_cell, later.get(manifest.key, ()))):
                 limit = None if replications is None else int(replications)
                 cells.setdefault(manifest.id, StoredCell(manifest, [], limit)).folders.append(path)
-            seen.add(manifest.key)
+            later.setdefault(manifest.key, []).append(manifest)
     return Results(list(cells.values()), metrics)

@@ -9,9 +9,9 @@ from regiv.results.store.columns import Chunk
 TOLERANCE = 1e-4
 
 
-def _close(first: Array | float, second: Array | float) -> bool:
+def _close(first: Array | float, second: Array | float, tolerance: float) -> bool:
     sizes = np.abs(np.append(first, second))
-    return bool(np.allclose(first, second, 0, TOLERANCE * sizes[np.isfinite(sizes)].max(initial=1e-9), True))
+    return bool(np.allclose(first, second, 0, tolerance * sizes[np.isfinite(sizes)].max(initial=1e-9), True))
 
 
 def _kind(error: str | None) -> str:
@@ -19,7 +19,7 @@ def _kind(error: str | None) -> str:
     return (error or "").partition(":")[0]
 
 
-def disagreements(stored: Chunk, fresh: Chunk) -> dict[int, str]:
+def disagreements(stored: Chunk, fresh: Chunk, tolerance: float = TOLERANCE) -> dict[int, str]:
     """For each replication that both have and that differs, the first column in which it does."""
     found = {}
     places = {int(replication): place for place, replication in enumerate(fresh["replication"])}
@@ -36,7 +36,7 @@ def disagreements(stored: Chunk, fresh: Chunk) -> dict[int, str]:
                 for chunk, row in [(stored, here), (fresh, there)]
             )
             if (np.shape(first) != np.shape(second) and name in stored and name in fresh) or not _close(
-                first, second
+                first, second, tolerance
             ):
                 found[replication] = name
                 break

@@ -4,20 +4,21 @@ import itertools
 import textwrap
 from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
-from numbers import Real
 from typing import Any
 
 from regiv.core.features import Operator
 from regiv.core.truth import Design
 from regiv.core.validation import InputError, check_choice, check_whole
 from regiv.estimators.filters import Filter, Tikhonov
-from regiv.inference.estimate import Estimator, Request
+from regiv.inference.estimate import Estimator
 from regiv.options.naming import named_parts, option
 from regiv.pipeline.defaults import default_operator, model_of
-from regiv.pipeline.resolution import Resolved, resolve
 from regiv.pipeline.specification import LISTS, SETTINGS, Specification, help_lines
-from regiv.simulate.first_draw import FirstDraw
-from regiv.simulate.identity.settings import describe, digest, normal, option_name
+from regiv.results.store.manifest import Manifest
+from regiv.simulate.cell_settings import CellSettings
+from regiv.simulate.execution.workers import kept
+from regiv.simulate.identity.settings import describe, digest, flatten, normal, option_name
+from regiv.simulate.plan import count_regressors, prepare
 
 MAX_N = 10**7
 
@@ -72,44 +73,41 @@ class Cell(Specification):
     def _name(self) -> str:
         return f"dgp={self.names.get('dgp') or option_name(self.dgp)}"
 
-    def stream_key(self) -> str:
-        design = describe(self.dgp)
-        return digest([self.seed, design["class"] if self.common_draws else design, self.n])
-
-    def first_draw(self, run: float | None = None, timeout: float | None = None) -> FirstDraw:
-        return FirstDraw(self._name, self.dgp, self.n, self.stream_key(), run, timeout)
-
-    def _specification(self) -> Specification:
-        """With what the design gives for those settings that are left to it."""
-        settings = {name: getattr(self, name) for name in SETTINGS}
-        if self.roughness == "design":
-            settings["roughness"] = self.dgp.roughness(self.n)  # type: ignore[attr-defined]
+    def settings(self) -> CellSettings:
+        chosen = {name: getattr(self, name) for name in SETTINGS}
+        if has_designs_roughness := self.roughness == "design":
+            chosen["roughness"] = None
         if self.operator is None and (preferred := getattr(self.dgp, "default_operator", None)):
-            settings["operator"] = option("operator", preferred)
-        return Specification(**settings)
+            chosen["operator"] = option("operator", preferred)
+        description, case = describe(self.dgp), {"case": self.names["case"]} if "case" in self.names else {}
+        return CellSettings(
+            name=self._name,
+            design=self.dgp,
+            n=self.n,
+            seed=self.seed,
+            common_draws=self.common_draws,
+            stream_key=digest(
+                [self.seed, description["class"] if self.common_draws else description, self.n]
+            ),
+            description=description,
+            first=case | flatten({"dgp": self.dgp}, self.names),
+            specification=Specification(**chosen),
+            has_designs_roughness=has_designs_roughness,
+            names=self.names,
+            exhibit=self.exhibit,
+            command=self.command,
+            presentation=normal(self.presentation),
+        )
 
     def usual_operator(self) -> Operator:
         """That of a filter on this design."""
-        specification = self._specification()
-        regressors = self.first_draw().sample.regressor_count
-        return specification.operator or default_operator(model_of(specification, regressors))
+        specification = self.settings().specification
+        return specification.operator or default_operator(model_of(specification, count_regressors(self)))
 
-    def resolve(self, first: FirstDraw) -> Resolved:
-        truth = first.truth
-        target = Request(truth.grid, truth.integrals, estimands=tuple(truth.functionals))
-        return resolve(self._specification(), first.sample, target, first.offers)
-
-    def key(self) -> str:
+    def manifest(self) -> Manifest:
         """What `Results` knows this cell by."""
-        return self.key_of(describe(self.dgp), self.resolve(self.first_draw()))
-
-    def key_of(self, design: Mapping[str, Any], resolved: Resolved) -> str:
-        """A digest of the `design` as it was described before any draw, and of the settings that apply."""
-        settings = {
-            name: part if isinstance(part, Real | str) or name in LISTS else describe(part)
-            for name, part in resolved.settings.items()
-        } | ({"common_draws": True} if self.common_draws else {})
-        return digest([design, self.n, self.seed, normal(settings)])
+        with kept.workers_for(self) as workers:
+            return prepare([self], workers)[0].manifest
 
 
 def sweep(**settings: Any) -> list[Cell]:

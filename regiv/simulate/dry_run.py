@@ -2,59 +2,107 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 from regiv.core.validation import InputError
+from regiv.core.waiting import waiting_for
+from regiv.results.store.columns import Chunk
 from regiv.simulate.agreement import disagreements
-from regiv.simulate.execution.sandbox import Died
-from regiv.simulate.execution.worker import Member, attempt
-from regiv.simulate.first_success import first_successes
-from regiv.simulate.plan import Plan
+from regiv.simulate.execution.deaths import Died, Stalled
+from regiv.simulate.execution.process import Limits
+from regiv.simulate.execution.tasks import Member, attempt
+from regiv.simulate.execution.workers import Workers
+from regiv.simulate.first_success import first_successes, fitting_in_memory
+from regiv.simulate.planner import Plan
 from regiv.simulate.replicate import Computed
 
-_SLOW_SECONDS = 1
+SLOW_SECONDS = 1
+# A first call may import or compile. Up to so long, it is worth a second to find out.
+_LONGEST_WARM_UP = 5
+# After so long a replication makes way for the others, and runs again after them.
+LEAST_PATIENCE, LEAST_FIRST_PATIENCE = 10.0, 60.0
 
 
-class DryRun(NamedTuple):
-    """A replication that succeeds, about how many seconds one takes, and whether it gives one result."""
+@dataclass
+class DryRun:
+    """`sound` is a replication that succeeds. `seconds` is what one takes, and `first_seconds` the first.
 
-    sound: int
-    seconds: float
-    repeatable: bool
+    computed, put_off: by replication, its chunk, or the seconds after which it was stopped.
+    """
+
+    sound: int | None = None
+    seconds: float = 0.0
+    first_seconds: float = 0.0
+    repeatable: bool = True
+    computed: dict[int, Chunk] = field(default_factory=dict)
+    put_off: dict[int, float] = field(default_factory=dict)
+
+    @property
+    def always_fails(self) -> bool:
+        return self.sound is None and not self.put_off
 
 
-def dry_runs(plans: Sequence[Plan], timeout: float) -> list[DryRun | None]:
-    """For cells that see the same samples; None for one whose first replications all fail."""
-    samples = plans[0].samples
+def patient_limits(timeout: float, patience: float, first_patience: float, warm_up: float = 0.0) -> Limits:
+    """Nothing is put off that the user's timeout would soon end anyway."""
+    patience, first_patience = (own if timeout > 2 * own else math.inf for own in (patience, first_patience))
+    return Limits(timeout, patience, warm_up, first_patience)
 
-    def one_replication(cells: list[int], replication: int) -> list[Computed | InputError | Died | None]:
-        outcomes = attempt(samples, [Member(plans[cell].job, timeout) for cell in cells], [replication])
-        return list(map(_judged, outcomes))
 
-    successes = first_successes([plan.name for plan in plans], one_replication)
-    firsts = {cell: success for cell, success in enumerate(successes) if success}
-    # The first call also paid for imports and tables. Another replication before it shows any state kept.
-    repeating: dict[tuple[int, ...], list[int]] = {}
-    for cell, (sound, first) in firsts.items():
-        repeating.setdefault((sound + 1, sound) if first.seconds < _SLOW_SECONDS else (sound,), []).append(
-            cell
-        )
-    found: list[DryRun | None] = [None] * len(plans)
-    for replications, cells in repeating.items():
-        members = [Member(plans[c].job, min(timeout, patience_for(firsts[c].result.seconds))) for c in cells]
-        for cell, again in zip(cells, attempt(samples, members, replications), strict=True):
-            sound, first = firsts[cell]
-            again = first if isinstance(again, Died) else again
-            found[cell] = DryRun(sound, again.seconds, not disagreements(first.chunk, again.chunk))
+class _Trial:
+    def __init__(self, workers: Workers, plans: Sequence[Plan], limits: Limits) -> None:
+        self._workers, self._plans, self._limits = workers, plans, limits
+        self.found = [DryRun() for _ in plans]
+
+    def attempt(self, cells: Sequence[int], replication: int) -> list[Computed | Died]:
+        """What it computes is kept."""
+        plans = [self._plans[cell] for cell in cells]
+
+        def what() -> str:
+            names = [plans[step.cell].name for step in self._workers.steps if step.cell is not None]
+            return f"replication {replication} of {(names or [plans[0].name])[0]}"
+
+        with waiting_for(what), fitting_in_memory(plans[0].name):
+            members = [Member(plan.job, self._limits) for plan in plans]
+            outcomes = attempt(self._workers, plans[0].samples, members, [replication])
+        for cell, outcome in zip(cells, outcomes, strict=True):
+            own = self.found[cell]
+            if isinstance(outcome, Stalled):
+                own.put_off[replication] = outcome.seconds
+                own.seconds = own.seconds or outcome.seconds
+            elif isinstance(outcome, Computed):
+                if replication in own.computed and disagreements(own.computed[replication], outcome.chunk):
+                    own.repeatable = False
+                own.computed[replication] = outcome.chunk
+                own.seconds = own.seconds if outcome.chunk["error"][0] else outcome.seconds
+        return outcomes
+
+    def judged(self, cells: list[int], replication: int) -> list[bool | InputError | Died | None]:
+        """Whether each has succeeded, or else was put off; or how it failed."""
+        return list(map(_judged, self.attempt(cells, replication)))
+
+
+def _judged(outcome: Computed | Died) -> bool | InputError | Died | None:
+    if isinstance(outcome, Died):
+        return False if isinstance(outcome, Stalled) else outcome
+    if outcome.chunk["error"][0]:
+        return InputError(outcome.refusal) if outcome.refusal else None
+    return True
+
+
+def dry_runs(
+    workers: Workers, plans: Sequence[Plan], timeout: float, is_thorough: bool = False
+) -> list[DryRun]:
+    """For cells that see the same samples. Only one that `is_thorough` repeats a slow replication."""
+    patience = math.inf if is_thorough else LEAST_FIRST_PATIENCE
+    trial = _Trial(workers, plans, patient_limits(timeout, patience, patience))
+    found, by_sound = trial.found, dict[int, list[int]]()
+    for cell, success in enumerate(first_successes([plan.name for plan in plans], trial.judged)):
+        if success and success.result:
+            found[cell].sound, found[cell].first_seconds = success.replication, found[cell].seconds
+            by_sound.setdefault(success.replication, []).append(cell)
+    # Another replication in between shows any state that is kept.
+    for sound, cells in by_sound.items():
+        for replication, longest in [(sound + 1, _LONGEST_WARM_UP), (sound, SLOW_SECONDS)]:
+            if cells := [cell for cell in cells if is_thorough or found[cell].seconds < longest]:
+                trial.attempt(cells, replication)
     return found
-
-
-def _judged(outcome: Computed | Died) -> Computed | InputError | Died | None:
-    if isinstance(outcome, Died) or not outcome.chunk["error"][0]:
-        return outcome
-    return InputError(outcome.refusal) if outcome.refusal else None
-
-
-def patience_for(seconds: float) -> float:
-    """The default timeout: a thousand times the usual, in whole half minutes."""
-    return 30.0 * max(math.ceil(1000 * seconds / 30), 1)

@@ -1,12 +1,10 @@
 """What is learnt from a design before any cell on it is run: its truth, and one of its samples."""
 
-import functools
-import math
 import time
 import traceback
 import warnings
-from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Mapping
+from typing import TypeVar
 
 import numpy as np
 
@@ -16,15 +14,15 @@ from regiv.core.sample import Sample
 from regiv.core.truth import Design, Truth
 from regiv.core.validation import InputError, describe_error
 from regiv.inference.estimate_checks import BUILT_IN_NAMES
-from regiv.simulate.execution import sandbox
-from regiv.simulate.execution.payload import Payload
-from regiv.simulate.execution.worker import call
-from regiv.simulate.first_success import first_successes
-from regiv.simulate.identity.code import Code
+from regiv.simulate.cell_settings import CellSettings
+from regiv.simulate.execution.deaths import Died
+from regiv.simulate.execution.payload import Payload, copy_of
+from regiv.simulate.first_success import Success, first_successes
 from regiv.simulate.identity.fingerprint import fingerprint
 from regiv.simulate.identity.settings import describe, digest
-from regiv.simulate.replicate import Report, python_signal_handlers, reraise_unless_a_failure
+from regiv.simulate.replicate import python_signal_handlers, reraise_unless_a_failure
 from regiv.simulate.samples import Samples
+from regiv.simulate.steps import Report, Step
 
 Result = TypeVar("Result")
 
@@ -33,66 +31,52 @@ _NO_SAMPLE = Sample(y=np.zeros(2), z=np.zeros(2))
 
 
 class FirstDraw:
-    """`name` is the design's, for messages. `run` is that of the other payloads, if there are any."""
+    """Works on copies, as code may change its own objects. `fatal` has the steps known to end a process."""
 
-    def __init__(
-        self,
-        name: str,
-        design: Design,
-        n: int,
-        key: str,
-        run: float | None = None,
-        timeout: float | None = None,
-    ) -> None:
-        self._name, self._run, self._timeout = name, run or time.time(), timeout
-        self.code, self.truth = Code([design]), _truth(name, design)
-        self.samples = self.payload(Samples(design, n, key, self.truth.quadrature), self.code)
-        drawn = self._first_success(Samples.draw_by_itself)
-        self.sample, self.fingerprint = drawn or _NO_SAMPLE, fingerprint(drawn, self.truth)
-        self._offers: dict[str, Offers] = {}
-
-    def payload(self, content: object, code: Code) -> Payload:
-        isolated = sandbox.AVAILABLE and (code.has_users_code or self._timeout is not None)
-        return Payload(content, code.sources, self._run, isolated)
+    def __init__(self, cell: CellSettings, report: Report, fatal: Mapping[Step, str]) -> None:
+        self._name, self._report, self._fatal = cell.name, report, fatal
+        self.design = copy_of(cell.design)
+        self.truth = _truth(cell.name, self.design)
+        self._samples = Samples(self.design, cell.n, cell.stream_key, self.truth.quadrature)
+        self.samples = Payload(self._samples)
+        start = time.perf_counter()
+        self._drawn = self._first_success(self._samples.draw_by_itself, None)
+        self.seconds = time.perf_counter() - start
+        sample = self._drawn.result if self._drawn else None
+        self.sample, self.fingerprint = sample or _NO_SAMPLE, fingerprint(sample, self.truth)
+        self._offers: dict[tuple[type, str], Offers] = {}
 
     def offers(self, operator: Operator, grid: Array) -> Offers:
-        code = Code([operator])
-        if (key := digest([describe(operator), code.digests, len(grid)])) not in self._offers:
-            found = self._first_success(_offers, self.payload((operator, grid), code))
-            self._offers[key] = found or Offers()
+        def on(replication: int) -> Offers:
+            is_drawn = self._drawn and self._drawn.replication == replication
+            sample = self.sample.copy() if is_drawn else self._samples.draw_by_itself(replication)
+            return copy_of(operator).features(sample, grid.copy()).offers
+
+        if (key := (type(operator), digest([describe(operator), len(grid)]))) not in self._offers:
+            found = self._first_success(on, 0) if self._drawn else None
+            self._offers[key] = found.result if found else Offers()
         return self._offers[key]
 
-    def _first_success(self, function: Callable[..., Result], *others: Payload) -> Result | None:
-        """Of `function(samples, the others' contents, replication)`."""
-
-        def attempt(_: list[int], replication: int) -> list[Result | InputError | sandbox.Died | None]:
-            try:
-                payloads, limit = [self.samples, *others], self._timeout or math.inf
-                return [call(functools.partial(_quietly, function), payloads, replication, [limit])]
-            except (InputError, sandbox.Died) as error:
-                return [error]
+    def _first_success(self, function: Callable[[int], Result], cell: int | None) -> Success[Result] | None:
+        def attempt(_: list[int], replication: int) -> list[Result | InputError | Died | None]:
+            if cause := self._fatal.get(step := Step(replication, cell)):
+                return [Died(cause, step)]
+            self._report(*step)
+            return [_quietly(function, replication)]
 
         (success,) = first_successes([self._name], attempt)
-        return success.result if success else None
+        self._report(None, None)
+        return success
 
 
-def _offers(samples: Samples, operator_and_grid: tuple[Operator, Array], replication: int) -> Offers:
-    operator, grid = operator_and_grid
-    return operator.features(samples.draw_by_itself(replication), grid.copy()).offers
-
-
-def _quietly(
-    function: Callable[..., Result], contents: Sequence[Any], replication: int, report: Report
-) -> Result | None:
-    report(replication, None)
+def _quietly(function: Callable[[int], Result], replication: int) -> Result | InputError | None:
     handlers = python_signal_handlers()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
-            return function(*contents, replication)
+            return function(replication)
         except InputError as error:
-            # A user's subclass might not come back from the sandbox.
-            raise InputError(str(error)) from None
+            return error
         except (Exception, SystemExit) as error:
             reraise_unless_a_failure(error, handlers)
             return None
@@ -103,7 +87,7 @@ def _truth(name: str, design: Design) -> Truth:
         truth = design.truth()
     except InputError as error:
         raise InputError(f"{name}: {error}") from error
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         place = traceback.extract_tb(error.__traceback__)[-1]
         raise InputError(
             f"{name}: truth() raised {describe_error(error)} ({place.filename}, line {place.lineno})"

@@ -1,10 +1,11 @@
 """Telling bad input, which spoils every replication, from bad luck, which spoils some."""
 
-from collections.abc import Callable, Sequence
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 from regiv.core.validation import InputError
-from regiv.simulate.execution.sandbox import Died
+from regiv.simulate.execution.deaths import Died
 
 # A cell whose first so many replications all fail goes no further.
 PATIENCE = 50
@@ -17,6 +18,15 @@ Result = TypeVar("Result")
 class Success(NamedTuple, Generic[Result]):
     replication: int
     result: Result
+
+
+@contextlib.contextmanager
+def fitting_in_memory(name: str) -> Iterator[None]:
+    """For the first replications of regiv's own code, which no worker stands in for."""
+    try:
+        yield
+    except MemoryError:
+        raise InputError(f"{name}: one replication does not fit in memory; lower n") from None
 
 
 def first_successes(
@@ -32,13 +42,7 @@ def first_successes(
     for replication in range(PATIENCE):
         if not (pending := [cell for cell, success in enumerate(found) if success is None]):
             break
-        try:
-            outcomes = attempt(pending, replication)
-        except MemoryError:
-            raise InputError(
-                f"{names[pending[0]]}: one replication does not fit in memory; lower n"
-            ) from None
-        for cell, outcome in zip(pending, outcomes, strict=True):
+        for cell, outcome in zip(pending, attempt(pending, replication), strict=True):
             if isinstance(outcome, InputError):
                 refusals[cell].append(outcome)
             elif isinstance(outcome, Died):

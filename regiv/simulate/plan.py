@@ -1,139 +1,118 @@
-"""Turns cells into work: a manifest for the store, and a job for the workers."""
+"""Turns cells into work, by asking the process where their code runs for each design's plans."""
 
 import dataclasses
+import functools
 import importlib.metadata
+import math
 import platform
 import time
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeVar
 
-from regiv.core.limit_laws import Theory
-from regiv.core.truth import Truth
 from regiv.core.validation import InputError
-from regiv.estimators.tuning.prescribed import alpha_known_in_advance
-from regiv.pipeline.resolution import Resolved, refuse_unused
-from regiv.pipeline.specification import AutoInterval
-from regiv.pipeline.stages import CONTRAST
-from regiv.results.store.manifest import Manifest
-from regiv.simulate.cell import Cell
+from regiv.core.waiting import waiting_for
+from regiv.pipeline.resolution import refuse_unused
+from regiv.pipeline.specification import PARTS
+from regiv.simulate import planner
+from regiv.simulate.cell_settings import CellSettings, HasSettings
+from regiv.simulate.execution.deaths import Died
 from regiv.simulate.execution.payload import Payload
-from regiv.simulate.first_draw import FirstDraw
-from regiv.simulate.identity.code import Code
-from regiv.simulate.identity.settings import describe, digest, flatten, normal
-from regiv.simulate.replicate import Job
-from regiv.simulate.true_contrast import true_contrast
+from regiv.simulate.execution.process import Limits
+from regiv.simulate.execution.workers import Workers, kept
+from regiv.simulate.first_success import fitting_in_memory
+from regiv.simulate.planner import Plan, Planner
+from regiv.simulate.steps import Report, Step
 
-_VERSIONS = {
-    name: importlib.metadata.version(name) for name in ("regiv", "numpy", "scipy", "joblib", "pyarrow")
-}
+Result = TypeVar("Result")
 
 
-@dataclass(frozen=True, eq=False)
-class Plan:
-    manifest: Manifest
-    samples: Payload
-    """Of its `Samples`, which the cells on one design have in common."""
-    job: Payload
-    unused: dict[str, str]
-    """The settings that cannot bear on this cell, each with the reason."""
-    has_users_code: bool
-
-    @property
-    def name(self) -> str:
-        settings = self.manifest.settings
-        return f"dgp={settings['dgp']}, estimator={settings['estimator']}, n={settings['n']}"
+@functools.cache
+def _versions() -> dict[str, str]:
+    libraries = ("regiv", "numpy", "scipy", "joblib", "pyarrow")
+    return {"python": platform.python_version()} | {
+        name: importlib.metadata.version(name) for name in libraries
+    }
 
 
-class _Described(NamedTuple):
-    """A cell, with its design as it is before any draw, since a design may change itself when it is used."""
+def _of_a_design(
+    workers: Workers,
+    function: Callable[[Any, tuple[int, Mapping[Step, str]], Report], Result],
+    payload: Payload,
+    design: int,
+    name: str,
+    timeout: float = math.inf,
+) -> Result:
+    """A draw that ends its process is passed over in the next one."""
+    fatal: dict[Step, str] = {}
 
-    cell: Cell
-    position: int
-    design: dict[str, Any]
-    design_settings: dict[str, Any]
+    def what() -> str:
+        is_drawing = any(step.replication is not None for step in workers.steps)
+        return f"the first sample of {name}" if is_drawing else f"truth() of {name}"
 
-
-def _truth(first: FirstDraw, resolved: Resolved) -> Truth:
-    truth, contrast = first.truth, resolved.pipeline.contrast
-    if contrast is not None:
-        if CONTRAST in truth.functionals:
-            raise InputError(f"contrast= adds {CONTRAST}, which the design also has; rename its own")
-        functionals = {**truth.functionals, CONTRAST: true_contrast(truth, contrast)}
-        truth = dataclasses.replace(truth, functionals=functionals)
-    # Without identification the limit depends on the estimator's norm, and phi_1 is the paper's.
-    return truth if resolved.estimates_phi_1 else dataclasses.replace(truth, phi_1=None)
-
-
-def _theory(cell: Cell, resolved: Resolved, settings: dict[str, Any]) -> Theory:
-    """Limit laws are for the filter's own estimate, which a shape and some intervals replace with theirs."""
-    if not hasattr(cell.dgp, "theory"):
-        return Theory()
-    parts = resolved.settings
-    is_replaced = "shape" in parts or getattr(parts.get("interval"), "has_own_estimate", False)
-    alpha = alpha_known_in_advance(parts["tuning"], cell.n) if "tuning" in parts and not is_replaced else None
-    theory: Theory = cell.dgp.theory(settings, alpha)
-    return theory
+    while True:
+        try:
+            with waiting_for(what), fitting_in_memory(name):
+                return workers.call(function, [payload], (design, fatal), [Limits(timeout)])
+        except Died as death:
+            if death.replication is None:
+                raise InputError(f"{name}: truth() did not finish. {death.cause}") from None
+            fatal[Step(death.replication, death.cell)] = death.cause
 
 
-def _shares(resolved: Resolved, code: Code, identity: str) -> str:
-    """A user's part may change the batch that it is handed. An operator does so alike for all its cells."""
-    users_parts = resolved.pipeline.users_parts
-    if users_parts == ["operator"] and "operator" in resolved.settings:
-        return digest([describe(resolved.settings["operator"]), code.digests])
-    return identity if users_parts else ""
+def count_regressors(cell: HasSettings) -> int:
+    settings = cell.settings()
+    with kept.workers_for(settings) as workers:
+        return _of_a_design(workers, planner.regressors_of, workers.payload(settings), 0, settings.name)
 
 
-def _plan(described: _Described, first: FirstDraw, stream_key: str, started: float) -> Plan:
-    cell, position, design, design_settings = described
-    resolved = cell.resolve(first)
-    names = dict(cell.names)
-    if isinstance(cell.interval, AutoInterval):
-        # Tables name the method that it came to.
-        names.pop("interval", None)
-    settings: dict[str, Any] = {"case": names["case"]} if "case" in names else {}
-    settings |= design_settings | flatten({"n": cell.n, "seed": cell.seed, **resolved.settings}, names)
-    settings |= {"common_draws": True} if cell.common_draws else {}
-
-    key, code = cell.key_of(design, resolved), Code(resolved.settings.values())
-    drawn_by = first.code.digests | {"the design's data": first.fingerprint}
-    estimated_by = {f"{name} (estimator)": d for name, d in code.digests.items() if drawn_by.get(name) != d}
-    manifest = Manifest(
-        id=digest([key, estimated_by | drawn_by]),
-        key=key,
-        samples=digest([stream_key, design, drawn_by]),
-        settings=settings,
-        code=estimated_by | drawn_by,
-        versions={"python": platform.python_version()} | _VERSIONS,
-        truth=_truth(first, resolved),
-        theory=_theory(cell, resolved, settings),
-        analysis=cell.exhibit,
-        command=list(cell.command),
-        last_run=started,
-        position=position,
-        presentation=normal(cell.presentation),
-    )
-    has_users_code = first.code.has_users_code or code.has_users_code
-    job = Job(resolved.pipeline, _shares(resolved, code, manifest.id), has_users_code)
-    return Plan(manifest, first.samples, first.payload(job, code), resolved.unused, has_users_code)
+def _design_names(workers: Workers, payload: Payload) -> list[str]:
+    try:
+        with waiting_for(
+            lambda: f"a worker to import {', '.join(sorted(workers.sources)) or 'its libraries'}"
+        ):
+            return workers.call(planner.design_names, [payload])
+    except Died as death:
+        raise InputError(f"a worker cannot load your code. {death.cause}") from None
 
 
-def prepare(cells: Iterable[Cell], asked: Sequence[str] = (), timeout: float | None = None) -> list[Plan]:
+def _named_apart(plans: list[Plan], cells: Sequence[CellSettings]) -> list[Plan]:
+    """Classes of one name from several modules go by their modules too."""
+    counts = Counter(repr(plan.manifest.settings) for plan in plans)
+    alike = [plan for plan in plans if counts[repr(plan.manifest.settings)] > 1]
+    renamed = {plan: dict(plan.manifest.settings) for plan in alike}
+    for group in ("dgp", *PARTS):
+        modules = {}
+        for plan in alike:
+            cell = cells[plan.manifest.position]
+            modules[plan] = type(
+                cell.design if group == "dgp" else getattr(cell.specification, group)
+            ).__module__
+        for plan in alike:
+            rivals = (other for other in alike if other.manifest.settings == plan.manifest.settings)
+            if any(modules[other] != modules[plan] for other in rivals):
+                renamed[plan][group] = f"{modules[plan]}.{renamed[plan][group]}"
+    return [
+        dataclasses.replace(plan, manifest=dataclasses.replace(plan.manifest, settings=renamed[plan]))
+        if plan in renamed
+        else plan
+        for plan in plans
+    ]
+
+
+def prepare(
+    cells: Iterable[HasSettings], workers: Workers, asked: Sequence[str] = (), timeout: float = math.inf
+) -> list[Plan]:
     """Cells that come to the same thing, as where a setting does not apply, are planned once.
 
     `asked` names settings that must apply to at least one cell.
     """
-    started, plans = time.time(), []
-    on_one_design: dict[tuple[str, str], list[_Described]] = {}
-    for position, cell in enumerate(cells):
-        described = _Described(cell, position, describe(cell.dgp), flatten({"dgp": cell.dgp}, cell.names))
-        design = digest([described.design, Code([cell.dgp]).digests])
-        on_one_design.setdefault((cell.stream_key(), design), []).append(described)
-    for (stream_key, _), own in on_one_design.items():
-        first = own[0].cell.first_draw(started, timeout)
-        plans += [_plan(described, first, stream_key, started) for described in own]
+    settings = [cell.settings() for cell in cells]
+    payload, plans = workers.payload(Planner(settings, time.time(), _versions())), []
+    for design, name in enumerate(_design_names(workers, payload)):
+        plans += _of_a_design(workers, planner.plans_of, payload, design, name, timeout)
     refuse_unused(asked, [plan.unused for plan in plans])
     distinct: dict[str, Plan] = {}
     for plan in sorted(plans, key=lambda plan: plan.manifest.position):
         distinct.setdefault(plan.manifest.id, plan)
-    return list(distinct.values())
+    return _named_apart(list(distinct.values()), settings)

@@ -5,14 +5,16 @@ further, and is estimated again one sample at a time, which alone can tell the r
 """
 
 import contextvars
+import faulthandler
 import functools
 import signal
+import sys
 import time
 import traceback
 import warnings
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from types import CodeType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from regiv.core.cache import Stopwatch
 from regiv.core.sample import Sample
@@ -22,15 +24,8 @@ from regiv.pipeline.stages import Pipeline
 from regiv.results.store.columns import Chunk
 from regiv.simulate.rows import Row, as_chunk, as_row
 from regiv.simulate.samples import Samples
-from regiv.simulate.streams import (
-    keeping_global_generators,
-    next_global_draws,
-    seed_global_generators,
-    stream,
-)
-
-Report = Callable[[int, int | None], None]
-"""Is told of each step as it starts: its replication, and the position of its cell or None for the draw."""
+from regiv.simulate.steps import Report
+from regiv.simulate.streams import next_global_draws, seed_global_generators, seeded, stream
 
 
 class Job(NamedTuple):
@@ -79,12 +74,23 @@ def _add_rows(rows: dict[int, Row], job: Job, key: str, batch: Batch, replicatio
         rows[replications[index]] = as_row(curve.estimate, seconds)
 
 
-def replicate_by_itself(samples: Samples, job: Job, replication: int) -> Row:
-    """Its error is raised. The row has no time, which is never the same twice."""
-    batch, rows = Batch([samples.draw_by_itself(replication)]), dict[int, Row]()
-    with keeping_global_generators():
-        seed_global_generators(samples.key, replication, "estimator")
-        _add_rows(rows, job, samples.key, batch, [replication])
+def draw_by_itself(contents: Sequence[Samples], replication: int, report: Report) -> Sample:
+    report(replication, None)
+    return contents[0].draw_by_itself(replication)
+
+
+def replicate_by_itself(contents: Sequence[Any], replication: int, report: Report) -> Row:
+    """Its error is raised, and a crash shows where it was. The row has no time, which is never the same."""
+    (samples, job), rows = contents, dict[int, Row]()
+    if job.has_users_code:
+        faulthandler.enable(2)
+    batch = Batch([draw_by_itself(contents, replication, report)])
+    report(replication, 0)
+    estimate = functools.partial(_add_rows, rows, job, samples.key, batch, [replication])
+    if job.has_users_code:
+        seeded(samples.key, replication, "estimator", estimate)
+    else:
+        estimate()
     del rows[replication]["seconds"]
     return rows[replication]
 
@@ -189,34 +195,47 @@ class _Unit:
     def _first_warning(self) -> str:
         first = self._caught[0]
         self._caught.clear()
-        return f"{first.category.__name__}: {first.message}"[:300]
+        return describe_error(first.message if isinstance(first.message, Warning) else Warning(first.message))
+
+
+def _run_seeded(unit: _Unit, replications: Sequence[int]) -> None:
+    """Code that imports PyTorch only as it runs has found it unseeded, and runs again."""
+    had_torch, unit.seeding = "torch" in sys.modules, True
+    unit.run(replications)
+    if not had_torch and "torch" in sys.modules:
+        unit.run(replications)
 
 
 def _run_seeding_if_needed(unit: _Unit, key: str, replications: Sequence[int]) -> None:
-    """Seeding the global generators costs more than a quick replication, and few use them. So the first
-    replication, and then the rest, are tried without it.
+    """Seeding the global generators costs more than a quick replication, and few use them. So the first of
+    such replications, and then the rest, are tried without it.
     """
-    with keeping_global_generators():
-        for part in filter(None, [replications[:1], replications[1:]]):
-            if not unit.seeding:
-                seed_global_generators(key, -1, "nobody")
-                untouched = next_global_draws()
-                seed_global_generators(key, -1, "nobody")
-                unit.run(part)
-                unit.seeding = next_global_draws() != untouched
-            if unit.seeding:
-                unit.run(part)
+    for part in filter(None, [replications[:1], replications[1:]]):
+        if not unit.seeding:
+            seed_global_generators(key, -1, "nobody")
+            untouched = next_global_draws()
+            seed_global_generators(key, -1, "nobody")
+            unit.run(part)
+            unit.seeding = next_global_draws() != untouched
+        if unit.seeding:
+            _run_seeded(unit, part)
 
 
 def replicate(
-    samples: Samples, jobs: Sequence[Job], replications: Sequence[int], report: Report
+    samples: Samples,
+    jobs: Sequence[Job],
+    replications: Sequence[int],
+    report: Report,
+    are_quick: bool = False,
 ) -> list[Computed]:
     """A replication that fails is recorded with its error, and never replaced by another."""
     unit = _Unit(samples, jobs, report)
-    if any(job.has_users_code for job in jobs):
+    if not any(job.has_users_code for job in jobs):
+        unit.run(replications)
+    elif are_quick:
         _run_seeding_if_needed(unit, samples.key, replications)
     else:
-        unit.run(replications)
+        _run_seeded(unit, replications)
     computed = []
     for own, refusal in zip(unit.rows, unit.refusals, strict=True):
         rows = [own[replication] for replication in replications]

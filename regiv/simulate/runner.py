@@ -5,7 +5,6 @@ import functools
 import logging
 import math
 import os
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,26 +13,31 @@ from typing import Any
 from tqdm import tqdm
 
 from regiv.core.truth import Metric
-from regiv.core.validation import InputError, RunStopped, check_number, check_whole
+from regiv.core.validation import InputError, RunStopped, check_choice, check_number, check_whole
+from regiv.core.waiting import waiting_for
 from regiv.results.labels import labels
 from regiv.results.measures.scores import check_metrics, score
 from regiv.results.measures.summary import precision_reached, summarise
 from regiv.results.results import Results
-from regiv.results.store.cells import StoredCell, cell_folder, manifest_paths, read_manifest
+from regiv.results.store.cells import StoredCell, cell_folder
+from regiv.results.store.columns import Chunk
 from regiv.results.store.files import check_writable
 from regiv.results.store.manifest import NOT_REPEATABLE, Manifest
 from regiv.simulate.cell import Cell
-from regiv.simulate.execution import sandbox
 from regiv.simulate.execution.backends import Backend, Local, Pool, WorkerLost
-from regiv.simulate.execution.worker import close_sandbox
-from regiv.simulate.plan import Plan, prepare
-from regiv.simulate.reuse import current_generation
-from regiv.simulate.units import Schedule, Work, try_out
+from regiv.simulate.execution.deaths import timed_out_before
+from regiv.simulate.execution.sources import Source
+from regiv.simulate.execution.tasks import PutOff
+from regiv.simulate.execution.workers import Workers
+from regiv.simulate.plan import prepare
+from regiv.simulate.planner import Plan
+from regiv.simulate.reuse import Recomputer, earlier_versions, log_changes
+from regiv.simulate.schedule import Schedule
+from regiv.simulate.work import Work, try_out
 
 log = logging.getLogger("regiv")
 
 MAX_REPLICATIONS = 10**7
-_WORKER_DEATHS = 3
 
 
 @dataclass(frozen=True)
@@ -43,16 +47,24 @@ class Goal:
     replications: int | None = None
     precision: float | None = None
     timeout: float | None = None
+    reuse: str | None = None
 
     def __post_init__(self) -> None:
         if self.timeout is not None and self.timeout != math.inf:
             check_number("timeout", self.timeout, 0)
-            if not sandbox.AVAILABLE:
-                raise InputError("timeout= needs Linux, where a replication can be stopped by itself")
+        check_choice("reuse", self.reuse, [None, "checked"])
         if self.replications is not None:
             check_whole("replications", self.replications, 1, MAX_REPLICATIONS)
         if self.precision is not None:
             check_number("precision", self.precision, 0, 1)
+
+    @property
+    def seconds_allowed(self) -> float:
+        return self.timeout or math.inf
+
+    def workers(self, sources: Mapping[str, Source] | None = None) -> Workers:
+        """Only a replication in another process can be stopped."""
+        return Workers(sources, always=self.seconds_allowed < math.inf)
 
     @property
     def cap(self) -> int:
@@ -69,7 +81,7 @@ class Goal:
         reached = precision_reached(summarise(cell.manifest, score(cell)))
         if reached <= self.precision:
             return count
-        needed = count * (reached / self.precision) ** 2
+        needed = count * min(reached / self.precision, 2) ** 2
         if count == self.cap:
             name = labels([cell.manifest])[0]
             log.warning(
@@ -81,86 +93,115 @@ class Goal:
         return min(100 * math.ceil(1.05 * needed / 100), 4 * count, self.cap)
 
 
-def _explain_changes(out: Path, manifests: Sequence[Manifest]) -> None:
-    earlier: dict[str, Manifest] = {}
-    new = [manifest for manifest in manifests if not cell_folder(out, manifest).exists()]
-    for path in manifest_paths(out) if new else ():
-        with contextlib.suppress(InputError):
-            old = read_manifest(path)
-            earlier[old.key] = max(old, earlier.get(old.key, old), key=lambda manifest: manifest.last_run)
-    reasons: Counter[str] = Counter()
-    for manifest in new:
-        if before := earlier.get(manifest.key):
-            changed = ", ".join(sorted({name for name, _ in before.code.items() ^ manifest.code.items()}))
-            reasons[changed] += 1
-    for changed, count in reasons.items():
-        log.warning(
-            "Recomputing %d cell(s), because this changed: %s. The old results are kept.", count, changed
-        )
+def _keep_or_explain(work: Sequence[Work], recomputers: Sequence[Recomputer], out: Path, goal: Goal) -> None:
+    """For the cells whose code has changed since they were last run."""
+    is_checked = goal.reuse == "checked"
+    open_ids = {
+        item.stored.manifest.id
+        for item in work
+        if not item.stored.folders[0].exists() or (is_checked and item.missing())
+    }
+    earlier = earlier_versions(
+        out, [item.stored.manifest for item in work if item.stored.manifest.id in open_ids]
+    )
+    kept: list[tuple[Manifest, Manifest]] = []
+    recomputed: list[tuple[Manifest, Manifest]] = []
+    for item, recomputer in zip(work, recomputers, strict=True):
+        manifest = item.stored.manifest
+        if (old := earlier.get(manifest.id)) and not item.stored.holds(old):
+            is_kept = is_checked and recomputer.keep_checked(item.stored, old)
+            (kept if is_kept else recomputed).append((manifest, old.manifest))
+    log_changes("Keeping the results of %d cell(s), which still agree although this changed: %s.", kept)
+    remedy = "They no longer agree" if is_checked else "If that is harmless, reuse=checked goes on from them"
+    log_changes(
+        f"Recomputing %d cell(s), because this changed: %s. The old results are kept. {remedy}.", recomputed
+    )
 
 
-def open_work(plans: Sequence[Plan], out: Path, goal: Goal) -> list[Work]:
-    """Checks every cell that has work to do, and only then records the cells in the folder."""
-    check_writable(out)
-    work = []
-    for plan, name in zip(plans, labels([plan.manifest for plan in plans]), strict=True):
-        manifest = current_generation(plan, out, goal.timeout or math.inf)
-        stored = StoredCell(manifest, [cell_folder(out, manifest).resolve()], goal.cap)
-        stored.set_aside_damaged()
-        if goal.timeout:
-            stored.set_aside_failures(functools.partial(sandbox.timed_out_before, goal.timeout))
-        stored.limit = goal.first_count
-        work.append(Work(plan, stored, name, goal.timeout))
-    try_out(work)
-    _explain_changes(out, [item.stored.manifest for item in work])
+def _record(work: Sequence[Work]) -> None:
     for item in work:
         item.stored.record()
+        item.store_trials()
+
+
+def open_work(workers: Workers, plans: Sequence[Plan], out: Path, goal: Goal) -> list[Work]:
+    """Checks every cell that has work to do, and only then records the cells in the folder."""
+    check_writable(out)
+    work, recomputers = [], [Recomputer(workers, plan, goal.seconds_allowed) for plan in plans]
+    names = labels([plan.manifest for plan in plans])
+    for plan, name, recomputer in zip(plans, names, recomputers, strict=True):
+        manifest = recomputer.current_generation(out)
+        stored = StoredCell(manifest, [cell_folder(out, manifest).resolve()], goal.cap)
+        stored.set_aside_damaged()
+        stored.limit = goal.first_count
+        work.append(Work(plan, stored, name, goal.seconds_allowed))
+    _keep_or_explain(work, recomputers, out, goal)
+    for item, recomputer in zip(work, recomputers, strict=True):
+        item.stored.set_aside_failures(functools.partial(timed_out_before, goal.seconds_allowed))
+        item.dry_run = recomputer.dry_run
+    try:
+        try_out(workers, work)
+    except KeyboardInterrupt:
+        _record([item for item in work if item.dry_run])
+        raise
+    _record(work)
     return work
 
 
-def _fill(work: Sequence[Work], pool: Pool, bar: "tqdm[Any]") -> None:
-    deaths, schedule = 0, Schedule(work, pool.workers)
-    while any(item.missing() for item in work):
-        try:
+def _fill(work: Sequence[Work], workers: Workers, pool: Pool, bar: "tqdm[Any]") -> None:
+    schedule = Schedule(work, pool.workers)
+    with waiting_for(lambda: schedule.running(workers.steps), schedule.usual_seconds) as progress:
+        while any(item.missing() for item in work):
             with contextlib.closing(pool.run(schedule.tasks())) as all_finished:
                 for finished in all_finished:
-                    deaths = 0
-                    for cell, chunks in finished.chunks.items():
-                        for chunk in chunks:
-                            work[cell].stored.append(chunk)
-                            bar.update(len(chunk["replication"]))
+                    progress()
                     schedule.learn_from(finished)
-        except WorkerLost as lost:
-            if lost.task:
-                first, last = lost.task.replications[0], lost.task.replications[-1]
-                names = "; ".join(work[cell].name for cell in list(lost.task.members)[:3])
-                where = f"replications {first} to {last} of {names}"
-                raise RunStopped(f"workers keep dying on {where}") from None
-            if (deaths := deaths + 1) == _WORKER_DEATHS:
-                raise RunStopped("workers keep dying, perhaps from a lack of memory") from None
-            log.warning("A worker died; starting new ones for what is missing.")
+                    for cell, outcomes in finished.outcomes.items():
+                        for outcome in outcomes:
+                            _take(work[cell], outcome, bar)
 
 
-def complete(work: Sequence[Work], goal: Goal, backend: Backend) -> int:
-    """Returns how many replications it computed."""
-    computed, unsettled = 0, list(work)
-    with contextlib.ExitStack() as stack:
-        stack.callback(close_sandbox)
-        bar = stack.enter_context(tqdm(total=0, unit=" replications", disable=None, leave=False))
+def _take(item: Work, outcome: Chunk | PutOff, bar: "tqdm[Any]") -> None:
+    if isinstance(outcome, PutOff):
+        log.warning(
+            "Replication %d of %s has run for %.0f s, and is put off until the others are stored.",
+            outcome.replication,
+            item.name,
+            outcome.seconds,
+        )
+        item.put_off[outcome.replication] = outcome.seconds
+    else:
+        item.store(outcome)
+        bar.update(len(outcome["replication"]))
+
+
+def complete(workers: Workers, work: Sequence[Work], goal: Goal, backend: Backend) -> None:
+    unsettled = list(work)
+    with tqdm(total=0, unit=" replications", disable=None, leave=False) as bar:
         while unsettled:
             if missing := sum(item.missing() for item in unsettled):
-                computed += missing
-                bar.total = computed
-                with backend.open(sum(item.missing() * item.seconds for item in unsettled)) as pool:
-                    _fill(unsettled, pool, bar)
-            counts = [item.stored.limit or 0 for item in unsettled]
-            for item, count in zip(unsettled, counts, strict=True):
-                item.stored.limit = goal.next_count(item.stored, count)
-            try_out(unsettled)
-            unsettled = [
-                item for item, count in zip(unsettled, counts, strict=True) if item.stored.limit != count
-            ]
-    return computed
+                bar.total = bar.n + missing
+                try:
+                    with backend.open(
+                        sum(item.missing() * item.seconds for item in unsettled), workers
+                    ) as pool:
+                        _fill(unsettled, workers, pool, bar)
+                except WorkerLost as lost:
+                    first, last = lost.task.replications[0], lost.task.replications[-1]
+                    names = "; ".join(unsettled[cell].name for cell in list(lost.task.members)[:3])
+                    raise RunStopped(
+                        f"workers keep dying on replications {first} to {last} of {names}"
+                    ) from None
+            unsettled = [item for item in unsettled if not item.is_stopped and _is_extended(item, goal)]
+            try_out(workers, unsettled)
+            for item in unsettled:
+                item.store_trials()
+
+
+def _is_extended(item: Work, goal: Goal) -> bool:
+    count = item.stored.limit or 0
+    item.stored.limit = goal.next_count(item.stored, count)
+    return item.stored.limit != count
 
 
 def results_of(work: Sequence[Work], metrics: Mapping[str, Metric]) -> Results:
@@ -172,6 +213,13 @@ def results_of(work: Sequence[Work], metrics: Mapping[str, Metric]) -> Results:
     return Results([item.stored for item in work], metrics)
 
 
+def log_failures(results: Results) -> None:
+    for cell, name in zip(results.cells, labels(results.manifests), strict=True):
+        for error, _, first in cell.failures[:1]:
+            counts = f"{cell.failed:,} of {cell.replications:,}"
+            log.warning("%s: %s replications failed. Replication %d: %s", name, counts, first, error)
+
+
 def run(
     cells: Cell | Iterable[Cell],
     out: str | os.PathLike[str],
@@ -179,6 +227,7 @@ def run(
     replications: int | None = None,
     precision: float | None = None,
     timeout: float | None = None,
+    reuse: str | None = None,
     jobs: int | None = None,
     backend: Backend | None = None,
     metrics: Mapping[str, Metric] | None = None,
@@ -188,14 +237,21 @@ def run(
     cells: one `Cell` or several. out: their folder. metrics: functions of (curve, truth), by name.
     replications: 1,000 by default. precision: run until the Monte Carlo error of l2 (with no curve, of
     each estimand's error) is this share of it, with `replications` (by default 100,000) as the cap.
-    timeout: the seconds after which one replication counts as failed.
+    timeout: the seconds after which one replication counts as failed; by default none does.
+    reuse: "checked" keeps stored results across a change of code, if those that are recomputed agree.
     backend: a `Local` or a `Dask`. jobs: short for `backend=Local(jobs)`.
     """
-    goal, backend = Goal(replications, precision, timeout), backend or Local(jobs)
-    listed = [cells] if isinstance(cells, Cell) else list(cells)
-    plans = prepare(listed, asked=[name for cell in listed for name in cell.changed()], timeout=timeout)
-    for plan in plans:
-        check_metrics(plan.manifest.truth, metrics or {})
-    work = open_work(plans, Path(out), goal)
-    complete(work, goal, backend)
-    return results_of(work, metrics or {})
+    goal, backend = Goal(replications, precision, timeout, reuse), backend or Local(jobs)
+    if not (listed := [cells] if isinstance(cells, Cell) else list(cells)):
+        raise InputError("cells is empty; give at least one regiv.Cell")
+    with goal.workers() as workers:
+        plans = prepare(
+            listed, workers, [name for cell in listed for name in cell.changed()], goal.seconds_allowed
+        )
+        for plan in plans:
+            check_metrics(plan.manifest.truth, metrics or {})
+        work = open_work(workers, plans, Path(out), goal)
+        complete(workers, work, goal, backend)
+    results = results_of(work, metrics or {})
+    log_failures(results)
+    return results

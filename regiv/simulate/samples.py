@@ -7,7 +7,7 @@ from regiv.core.sample import Sample
 from regiv.core.stacking import is_built_in
 from regiv.core.truth import Design
 from regiv.core.validation import InputError
-from regiv.simulate.streams import keeping_global_generators, seed_global_generators, stream
+from regiv.simulate.streams import seeded, stream
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +32,6 @@ class Samples:
         return sample if is_built_in(self.design) else sample.copy()
 
     def draw_by_itself(self, replication: int) -> Sample:
-        with keeping_global_generators():
-            seed_global_generators(self.key, replication, "design")
-            return self.kept(self.draw(replication))
+        if is_built_in(self.design):
+            return self.draw(replication)
+        return self.kept(seeded(self.key, replication, "design", lambda: self.draw(replication)))

@@ -1,14 +1,16 @@
 """Each replication's random numbers, which depend on its index and the cell's key alone."""
 
-import contextlib
 import hashlib
 import random
-from collections.abc import Iterator
-from typing import Any
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.random.bit_generator import ISpawnableSeedSequence
 from numpy.typing import NDArray
+
+Result = TypeVar("Result")
 
 
 class _Seed(ISpawnableSeedSequence):
@@ -31,23 +33,23 @@ def stream(key: str, replication: int, user: str = "design") -> np.random.Genera
 
 
 def seed_global_generators(key: str, replication: int, user: str) -> None:
-    """For code that draws from `np.random` or `random`, and not from the generator that it is given."""
+    """For code that draws from `np.random`, `random` or PyTorch, and not from the generator given."""
     label = f"{key}/{replication}/{user}/global"
     np.random.seed(_Seed(label).generate_state(4).copy())
     random.seed(label)
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(int(_Seed(f"{label}/torch").generate_state(1, np.uint64)[0]))
 
 
-def next_global_draws() -> tuple[float, float]:
+def next_global_draws() -> list[float]:
     """They show whether anything has drawn from the global generators, or seeded them."""
-    return np.random.random(), random.random()
+    torch = sys.modules.get("torch")
+    return [np.random.random(), random.random(), *([float(torch.rand(()))] if torch else [])]
 
 
-@contextlib.contextmanager
-def keeping_global_generators() -> Iterator[None]:
-    """The caller's own random numbers go on as if nothing had been drawn."""
-    numpys, pythons = np.random.get_state(legacy=False), random.getstate()
-    try:
-        yield
-    finally:
-        np.random.set_state(numpys)
-        random.setstate(pythons)
+def seeded(key: str, replication: int, user: str, function: Callable[[], Result]) -> Result:
+    """One that imports PyTorch only as it runs has found it unseeded, and runs again."""
+    had_torch = "torch" in sys.modules
+    seed_global_generators(key, replication, user)
+    result = function()
+    return result if had_torch or "torch" not in sys.modules else seeded(key, replication, user, function)

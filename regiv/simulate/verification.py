@@ -9,13 +9,13 @@ from regiv.core.validation import InputError, check_whole
 from regiv.results.labels import labels
 from regiv.results.results import load
 from regiv.results.store.cells import StoredCell
-from regiv.results.store.manifest import Manifest
+from regiv.results.store.manifest import BEHAVIOUR, Manifest
 from regiv.simulate.agreement import disagreements
 from regiv.simulate.cell import Cell
-from regiv.simulate.execution.sandbox import is_a_death
-from regiv.simulate.execution.worker import close_sandbox
-from regiv.simulate.plan import Plan, prepare
-from regiv.simulate.reuse import BEHAVIOUR, is_repeatable, recompute
+from regiv.simulate.execution.deaths import cannot_be_repeated
+from regiv.simulate.execution.workers import Workers
+from regiv.simulate.plan import prepare
+from regiv.simulate.reuse import Recomputer
 
 
 class Verdict(NamedTuple):
@@ -37,25 +37,27 @@ def _changes(stored: Manifest, now: Manifest) -> list[str]:
         for name, version in now.versions.items()
         if version != stored.versions.get(name)
     ]
-    differing = {name for name, _ in stored.code.items() ^ now.code.items()} - {BEHAVIOUR}
+    differing = now.changes_since(stored) - {BEHAVIOUR}
     return versions + sorted(
         name for name in differing if stored.versions.get(name) == now.versions.get(name)
     )
 
 
-def _compare(stored: StoredCell, plan: Plan, count: float) -> tuple[bool, str]:
+def _compare(stored: StoredCell, recomputer: Recomputer, count: float) -> tuple[bool, str]:
     compared, differing, repeatable = 0, dict[int, str](), True
     for old in stored.blocks() if count == math.inf else stored.spread_out(int(count)):
         # Running those again would only end a process again, or wait for ever.
         replications = [
-            int(r) for r, error in zip(old["replication"], old["error"], strict=True) if not is_a_death(error)
+            int(r)
+            for r, error in zip(old["replication"], old["error"], strict=True)
+            if not cannot_be_repeated(error)
         ]
         if not replications:
             continue
-        fresh = recompute(plan, replications, math.inf)
+        fresh = recomputer.recompute(replications)
         found = {replications[0]: "ending its process"} if fresh is None else disagreements(old, fresh)
-        if found and not differing and (again := recompute(plan, [min(found)], math.inf)):
-            repeatable = is_repeatable(plan, again, math.inf)
+        if found and not differing and (again := recomputer.recompute([min(found)])):
+            repeatable = recomputer.is_repeatable(again)
         compared, differing = compared + len(replications), differing | found
     if not differing:
         return (
@@ -69,39 +71,43 @@ def _compare(stored: StoredCell, plan: Plan, count: float) -> tuple[bool, str]:
     return False, finding if repeatable else f"{finding}; the cell is not repeatable"
 
 
+def _verdict(
+    workers: Workers, stored: StoredCell, name: str, rebuild: Callable[[Manifest], Cell], count: float
+) -> Verdict:
+    try:
+        (plan,) = prepare([rebuild(stored.manifest)], workers)
+        if plan.manifest.key != stored.manifest.key:
+            raise InputError("its settings now give another cell; a default or a file under conf/ differs")
+    except InputError as error:
+        return Verdict(name, False, f"not verified: {error}", [])
+    agrees, finding = _compare(stored, Recomputer(workers, plan), count)
+    return Verdict(name, agrees, finding, _changes(stored.manifest, plan.manifest))
+
+
 def verify_stored(
     folder: str | os.PathLike[str], rebuild: Callable[[Manifest], Cell], replications: float
 ) -> list[Verdict]:
     """`rebuild` gives the cell of a manifest, or raises an InputError that says why it cannot."""
     check_whole("replications", replications, 1, infinite=True)
-    cells, verdicts = list(load(folder).stored.values()), []
-    try:
-        for stored, name in zip(cells, labels([cell.manifest for cell in cells]), strict=True):
-            try:
-                (plan,) = prepare([rebuild(stored.manifest)])
-                if plan.manifest.key != stored.manifest.key:
-                    raise InputError(
-                        "its settings now give another cell; a default or a file under conf/ differs"
-                    )
-            except InputError as error:
-                verdicts.append(Verdict(name, False, f"not verified: {error}", []))
-            else:
-                verdicts.append(
-                    Verdict(
-                        name, *_compare(stored, plan, replications), _changes(stored.manifest, plan.manifest)
-                    )
-                )
-    finally:
-        close_sandbox()
-    return verdicts
+    cells = list(load(folder).stored.values())
+    with Workers() as workers:
+        names = labels([cell.manifest for cell in cells])
+        return [
+            _verdict(workers, cell, name, rebuild, replications)
+            for cell, name in zip(cells, names, strict=True)
+        ]
 
 
 def among(cells: Iterable[Cell]) -> Callable[[Manifest], Cell]:
-    by_key = {cell.key(): cell for cell in cells}
+    """A class may have moved, as from a notebook to a module, so its module decides only among equals."""
+    listed, by_key = list(cells), dict[str, list[Manifest]]()
+    with Workers() as workers:
+        for plan in prepare(listed, workers):
+            by_key.setdefault(plan.manifest.key, []).append(plan.manifest)
 
     def find(manifest: Manifest) -> Cell:
         if manifest.key not in by_key:
             raise InputError("it is not among the cells given")
-        return by_key[manifest.key]
+        return listed[max(by_key[manifest.key], key=manifest.is_the_same_cell).position]
 
     return find

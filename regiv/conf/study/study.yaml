@@ -20,6 +20,7 @@ common_draws: false
 replications: null
 precision: null
 timeout: null
+reuse: null
 jobs: null
 out: null
 replay: null

@@ -159,7 +159,16 @@ class StoredCell:
             covered = max(covered, stop)
         return [gap for gap in [*gaps, range(covered, limit)] if gap]
 
-    def _chunks(self) -> Iterator[Chunk]:
+    def holds(self, other: "StoredCell") -> bool:
+        """Whether it has every replication that the `other` has."""
+        spans = [range(start, stop) for start, stop, _ in other._files()]
+        gaps = StoredCell(
+            self.manifest, self.folders, max((span.stop for span in spans), default=0)
+        ).missing()
+        return not any(gap.start < span.stop and span.start < gap.stop for gap in gaps for span in spans)
+
+    def chunks(self) -> Iterator[Chunk]:
+        """The replications in order and each once, in runs of consecutive ones."""
         covered = 0
         for start, stop, path in self._files():
             first, last = max(start, covered), min(stop, self.limit or stop)
@@ -176,7 +185,7 @@ class StoredCell:
         size = max(min(5000, 2**20 // max(len(self.manifest.truth.grid), 1)), 100)
         held: list[Chunk] = []
         count = 0
-        for chunk in self._chunks():
+        for chunk in self.chunks():
             held.append(chunk)
             count += len(chunk["replication"])
             while count >= size:

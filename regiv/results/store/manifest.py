@@ -12,6 +12,8 @@ from regiv.core.truth import Truth
 from regiv.core.validation import InputError
 
 FORMAT = 3
+# Entries of `code` that are not code.
+CLASSES, BEHAVIOUR, KEPT_FROM = "classes", "what a stored replication gives", "results kept from"
 NOT_REPEATABLE = (
     "not repeatable. One replication gave two results, so its estimator or design keeps state, or draws "
     "random numbers from a generator of its own. Stored results are reused, but cannot be checked or "
@@ -50,7 +52,7 @@ class Manifest:
     id: str
     """A digest of `key` and `code`: replications are shared only between cells with the same one."""
     key: str
-    """A digest of the settings alone. Of several cells with one key, the last one run is current."""
+    """A digest of the settings alone. Of several versions of one cell, the last one run is current."""
     samples: str
     """Equal for cells whose replications see the same samples."""
     settings: dict[str, Any]
@@ -77,6 +79,14 @@ class Manifest:
     @property
     def test_size(self) -> float:
         return round(1 - self.level, 12)
+
+    def is_the_same_cell(self, other: "Manifest") -> bool:
+        """In any version of its code. Settings name a class without its module, which `code` may give."""
+        classes = {self.code.get(CLASSES), other.code.get(CLASSES)} - {None}
+        return self.key == other.key and len(classes) < 2
+
+    def changes_since(self, earlier: "Manifest") -> set[str]:
+        return {name for name, _ in self.code.items() ^ earlier.code.items()} - {CLASSES, KEPT_FROM}
 
     def to_json(self) -> str:
         return json.dumps(dataclasses.asdict(self), default=np.ndarray.tolist, allow_nan=False, indent=1)

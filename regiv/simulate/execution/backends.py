@@ -1,25 +1,25 @@
 """Where tasks run: on this machine's cores, through joblib, or on a dask cluster."""
 
 import contextlib
+import functools
 import itertools
 import logging
 import math
-import os
-import sys
 import threading
 import time
+import uuid
 import warnings
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Mapping
 from concurrent.futures import CancelledError
-from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 import joblib
 
 from regiv.core.validation import InputError, RunStopped, check_whole
-from regiv.simulate.execution.worker import Finished, Task, run_task, serve_parent
-from regiv.simulate.identity.settings import digest
+from regiv.simulate.execution.sources import Source
+from regiv.simulate.execution.tasks import Finished, Task, run_task
+from regiv.simulate.execution.workers import Workers
 
 # Starting a worker takes about this long, so shorter work stays in the calling process.
 _SECONDS_A_WORKER = 1.5
@@ -27,9 +27,9 @@ _SECONDS_WITHOUT_WORKERS = 60
 
 
 class WorkerLost(Exception):
-    """A worker died. `task` is the one that it keeps dying on, where that is known."""
+    """dask's workers keep dying on this `task`."""
 
-    def __init__(self, task: Task | None = None) -> None:
+    def __init__(self, task: Task) -> None:
         self.task = task
 
 
@@ -41,26 +41,19 @@ class Pool(NamedTuple):
 
 
 class Backend(Protocol):
-    def open(self, seconds: float) -> contextlib.AbstractContextManager[Pool]:
-        """Workers for about so much work."""
+    def open(self, seconds: float, workers: Workers) -> contextlib.AbstractContextManager[Pool]:
+        """For about so much work. `workers` are the run's on this machine."""
 
 
-def _on_joblib(tasks: Iterator[Task]) -> Generator[Finished, None, None]:
-    parallel = joblib.Parallel(return_as="generator_unordered", batch_size=1, max_nbytes=None)
-    try:
-        with warnings.catch_warnings():
-            # When a run is stopped, joblib's advice on the tasks that it cancels is of no use.
-            warnings.filterwarnings("ignore", r"\d+ tasks ", UserWarning)
-            yield from parallel(map(joblib.delayed(run_task), tasks))
-    except BrokenProcessPool:
-        raise WorkerLost from None
-
-
-def _let_the_queues_close() -> None:
-    """A queue's thread frees its semaphores as it ends. Cut off by our exit, it warns of a leak."""
-    for thread in threading.enumerate():
-        if thread.name == "QueueFeederThread":
-            thread.join(1)
+def _on_joblib(jobs: int, workers: Workers, tasks: Iterator[Task]) -> Generator[Finished, None, None]:
+    """Each of joblib's threads only waits for a worker process, and replaces one that dies."""
+    parallel = joblib.Parallel(
+        jobs, "threading", return_as="generator_unordered", batch_size=1, pre_dispatch=jobs
+    )
+    with warnings.catch_warnings():
+        # When a run is stopped, joblib's advice on the tasks that it cancels is of no use.
+        warnings.filterwarnings("ignore", r"\d+ tasks ", UserWarning)
+        yield from parallel(joblib.delayed(run_task)(workers, task) for task in tasks)
 
 
 @dataclass(frozen=True)
@@ -74,22 +67,44 @@ class Local:
             check_whole("jobs", self.jobs, 1, 1024)
 
     @contextlib.contextmanager
-    def open(self, seconds: float) -> Iterator[Pool]:
+    def open(self, seconds: float, workers: Workers) -> Iterator[Pool]:
         cores = joblib.cpu_count()
         usable = min(cores, math.ceil(seconds / _SECONDS_A_WORKER)) or 1
         jobs = cores if self.jobs == -1 else int(self.jobs or usable)
-        inherited = os.getpid(), os.getcwd(), digest([dict(os.environ), list(map(str, sys.path))])
-        with joblib.parallel_config(
-            "loky", n_jobs=jobs, inner_max_num_threads=1, initializer=serve_parent, initargs=inherited
-        ):
-            try:
-                yield Pool(jobs, _on_joblib)
-            except BaseException:
-                _let_the_queues_close()
-                raise
+        workers.always |= jobs > 1
+        yield Pool(jobs, functools.partial(_on_joblib, jobs, workers))
 
 
-def _on_dask(client: Any, tasks: Iterator[Task]) -> Generator[Finished, None, None]:
+class _Run(NamedTuple):
+    """What a dask worker needs to start worker processes of its own."""
+
+    name: str
+    sources: Mapping[str, Source]
+    always: bool
+
+
+_on_this_dask_worker: dict[str, Workers] = {}
+_starting = threading.Lock()
+
+
+def _run_on_a_dask_worker(run: _Run, task: Task) -> Finished:
+    with _starting:
+        workers = _on_this_dask_worker.setdefault(run.name, Workers(run.sources, run.always))
+        # Those of a run whose client was killed would otherwise wait for as long as the cluster lives.
+        for other in _on_this_dask_worker.values():
+            if other is not workers and other.idle_seconds > _SECONDS_WITHOUT_WORKERS:
+                other.rest()
+    return run_task(workers, task)
+
+
+def _end_on_a_dask_worker(name: str) -> None:
+    with _starting:
+        workers = _on_this_dask_worker.pop(name, None)
+    if workers:
+        workers.close()
+
+
+def _on_dask(client: Any, run: _Run, tasks: Iterator[Task]) -> Generator[Finished, None, None]:
     from distributed import KilledWorker, wait
 
     running: dict[Any, Task] = {}
@@ -102,7 +117,7 @@ def _on_dask(client: Any, tasks: Iterator[Task]) -> Generator[Finished, None, No
             elif time.monotonic() - last_had_workers > _SECONDS_WITHOUT_WORKERS:
                 raise RunStopped("the dask cluster has lost all of its workers")
             for task in itertools.islice(tasks, max(2 * max(threads, 1) - len(running), 0)):
-                running[client.submit(run_task, task, pure=False)] = task
+                running[client.submit(_run_on_a_dask_worker, run, task, pure=False)] = task
             if not running:
                 return
             with contextlib.suppress(TimeoutError):
@@ -139,7 +154,7 @@ class Dask:
     address: str
 
     @contextlib.contextmanager
-    def open(self, seconds: float) -> Iterator[Pool]:
+    def open(self, seconds: float, workers: Workers) -> Iterator[Pool]:
         try:
             from distributed import Client
         except ImportError:
@@ -153,8 +168,10 @@ class Dask:
                 client.wait_for_workers(1, timeout=_SECONDS_WITHOUT_WORKERS)
             except TimeoutError:
                 raise InputError(f"backend.address={self.address}: the scheduler has no workers") from None
+            run = _Run(uuid.uuid4().hex, workers.sources, workers.always)
+            workers.rest()
             try:
-                yield Pool(sum(client.nthreads().values()), lambda tasks: _on_dask(client, tasks))
+                yield Pool(sum(client.nthreads().values()), functools.partial(_on_dask, client, run))
             except (Exception, CancelledError) as error:
                 if (
                     client.status != "running"
@@ -165,3 +182,7 @@ class Dask:
                         f"the connection to the dask scheduler at {self.address} was lost"
                     ) from None
                 raise
+            finally:
+                with contextlib.suppress(Exception):
+                    if client.status == "running":
+                        client.run(_end_on_a_dask_worker, run.name, on_error="ignore")

@@ -1,73 +1,135 @@
-"""Sends objects to another process together with the user's source, so that it needs no access to that.
+"""Objects on their way to a worker. A module's classes go by name, and a script's or a notebook's whole."""
 
-Every replication then runs the text that the cell's identity was taken from, even if the file is edited
-meanwhile, and with the constants that the user's session holds.
-"""
-
-import importlib.abc
+import functools
+import hashlib
+import io
 import pickle
 import sys
-from collections.abc import Sequence
-from importlib.machinery import ModuleSpec
-from types import ModuleType
-from typing import Any
+import uuid
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import Any, TypeVar
 
-from regiv.core.validation import InputError
-from regiv.simulate.identity.code import Source, environment
-from regiv.simulate.identity.settings import pickled
+import cloudpickle
 
+from regiv.core.validation import InputError, describe_error
+from regiv.simulate.identity.bytecode import read_code
+from regiv.simulate.identity.settings import attributes
 
-class _SentModules(importlib.abc.MetaPathFinder, importlib.abc.Loader):
-    def __init__(self) -> None:
-        self.sources: dict[str, Source] = {}
-        self._run: float | None = None
+_NOT_THE_USERS = frozenset([*sys.stdlib_module_names, "regiv", "numpy"]) - {"__main__"}
+_DEEPEST = 12
 
-    def install(self, sources: dict[str, Source], run: float) -> None:
-        if self not in sys.meta_path:
-            sys.meta_path.insert(0, self)
-        # A worker outlives a run. Since then a module may have been edited, or a file that it loaded.
-        known = self.sources if run == self._run else {}
-        for name in (self.sources | sources).keys() - known.keys():
-            sys.modules.pop(name, None)
-        self.sources, self._run = known | sources, run
-
-    def find_spec(
-        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
-        if (source := self.sources.get(name)) is None:
-            return None
-        spec = ModuleSpec(name, self, origin=source.path)
-        spec.has_location = source.path is not None
-        spec.submodule_search_locations = source.package_paths
-        return spec
-
-    def exec_module(self, module: ModuleType) -> None:
-        source = self.sources[module.__name__]
-        exec(compile(source.text, source.path or module.__name__, "exec", dont_inherit=True), vars(module))
-        vars(module).update(source.constants)
+Part = TypeVar("Part")
 
 
-_sent = _SentModules()
+@functools.cache
+def _installation() -> str:
+    """A worker on another machine must compute what this one would."""
+    import numpy
+    import scipy
+
+    texts = (path.read_text("utf-8") for path in sorted(Path(__file__).parents[2].rglob("*.py")))
+    return hashlib.sha256("".join([numpy.__version__, scipy.__version__, *texts]).encode()).hexdigest()
+
+
+def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> Any:
+    return functools.lru_cache(**parameters)(function)
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """Notes the `modules` that what it pickles comes from, or imports."""
+
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file)
+        self.modules: set[str] = set()
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, ModuleType):
+            self.modules.add(value.__name__)
+        elif isinstance(value, CodeType):
+            for name, level, members in read_code(value).imports:
+                self.modules.update([] if level else [name, *(f"{name}.{member}" for member in members)])
+        elif isinstance(module := getattr(value, "__module__", None) or type(value).__module__, str):
+            self.modules.add(module)
+        # Such a function would go by its name, which only a module has in another process.
+        if isinstance(value, functools._lru_cache_wrapper) and value.__module__ == "__main__":
+            return _cached, (value.__wrapped__, value.cache_parameters())
+        return super().reducer_override(value)
+
+
+def _pickled(value: object) -> tuple[bytes, set[str]]:
+    file = io.BytesIO()
+    pickler = _Pickler(file)
+    pickler.dump(value)
+    return file.getvalue(), pickler.modules
+
+
+def _members(value: Any) -> Iterator[tuple[str, object]]:
+    if isinstance(value, FunctionType):
+        yield from ((name, value.__globals__.get(name)) for name in read_code(value.__code__).globals)
+        yield from zip(
+            value.__code__.co_freevars, (cell.cell_contents for cell in value.__closure__ or ()), strict=True
+        )
+    elif isinstance(value, type):
+        yield from (
+            (name, member) for name, member in vars(value).items() if name not in ("__dict__", "__weakref__")
+        )
+    elif isinstance(value, Mapping | list | tuple):
+        yield from (("", item) for item in (value.values() if isinstance(value, Mapping) else value))
+    else:
+        yield from attributes(value).items()
+        yield type(value).__name__, type(value)
+
+
+def _path_to_the_fault(value: object, seen: set[int]) -> list[str]:
+    """The names that lead from this value to something that cannot be pickled."""
+    seen.add(id(value))
+    for name, member in _members(value) if len(seen) < _DEEPEST else ():
+        try:
+            if id(member) not in seen:
+                _pickled(member)
+        except Exception:
+            return [name, *_path_to_the_fault(member, seen)]
+    return []
+
+
+def copy_of(part: Part) -> Part:
+    """As a worker would receive it. regiv's own parts never change, and are their own copies."""
+    content, modules = _pickled(part)
+    return pickle.loads(content) if _has_users_code(modules) else part
+
+
+def _has_users_code(modules: set[str]) -> bool:
+    return any(name.partition(".")[0] not in _NOT_THE_USERS for name in modules)
 
 
 class Payload:
-    def __init__(self, content: Any, sources: dict[str, Source], run: float, isolated: bool) -> None:
-        """`run` is the same for all the payloads of one run. `isolated` content runs in a sandbox."""
-        self.run, self.isolated = run, isolated
-        self._content = content
-        self._pickled, self._sources, self._environment = pickled(content), sources, environment()
+    """`name` is its own in any process, and `modules` are those that its content needs."""
+
+    def __init__(self, content: Any) -> None:
+        try:
+            self._pickled, self.modules = _pickled(content)
+        except Exception as error:
+            place = " -> ".join(filter(None, _path_to_the_fault(content, set())))
+            raise InputError(
+                f"{place} cannot be sent to a worker process ({error}); make it where it is used, or put "
+                "it in a module, which each worker imports"
+            ) from error
+        self.name, self._content, self._installation = uuid.uuid4().hex, content, _installation()
+        self.has_users_code = _has_users_code(self.modules)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_content": None}
 
     def content(self) -> Any:
         if self._content is None:
-            if differing := [
-                name for name, version in environment().items() if version != self._environment[name]
-            ]:
+            if self._installation != _installation():
                 raise InputError(
-                    f"a worker has another version of {' and '.join(differing)}; install the same there"
+                    "a worker has another version of regiv, numpy or scipy; install the same there"
                 )
-            _sent.install(self._sources, self.run)
-            self._content = pickle.loads(self._pickled)
+            try:
+                self._content = pickle.loads(self._pickled)
+            except (Exception, SystemExit) as error:
+                raise InputError(f"a worker cannot load your code: {describe_error(error)}") from error
         return self._content

@@ -1,188 +1,264 @@
-"""The code behind a cell: regiv's own, the user's modules and what they import, and library versions."""
+"""The code that some objects reach: a module's, a notebook's and regiv's own alike.
 
-import ast
-import copy
+A class reaches its members, and a function its defaults, its closure, the globals that it names and what it
+imports. Each class and each global is one definition. An installed library stands for itself by its version.
+"""
+
+import contextlib
 import functools
 import hashlib
+import importlib
 import importlib.metadata
 import importlib.util
+import logging
 import os
-import site
-import sys
-import sysconfig
-from collections.abc import Iterable, Iterator
-from importlib.machinery import ModuleSpec, PathFinder
-from pathlib import Path
-from types import ModuleType
-from typing import Any, NamedTuple, cast
+from collections.abc import Hashable, Iterable, Mapping
+from types import FunctionType, MethodType, ModuleType
+from typing import Any, NamedTuple
 
 import numpy as np
-import scipy
 
-from regiv.simulate.identity.definitions import Definitions
-from regiv.simulate.identity.settings import digest
+from regiv.simulate.identity.bytecode import attributes_taken, read_code
+from regiv.simulate.identity.libraries import is_library, version_of
+from regiv.simulate.identity.settings import attributes, digest, normal
 
-_PACKAGE = Path(__file__).parents[2]
-_LARGEST_CONSTANT = 10_000
-_INSTALLED = [
-    Path(folder).resolve()
-    for folder in (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())
-]
-
-
-class Source(NamedTuple):
-    text: str
-    path: str | None
-    package_paths: list[str] | None
-    constants: dict[str, Any]
-    """Its plain values as they are now, since a script may have set `module.K = 3`."""
+# Where a wrapper, such as a cache, a property or a compiled function, keeps what it wraps.
+_WRAPPED = ("__wrapped__", "__func__", "func", "fget", "fset")
+# A function that calls one of these may reach any global.
+_REFLECTION = frozenset(["globals", "eval", "exec"])
+_DEEPEST = 12
 
 
-@functools.cache
-def environment() -> dict[str, str]:
-    """What every replication's numbers depend on. Tables, figures and the command line are not part of it."""
-    numerical = ("core", "dgp", "estimators", "inference", "diagnostics", "pipeline")
-    folders = [(_PACKAGE / name).rglob("*.py") for name in numerical]
-    files = [
-        *(path for folder in folders for path in folder),
-        *(_PACKAGE / "simulate" / name for name in ("replicate.py", "rows.py", "samples.py", "streams.py")),
-    ]
-    texts = {path.relative_to(_PACKAGE).as_posix(): path.read_text("utf-8") for path in files}
-    return {"regiv": digest(texts), "numpy": np.__version__, "scipy": scipy.__version__}
+class _Global(NamedTuple):
+    namespace: dict[str, Any]
+    name: str
 
 
-def _is_plain(value: object) -> bool:
-    if type(value) in (tuple, list, dict):
-        items = [*value, *value.values()] if isinstance(value, dict) else cast(list[object], value)
-        return len(items) <= _LARGEST_CONSTANT and all(
-            item is not value and _is_plain(item) for item in items
-        )
-    if type(value) is np.ndarray:
-        return value.size <= _LARGEST_CONSTANT and value.dtype.kind != "O"
-    return value is None or type(value) in (bool, int, float, str) or isinstance(value, np.number)
+_Reached = dict[Hashable, type | _Global | str]
+"""Classes, globals and the names of libraries, under keys that tell them apart."""
 
 
-def _source(spec: ModuleSpec) -> Source:
-    text = importlib.util.decode_source(Path(spec.origin).read_bytes()) if spec.origin else ""
-    loaded = getattr(sys.modules.get(spec.name), "__dict__", {})
-    constants = {
-        name: value for name, value in loaded.items() if not name.startswith("__") and _is_plain(value)
-    }
-    paths = spec.submodule_search_locations
-    return Source(text, spec.origin, None if paths is None else list(paths), copy.deepcopy(constants))
+class _Definition(NamedTuple):
+    module: str
+    digest: str
+    reached: _Reached
 
 
-def _find(name: str) -> ModuleSpec | None:
-    """Without importing anything: an import under `if __name__ == "__main__"` must not come to run."""
-    if name in sys.modules:
-        return getattr(sys.modules[name], "__spec__", None)
-    parent, _, last = name.rpartition(".")
-    if not parent:
-        return importlib.util.find_spec(name)
-    package = _find(parent)
-    # `from module import function` names no module, and then there is nowhere to look.
-    places = list(package.submodule_search_locations or ()) if package else []
-    if (found := PathFinder.find_spec(last, places)) is None:
-        return None
-    spec = ModuleSpec(name, found.loader, origin=found.origin)
-    if found.submodule_search_locations is not None:
-        spec.submodule_search_locations = [os.path.join(place, last) for place in places]
-    return spec
+def _owner(module: str) -> str:
+    return "regiv" if module.partition(".")[0] == "regiv" else module
 
 
-def _is_installed(spec: ModuleSpec) -> bool:
-    location = Path(spec.origin or next(iter(spec.submodule_search_locations or ()), "")).resolve()
-    return any(location.is_relative_to(folder) for folder in _INSTALLED)
+class _Description:
+    """Puts values in a form that JSON can hold, and notes what they reach. It is the same in any process.
 
+    `files` gets a digest of each file that a string names, if they are wanted.
+    """
 
-@functools.cache
-def _version(name: str) -> str:
-    try:
-        return importlib.metadata.version(name)
-    except importlib.metadata.PackageNotFoundError:
-        providers = importlib.metadata.packages_distributions().get(name, [])
-        return " ".join(map(importlib.metadata.version, sorted(set(providers))))
+    def __init__(self, files: dict[str, str] | None = None) -> None:
+        self.reached: _Reached = {}
+        self._files, self._path = files, list[int]()
 
+    def of(self, value: Any) -> Any:
+        if value is None or type(value) in (bool, int, float) or isinstance(value, np.number):
+            return normal(value)
+        if isinstance(value, str | os.PathLike):
+            return self._text(os.fspath(value))
+        if id(value) in self._path or len(self._path) > _DEEPEST:
+            return type(value).__name__
+        self._path.append(id(value))
+        try:
+            return self._compound(value)
+        finally:
+            self._path.pop()
 
-def _imports(source: str, package: str) -> Iterator[str]:
-    """Every module that the text may import, inside functions too."""
-    try:
-        tree = ast.parse(source)
-    except SyntaxError:
-        # It cannot have been imported, and a replication that tries will say so.
-        return
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.Call) and ast.unparse(node.func).endswith("import_module"):
-            names = (item.value for item in node.args[:1] if isinstance(item, ast.Constant))
-            yield from (name for name in names if isinstance(name, str) and name[:1].isidentifier())
-        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
-            module = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
-            yield module
-            yield from (f"{module}.{alias.name}" for alias in node.names)
-
-
-@functools.lru_cache(maxsize=256)
-def _meaning(text: str) -> str:
-    """A digest of a module that is blind to its comments, its docstrings and its layout."""
-    try:
-        tree = ast.parse(text)
-    except SyntaxError:
-        return digest(text)
-    for node in ast.walk(tree):
-        if (
-            isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef)
-            and ast.get_docstring(node) is not None
-        ):
-            node.body = node.body[1:]
-    return digest(ast.unparse(tree))
-
-
-class Code:
-    """`digests` says what the parts' results depend on; `sources` is what a worker needs to run them."""
-
-    def __init__(self, parts: Iterable[object]) -> None:
-        self.digests = dict(environment())
-        self.sources: dict[str, Source] = {}
-        self._followed: set[str] = set()
-        definitions = Definitions(self._follow, self._note_path)
-        for part in parts:
-            definitions.visit(part)
-        if definitions.content:
-            self.digests["__main__"] = digest(definitions.content)
-
-    @property
-    def has_users_code(self) -> bool:
-        return self.digests.keys() != environment().keys()
-
-    def _note_path(self, text: str) -> None:
-        if os.path.isfile(path := os.path.expanduser(text)):
+    def _text(self, text: str) -> str:
+        if self._files is not None and os.path.isfile(path := os.path.expanduser(text)):
             with open(path, "rb") as file:
-                self.digests[f"file {text}"] = hashlib.file_digest(file, "sha256").hexdigest()[:16]
+                self._files[f"file {text}"] = hashlib.file_digest(file, "sha256").hexdigest()[:16]
+        # A copy of the working folder elsewhere is the same study.
+        return str(text).removeprefix(os.getcwd())
 
-    def _follow(self, name: str) -> None:
-        top = name.partition(".")[0]
-        if name in self._followed or top in sys.stdlib_module_names or top in ("__main__", *environment()):
-            return
-        self._followed.add(name)
-        if (root := _find(top)) is None:
-            return
-        if _is_installed(root):
-            self.digests[top] = _version(top)
-        elif spec := _find(name):
-            self._follow(name.rpartition(".")[0] or top)
-            self._take(spec)
+    def _compound(self, value: Any) -> Any:
+        if isinstance(value, ModuleType):
+            self._module(value, [()])
+            return value.__name__
+        if isinstance(value, type):
+            if not self._library(value.__module__):
+                self.reached[id(value)] = value
+            return f"{value.__module__}.{value.__qualname__}"
+        if isinstance(value, FunctionType):
+            return self._function(value)
+        if isinstance(value, MethodType):
+            return self.of([value.__func__, value.__self__])
+        if isinstance(value, logging.Logger):
+            return value.name
+        if isinstance(value, Mapping):
+            content: Any = [[self.of(key), self.of(item)] for key, item in value.items()]
+        elif isinstance(value, list | tuple):
+            content = list(map(self.of, value))
+        elif isinstance(value, set | frozenset):
+            content = sorted(map(self.of, value), key=str)
+        else:
+            content = ""
+            # An object may answer anything to a look at its attributes. It then counts by its class alone.
+            with contextlib.suppress(Exception):
+                content = self._object(value)
+        return [self.of(type(value)), content]
 
-    def _take(self, spec: ModuleSpec) -> None:
-        if spec.origin and not spec.origin.endswith(".py"):
-            self.digests[spec.name] = digest(Path(spec.origin).read_bytes())
+    def _object(self, value: Any) -> Any:
+        own = attributes(value)
+        if is_library(type(value).__module__):
+            if hasattr(type(value), "__array__"):
+                return self._array(value)
+            # What a library keeps private may be a cache or an address. It can still hold the user's code.
+            self.of([item for name, item in own.items() if name.startswith("_")])
+            own = {name: item for name, item in own.items() if not name.startswith("_")}
+        wrapped = [getattr(value, name, None) for name in _WRAPPED if name in dir(value)]
+        bound = [value.args, value.keywords] if isinstance(value, functools.partial) else []
+        if own or wrapped:
+            return self.of([own, wrapped, bound])
+        text = repr(value) if is_library(type(value).__module__) else ""
+        return "" if " at 0x" in text else text
+
+    def _array(self, value: Any) -> str:
+        """A data frame or a tensor too."""
+        with contextlib.suppress(Exception):
+            array = np.asarray(value)
+            if array.dtype.kind == "O":
+                return digest(self.of(array.tolist()))
+            return digest([array.shape, array.dtype.str, digest(array.tobytes())])
+        return ""
+
+    def _library(self, module: str | None) -> bool:
+        """Whether it is one."""
+        if module and is_library(module):
+            top = module.partition(".")[0]
+            self.reached[top] = top
+            return True
+        return False
+
+    def _function(self, function: FunctionType) -> Any:
+        enclosed = [cell.cell_contents for cell in function.__closure__ or () if repr(cell)[-6:] != "empty>"]
+        namespace, name = function.__globals__, f"{function.__module__}.{function.__qualname__}"
+        if self._library(namespace.get("__name__")):
+            # One that a library's decorator made holds the user's.
+            return [name, self.of([own for own in enclosed if isinstance(own, FunctionType)])]
+        code = read_code(function.__code__)
+        for used in namespace if code.globals & _REFLECTION else code.globals:
+            if isinstance(module := namespace.get(used), ModuleType):
+                if not self._library(module.__name__):
+                    self._module(module, attributes_taken(function.__code__, used))
+            elif used in namespace and not used.startswith("__"):
+                self._global(namespace, used)
+        for imported in self._imported(function):
+            self._module(imported, [(own,) for own in code.names], by_any_name=code.names)
+        return [name, code.digest, self.of([function.__defaults__, function.__kwdefaults__, enclosed])]
+
+    def _global(self, namespace: dict[str, Any], name: str) -> None:
+        self.reached[id(namespace), name] = _Global(namespace, name)
+
+    def _imported(self, function: FunctionType) -> Iterable[ModuleType]:
+        """The user's modules that it imports as it runs, which are imported now."""
+        code, package = read_code(function.__code__), function.__globals__.get("__package__")
+        names = (
+            [name for name in code.names if name.replace(".", "").isidentifier()]
+            if "import_module" in code.names
+            else []
+        )
+        for module, level, members in code.imports:
+            with contextlib.suppress(ImportError):
+                name = importlib.util.resolve_name("." * level + module, package)
+                names += [name, *(f"{name}.{member}" for member in members)]
+        for name in names:
+            # The replication that needs one which fails will say so.
+            with contextlib.suppress(Exception, SystemExit):
+                if not self._library(name):
+                    yield importlib.import_module(name)
+
+    def _module(
+        self, module: ModuleType, chains: Iterable[tuple[str, ...]], by_any_name: Iterable[str] = ()
+    ) -> None:
+        """`chains` are of the attributes that are taken from it. An empty one stands for all."""
+        if self._library(module.__name__):
             return
-        self.sources[spec.name] = source = _source(spec)
-        self.digests[spec.name] = _meaning(source.text)
-        for name in _imports(source.text, spec.parent or ""):
-            self._follow(name)
-        # What importlib loaded by a computed name shows only among the module's values.
-        for value in list(getattr(sys.modules.get(spec.name), "__dict__", {}).values()):
-            if isinstance(value, ModuleType) and not value.__name__.startswith(f"{spec.name}."):
-                self._follow(value.__name__)
+        namespace = vars(module)
+        for chain in chains:
+            for name in chain[:1] or [own for own in namespace if not own.startswith("__")]:
+                if chain and not by_any_name and name not in namespace:
+                    # regiv's public names are imported on first use, and are not kept in its namespace.
+                    self.of(getattr(module, name, None))
+                elif not isinstance(member := namespace.get(name), ModuleType):
+                    if name in namespace:
+                        self._global(namespace, name)
+                elif chain[1:]:
+                    self._module(member, [chain[1:]])
+                elif not by_any_name:
+                    self.of(member)
+
+
+class Reach:
+    """Reads each definition once, so it should be asked before the code has run and changed its globals."""
+
+    def __init__(self) -> None:
+        # Each beside what it is of, whose id must not pass to another object.
+        self._definitions: dict[Hashable, tuple[object, _Definition]] = {}
+        self._closures: dict[frozenset[Hashable], dict[str, list[str]]] = {}
+
+    def digests(self, parts: Iterable[object]) -> dict[str, str]:
+        """By module, library and file that a setting names, all that these parts' results depend on."""
+        files: dict[str, str] = {}
+        description = _Description(files)
+        own = [(_owner(type(part).__module__), digest(description.of(part))) for part in parts]
+        if (roots := frozenset(description.reached)) not in self._closures:
+            self._closures[roots] = self._closure(description.reached)
+        by_module = {module: list(found) for module, found in self._closures[roots].items()}
+        for module, found in own:
+            by_module.setdefault("regiv" if is_library(module) else module, []).append(found)
+        digests = {
+            name: version_of(name) if not found else digest(found) for name, found in by_module.items()
+        }
+        return {name: found for name, found in sorted(digests.items()) if found} | files
+
+    @staticmethod
+    def classes(parts: Iterable[object]) -> list[str]:
+        """The user's own among the parts and their settings, with their modules."""
+        description = _Description()
+        description.of(list(parts))
+        classes = (item for item in description.reached.values() if isinstance(item, type))
+        return sorted(
+            f"{own.__module__}.{own.__qualname__}" for own in classes if _owner(own.__module__) != "regiv"
+        )
+
+    def _closure(self, reached: _Reached) -> dict[str, list[str]]:
+        """A library has no digests."""
+        found: dict[str, set[str]] = {"numpy": set(), "scipy": set()}
+        pending, seen = dict(reached), set()
+        while pending:
+            key, item = pending.popitem()
+            seen.add(key)
+            if isinstance(item, str):
+                found.setdefault(item, set())
+                continue
+            if key not in self._definitions:
+                self._definitions[key] = item, _definition(item)
+            module, own, further = self._definitions[key][1]
+            found.setdefault(module, set()).add(own)
+            pending |= {key: item for key, item in further.items() if key not in seen}
+        return {module: sorted(own) for module, own in found.items()}
+
+
+def _definition(item: type | _Global) -> _Definition:
+    description = _Description()
+    if isinstance(item, type):
+        members = {
+            name: member
+            for name, member in sorted(vars(item).items())
+            if isinstance(member, FunctionType) or not name.startswith(("__", "_abc_"))
+        }
+        module, content = item.__module__, [item.__qualname__, item.__bases__, members]
+    else:
+        value = item.namespace[item.name]
+        is_defined_elsewhere = isinstance(value, type | FunctionType) and not is_library(value.__module__)
+        module = value.__module__ if is_defined_elsewhere else item.namespace.get("__name__", "__main__")
+        content = [item.name, value]
+    return _Definition(_owner(module), digest(description.of(content)), description.reached)

@@ -15,9 +15,6 @@ from typing import Any
 
 import cloudpickle
 import numpy as np
-from joblib.hashing import NumpyHasher
-
-from regiv.core.validation import InputError
 
 _JUMPS = {*dis.hasjrel, *dis.hasjabs}
 
@@ -36,7 +33,8 @@ def option_name(part: object) -> str:
 def attributes(part: object) -> dict[str, Any]:
     if dataclasses.is_dataclass(part):
         return {field.name: getattr(part, field.name) for field in dataclasses.fields(part) if field.init}
-    slots = {name: getattr(part, name) for name in getattr(part, "__slots__", ()) if hasattr(part, name)}
+    names = getattr(type(part), "__slots__", None) or ()
+    slots = {name: getattr(part, name) for name in names if hasattr(part, name)}
     return {
         name: value
         for name, value in (dict(getattr(part, "__dict__", {})) | slots).items()
@@ -53,8 +51,8 @@ def describe(part: object) -> dict[str, Any]:
     }
 
 
-def instructions(code: CodeType) -> list[Any]:
-    """What a function does, without its docstring, its comments or its place in the file."""
+def _instructions(code: CodeType) -> list[Any]:
+    """Tells apart the lambdas among settings. Random streams depend on it, so it must not change."""
     steps = (step for step in dis.get_instructions(code) if step.opname != "NOP")
     return [[step.opname, None if step.opcode in _JUMPS else normal(step.argval)] for step in steps]
 
@@ -79,7 +77,7 @@ def normal(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic) and value.size <= 20:
         return normal(value.tolist())
     if isinstance(value, CodeType):
-        return digest(instructions(value))
+        return digest(_instructions(value))
     if isinstance(value, FunctionType) and "<" in value.__qualname__:
         # A lambda's name does not say which one it is.
         enclosed = [cell.cell_contents for cell in value.__closure__ or () if cell.cell_contents is not value]
@@ -94,26 +92,19 @@ def normal(value: Any) -> Any:
     return f"{type(value).__name__} {_content_digest(value)}"
 
 
-class _Hasher(NumpyHasher):  # type: ignore[misc]
-    def persistent_id(self, value: object) -> str | None:
-        # A scipy distribution holds numpy's global generator, whose state differs in every process.
-        return "generator" if isinstance(value, np.random.RandomState | np.random.Generator) else None
-
-
 def _content_digest(value: object) -> str:
+    # Here, since few settings need it and it would slow every worker's start.
+    from joblib.hashing import NumpyHasher
+
+    class Hasher(NumpyHasher):  # type: ignore[misc]
+        def persistent_id(self, value: object) -> str | None:
+            # A scipy distribution holds numpy's global generator, whose state differs in every process.
+            return "generator" if isinstance(value, np.random.RandomState | np.random.Generator) else None
+
     try:
-        return str(_Hasher().hash(value))[:16]
+        return str(Hasher().hash(value))[:16]
     except Exception:
-        return digest(pickled(value))
-
-
-def pickled(value: object) -> bytes:
-    try:
-        return bytes(cloudpickle.dumps(value))
-    except Exception as error:
-        raise InputError(
-            f"a design or estimator holds something that cannot go to a worker: {error}"
-        ) from error
+        return digest(bytes(cloudpickle.dumps(value)))
 
 
 def flatten(parts: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, Any]:
