@@ -102,6 +102,12 @@ def no_drawing(monkeypatch):
 
 
 @pytest.fixture
+def no_fork(monkeypatch):
+    """As on Windows."""
+    monkeypatch.delattr("os.fork", raising=False)
+
+
+@pytest.fixture
 def real_data():
     folder = Path(__file__).parents[2] / "shared" / "data"
     if not folder.is_dir():

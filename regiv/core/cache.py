@@ -15,6 +15,8 @@ class Stopwatch:
     Otherwise the first of several estimators on one sample would seem slow, and the others fast.
     """
 
+    __slots__ = ("_outer", "_start", "cached", "elapsed", "filling_caches")
+
     def __enter__(self) -> Self:
         self.cached: dict[object, float] = {}
         """The cost of each cached value that the work used."""
@@ -28,7 +30,7 @@ class Stopwatch:
 
     @property
     def seconds(self) -> float:
-        return self.elapsed - self.filling_caches + sum(self.cached.values())
+        return self.elapsed - self.filling_caches + sum(self.cached.values()) if self.cached else self.elapsed
 
 
 _running: ContextVar[Stopwatch | None] = ContextVar("stopwatch", default=None)

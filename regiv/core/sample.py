@@ -176,8 +176,8 @@ class Sample:
     def copy(self) -> "Sample":
         """With arrays of its own, which can be changed in place without touching this one's."""
         copied = object.__new__(Sample)
-        own = vars(copied)
-        own.update(vars(self))
+        own = copied.__dict__
+        own.update(self.__dict__)
         for name in _ARRAYS:
             if own[name] is not None:
                 own[name] = own[name].copy("K")

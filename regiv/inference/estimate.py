@@ -119,8 +119,8 @@ class Request:
     ) -> "Request":
         """As `dataclasses.replace`, which would take a tenth of a quick replication."""
         changed = object.__new__(Request)
-        own = vars(changed)
-        own.update(vars(self))
+        own = changed.__dict__
+        own.update(self.__dict__)
         own["grid"], own["integrals"], own["stream"], own["methods"] = grid, integrals, stream, methods
         return changed
 

@@ -12,6 +12,7 @@ import hydra.utils
 from hydra._internal.utils import _locate
 
 from regiv.core.validation import InputError, describe_error, suggest
+from regiv.core.waiting import waiting_for
 
 
 def _root_cause(error: BaseException) -> BaseException:
@@ -39,7 +40,8 @@ def _target(group: str, name: str, node: Mapping[str, Any]) -> Callable[..., Any
         sys.path.append(os.getcwd())
     try:
         # Not hydra.utils.get_object, which logs a traceback besides raising.
-        target: Callable[..., Any] = _locate(node["_target_"])
+        with waiting_for(lambda: f"the import of {node['_target_']}"):
+            target: Callable[..., Any] = _locate(node["_target_"])
     except (Exception, SystemExit) as error:
         raise _complaint(group, name, error) from None
     return target

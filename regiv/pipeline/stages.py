@@ -101,7 +101,8 @@ class Pipeline:
         asked = self.request
         grid, integrals, methods = asked.grid, asked.integrals, asked.methods
         if self._staged is None or self.users_parts:
-            grid, integrals = grid.copy(), {name: weights.copy() for name, weights in integrals.items()}
+            grid = grid.copy()
+            integrals = {name: weights.copy() for name, weights in integrals.items()} if integrals else {}
         if methods and not len(grid):
             grid, methods = self._grid(sample), Methods(interval=methods.interval)
         return asked.of_one_sample(grid, integrals, stream, methods)

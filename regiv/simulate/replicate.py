@@ -107,16 +107,17 @@ class _Unit:
         self._samples, self._jobs, self._report = samples, jobs, report
         self._handlers = python_signal_handlers()
         self._keeps_samples = any(job.pipeline.reads_the_batch for job in jobs)
-        self._sharing: dict[tuple[Hashable, int], list[int]] = {}
+        sharing: dict[tuple[Hashable, int], list[int]] = {}
         for cell, job in enumerate(jobs):
-            self._sharing.setdefault((job.shares, job.pipeline.batch_size(samples.n)), []).append(cell)
+            sharing.setdefault((job.shares, job.pipeline.batch_size(samples.n)), []).append(cell)
+        self._groups = [(size, cells) for (_, size), cells in sharing.items()]
         self.rows: list[dict[int, Row]] = [{} for _ in jobs]
         self.refusals: list[str | None] = [None] * len(jobs)
         self.drawing_seconds: dict[int, float] = {}
         self.seeding = False
 
     def run(self, replications: Sequence[int]) -> None:
-        most = max(size for _, size in self._sharing)
+        most = max(size for size, _ in self._groups)
         with warnings.catch_warnings(record=True) as self._caught:
             _record_every_warning()
             self._filters = list(warnings.filters)
@@ -124,46 +125,53 @@ class _Unit:
                 self._run_block(replications[start : start + most])
 
     def _run_block(self, replications: Sequence[int]) -> None:
-        drawn: dict[int, Sample] = {}
-        warned: dict[int, str] = {}
+        samples: list[Sample] = []
+        sound: list[int] = []
+        warned: list[tuple[int, str]] = []
         for replication in replications:
-            self._draw(replication, drawn)
+            if (sample := self._draw(replication)) is not None:
+                samples.append(sample)
+                sound.append(replication)
             if self._caught:
-                warned[replication] = self._first_warning()
-        sound = list(drawn)
-        for (_, size), cells in self._sharing.items():
+                warned.append((replication, self._first_warning()))
+        for size, cells in self._groups if sound else ():
+            if size >= len(sound):
+                self._estimate_sharing(cells, sound, samples)
+                continue
             for start in range(0, len(sound), size):
-                self._estimate_sharing(cells, sound[start : start + size], drawn)
-        for replication, warning in warned.items():
+                self._estimate_sharing(cells, sound[start : start + size], samples[start : start + size])
+        for replication, warning in warned:
             for rows in self.rows:
                 rows[replication]["warning"] = warning
 
-    def _draw(self, replication: int, drawn: dict[int, Sample]) -> None:
+    def _draw(self, replication: int) -> Sample | None:
         self._report(replication, None)
         if self.seeding:
             seed_global_generators(self._samples.key, replication, "design")
-        start = time.perf_counter()
+        start, sample = time.perf_counter(), None
         try:
-            sample = self._samples.draw(replication)
-            drawn[replication] = self._samples.kept(sample) if self._keeps_samples else sample
+            drawn = self._samples.draw(replication)
+            sample = self._samples.kept(drawn) if self._keeps_samples else drawn
         except (Exception, SystemExit) as error:
             reraise_unless_a_failure(error, self._handlers)
             for cell in range(len(self._jobs)):
                 self._fail(cell, replication, error)
         self.drawing_seconds[replication] = time.perf_counter() - start
+        return sample
 
-    def _estimate_sharing(self, cells: list[int], replications: list[int], drawn: dict[int, Sample]) -> None:
+    def _estimate_sharing(self, cells: list[int], replications: list[int], samples: list[Sample]) -> None:
         batch = None
         for cell in cells:
             if batch is None:
-                samples = list(map(drawn.__getitem__, replications))
                 batch = Batch(
                     list(map(Sample.copy, samples)) if self._jobs[cell].pipeline.users_parts else samples
                 )
             if not self._estimate(cell, batch, replications):
                 batch = None
-                for replication in replications if len(replications) > 1 else ():
-                    self._estimate_sharing([cell], [replication], drawn)
+                for replication, sample in (
+                    zip(replications, samples, strict=True) if len(samples) > 1 else ()
+                ):
+                    self._estimate_sharing([cell], [replication], [sample])
 
     def _estimate(self, cell: int, batch: Batch, replications: list[int]) -> bool:
         """Whether nothing failed or warned. If anything did, it is recorded for the first replication."""

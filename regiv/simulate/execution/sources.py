@@ -41,7 +41,7 @@ def _is_plain(value: object) -> bool:
         )
     if type(value) is np.ndarray:
         return value.size <= _LARGEST_CONSTANT and value.dtype.kind != "O"
-    return value is None or type(value) in (bool, int, float, str) or isinstance(value, np.number)
+    return value is None or type(value) in (bool, int, float, str) or issubclass(type(value), np.number)
 
 
 _first_read: dict[str, tuple[ModuleSpec, str]] = {}
@@ -119,7 +119,7 @@ def read_sources(modules: Iterable[str]) -> dict[str, Source]:
         pending += [name.rpartition(".")[0] or name, *_listed_imports(source.text, spec.parent or "")]
         # What importlib loaded by a computed name shows only among the module's values.
         loaded = list(getattr(sys.modules.get(name), "__dict__", {}).values())
-        pending += [value.__name__ for value in loaded if isinstance(value, ModuleType)]
+        pending += [value.__name__ for value in loaded if type(value) is ModuleType]
     return sources
 
 

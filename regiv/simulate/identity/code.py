@@ -23,7 +23,7 @@ from regiv.simulate.identity.libraries import is_library, version_of
 from regiv.simulate.identity.settings import attributes, digest, normal
 
 # Where a wrapper, such as a cache, a property or a compiled function, keeps what it wraps.
-_WRAPPED = ("__wrapped__", "__func__", "func", "fget", "fset")
+_WRAPPED = frozenset(["__wrapped__", "__func__", "func", "fget", "fset"])
 # A function that calls one of these may reach any global.
 _REFLECTION = frozenset(["globals", "eval", "exec"])
 _DEEPEST = 12
@@ -113,7 +113,7 @@ class _Description:
             # What a library keeps private may be a cache or an address. It can still hold the user's code.
             self.of([item for name, item in own.items() if name.startswith("_")])
             own = {name: item for name, item in own.items() if not name.startswith("_")}
-        wrapped = [getattr(value, name, None) for name in _WRAPPED if name in dir(value)]
+        wrapped = [getattr(value, name, None) for name in sorted(_WRAPPED.intersection(dir(value)))]
         bound = [value.args, value.keywords] if isinstance(value, functools.partial) else []
         if own or wrapped:
             return self.of([own, wrapped, bound])

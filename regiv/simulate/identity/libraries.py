@@ -42,14 +42,20 @@ def is_library(module: str | None) -> bool:
     if top in sys.stdlib_module_names:
         return True
     spec = find_module(top)
-    return spec is not None and _is_installed(
-        spec.origin or next(iter(spec.submodule_search_locations or ()), "")
-    )
+    if spec is None:
+        return False
+    places = [*(spec.submodule_search_locations or ()), spec.origin or ""]
+    return _is_installed(Path(places[0]))
 
 
 @functools.cache
-def _is_installed(location: str) -> bool:
-    return any(map(Path(location).resolve().is_relative_to, _INSTALLED))
+def _is_installed(place: Path) -> bool:
+    """A package's folder or a module's file. pip's records show those elsewhere, as on PYTHONPATH."""
+    if any(map(place.resolve().is_relative_to, _INSTALLED)):
+        return True
+    entries = (f"\n{place.name}{end}".encode() for end in "/,")
+    records = b"\n".join([b"", *(path.read_bytes() for path in place.parent.glob("*.dist-info/RECORD"))])
+    return any(entry in records for entry in entries)
 
 
 @functools.cache
