@@ -10,7 +10,7 @@ import regiv
 
 RUN = "run -m dgp=mine estimator=linear_iv n=30,40 replications=200"
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.processes
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ import regiv
 
 RUN = "run dgp=mine estimator=linear_iv replications=20 jobs=1"
 
-pytestmark = pytest.mark.usefixtures("no_drawing", "no_fork")
+pytestmark = [pytest.mark.usefixtures("no_drawing", "no_fork"), pytest.mark.processes]
 
 
 def edit(path, old, new):

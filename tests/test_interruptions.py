@@ -11,7 +11,7 @@ from helpers import chunks_after_the_dry_run, start, wait_until
 
 import regiv
 
-pytestmark = [pytest.mark.slow, pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals")]
+pytestmark = [pytest.mark.processes, pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals")]
 
 # The pause changes how long a replication takes, and not its result.
 SLOW = "time.sleep(float(os.environ.get('PAUSE', 0)))\nreturn regiv.Sample(y=z + u, z=z, w=w)"

@@ -14,7 +14,7 @@ from helpers import Mean, Normal, counts, measures
 import regiv
 from regiv.core.validation import RunStopped
 
-pytestmark = pytest.mark.usefixtures("no_drawing", "no_fork")
+pytestmark = [pytest.mark.usefixtures("no_drawing", "no_fork"), pytest.mark.processes]
 
 FIXED = np.linspace(1, 3, 20)
 

@@ -10,7 +10,7 @@ from helpers import counts, start
 
 import regiv
 
-pytestmark = [pytest.mark.usefixtures("no_drawing", "no_fork"), pytest.mark.slow]
+pytestmark = [pytest.mark.usefixtures("no_drawing", "no_fork"), pytest.mark.processes]
 
 RUN = "run dgp=mine estimator=linear_iv n=30"
 OWN_GENERATORS = {

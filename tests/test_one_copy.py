@@ -13,7 +13,7 @@ from helpers import Mean, Normal, counts, start
 
 import regiv
 
-pytestmark = [pytest.mark.usefixtures("no_drawing", "no_fork"), pytest.mark.slow]
+pytestmark = [pytest.mark.usefixtures("no_drawing", "no_fork"), pytest.mark.processes]
 
 FLAT = """
     import numpy as np

@@ -7,7 +7,7 @@ from helpers import counts, start, wait_until
 
 import regiv
 
-pytestmark = [pytest.mark.usefixtures("no_drawing", "no_fork", "impatience"), pytest.mark.slow]
+pytestmark = [pytest.mark.usefixtures("no_drawing", "no_fork", "impatience"), pytest.mark.processes]
 
 RUN = "run dgp=newey_powell estimator=slow n=30"
 IMPATIENT = {

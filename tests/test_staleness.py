@@ -14,7 +14,7 @@ from regiv.simulate.agreement import disagreements
 
 RUN = "run dgp=newey_powell estimator=flat n=30 replications=8 jobs=1"
 
-pytestmark = pytest.mark.usefixtures("no_drawing", "no_fork")
+pytestmark = [pytest.mark.usefixtures("no_drawing", "no_fork"), pytest.mark.processes]
 
 
 def flat(cli, level, top="", settings=""):
