@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, gammaincinv
 
 import regiv
 
@@ -33,7 +33,7 @@ INSTRUMENTS = {
     "income": (lambda rng, n: rng.normal(size=n), lambda w, v: np.exp(0.4 * w + 0.4 * v)),
     "faint": (lambda rng, n: rng.logistic(size=n), lambda w, v: 0.2 * w + v),
 }
-CONFOUNDING = ("threshold", "exponential", "random_slope", "heavy_tails", "sorting")
+CONFOUNDING = ("threshold", "exponential", "random_slope", "heavy_tails", "sorting", "hidden")
 
 
 @dataclass(frozen=True)
@@ -64,9 +64,16 @@ class HeldOut:
     def _phi(self, z):
         return SHAPES[self.shape](self._standardise(z))
 
+    def _mean_given(self, w):
+        """E[phi(Z) | W]. Where Y is this plus noise, U cancels all of phi that the instrument does not move."""
+        v = gammaincinv(8, (np.arange(100) + 0.5) / 100) / np.sqrt(8) - np.sqrt(8)
+        return np.mean([self._phi(INSTRUMENTS[self.instrument][1](w, own)) for own in v], axis=0)
+
     def sample(self, n, rng):
         w, v, z, other_z, other_v = self._draw(n, rng)
         e = rng.standard_normal(n)
+        if self.confounding == "hidden":
+            return regiv.Sample(y=self._mean_given(w) + self.noise * e, z=z, w=w)
         # Each has mean zero given W; the differences do because the other draw has the same law.
         u = {
             "threshold": 0.5 * (np.sign(v) - np.sign(other_v)) + 0.7 * e,

@@ -8,7 +8,7 @@ from helpers import assert_rate, measures, slack
 from scipy.stats import foldnorm, norm
 
 import regiv
-from regiv.inference.bands.honest import ridge_error
+from regiv.inference.bands.worst_case_bias import ridge_error
 from regiv.inference.critical_values import bias_aware_half_width
 
 

@@ -32,7 +32,7 @@ The default estimator is guided for a nonparametric model, linear_iv for a linea
 curve or where tuning= or operator= is given.
 
 Prints a summary, and writes summary.txt, table.tex, fit.pdf, fit.png, curve.pdf, and curve.csv, effects.csv,
-diagnostics.csv and identification.csv."""
+diagnostics.csv, identification.csv and sensitivity.csv."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -61,7 +61,7 @@ from regiv.results.store.files import as_csv, check_writable
 _ROLES = ("y", "z", "w", "controls", "absorb", "weights", "cluster", "time")
 _OWN = ("at", "grid", "quadrature", "lags", "extrapolate")
 _READING = ("sheet", "decimal", "encoding")
-_TABLES = ("curve.csv", "effects.csv", "diagnostics.csv", "identification.csv")
+_TABLES = ("curve.csv", "effects.csv", "diagnostics.csv", "identification.csv", "sensitivity.csv")
 _FILES = (*_TABLES, "table.tex", "summary.txt", "fit.pdf", "fit.png", "curve.pdf")
 
 
@@ -88,6 +88,7 @@ def _tables(result: Fit) -> list[pd.DataFrame]:
         as_frame([*result.own_effects, *result.linear_slopes]),
         result.diagnostics,
         spectrum,
+        result.sensitivity,
     ]
 
 

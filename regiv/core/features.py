@@ -36,7 +36,8 @@ class LinearMap(NamedTuple):
     sampling: (n, values); each observation's influence on a map that is itself a sample mean.
     unspanned: the square of the most that the features can miss of each value, for a phi of unit norm or
     unit roughness, whichever they offer.
-    is_derivative: whether the values are those of phi'.
+    is_derivative: whether the values are those of phi'. is_slope: whether they are average derivatives or the
+    coefficients of controls, which depend little on the curvature of phi.
     in_terms_of: makes the same values' map for another `Fitted` to the same sample.
     """
 
@@ -47,6 +48,7 @@ class LinearMap(NamedTuple):
     unspanned: Array | None = None
     is_derivative: bool = False
     in_terms_of: Callable[[Any], "LinearMap"] | None = None
+    is_slope: bool = False
 
     def __call__(self, coefficients: Array) -> Array:
         return self.offset + self.penalised @ coefficients

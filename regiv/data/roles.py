@@ -113,12 +113,16 @@ class Roles:
                 terms |= {header.names[p]: header.names[p] for p in header.positions([text])}
         return list(terms.values())
 
+    def terms(self, role: str) -> dict[str, set[str]]:
+        """Each name or expression of a role, with the columns that it is made from."""
+        return {
+            term if isinstance(term, str) else term.text: set(_sources_of(term))
+            for term in self._terms.get(role, ())
+        }
+
     def sources(self, role: str) -> list[str]:
         """The columns that a role's are made from; none, where it was not given by name."""
-        each = (
-            [term] if isinstance(term, str) else term.variables.values() for term in self._terms.get(role, ())
-        )
-        return list(dict.fromkeys(name for own in each for name in own))
+        return list(dict.fromkeys(name for term in self._terms.get(role, ()) for name in _sources_of(term)))
 
     def _made(self, role: str, data: pd.DataFrame) -> pd.DataFrame:
         terms = self._terms[role]
@@ -159,6 +163,10 @@ class Roles:
         elif frame.shape[1] != len(names):
             raise InputError(f"{role} has {frame.shape[1]} columns, but the fit had {len(names)}")
         return self.typed(role, frame.set_axis(names, axis=1))
+
+
+def _sources_of(term: str | Expression) -> list[str]:
+    return [term] if isinstance(term, str) else list(term.variables.values())
 
 
 def _flat(data: pd.DataFrame) -> pd.DataFrame:

@@ -10,11 +10,12 @@ from regiv.core.grids import Array
 from regiv.core.model import Model
 from regiv.core.sample import Sample
 from regiv.core.validation import InputError
-from regiv.data import outliers, sampling, stata_labels
+from regiv.data import groups, outliers, sampling, stata_labels
 from regiv.data.coding import Coding, numbers
 from regiv.data.readers.selection import MAX_VALUES
 from regiv.data.roles import Roles
 from regiv.estimators.operators.conditional import MIN_ROWS
+from regiv.estimators.operators.two_stage.vector_regressors import MAX_COEFFICIENTS
 
 MAX_ROWS = 10**7
 MAX_CONTROLS = 1000
@@ -42,6 +43,19 @@ class Variables(NamedTuple):
         )
 
 
+def _check_controls_are_not_made_of_z(roles: Roles) -> None:
+    """A control is taken as exogenous, which a function of an endogenous regressor is not."""
+    instruments = roles.terms("w")
+    for regressor, made_of in roles.terms("z").items() if "w" in roles.frames else ():
+        for control, sources in roles.terms("controls").items():
+            if regressor not in instruments and made_of <= sources and control != regressor:
+                raise InputError(
+                    f"controls: {control} is made of the endogenous {regressor}, so it is not exogenous. Make "
+                    f"it a regressor with an instrument of its own: model=linear z=[{regressor},{control}], "
+                    f"and in w= the same term with an instrument in place of {regressor}"
+                )
+
+
 def _check_roles(roles: Roles) -> None:
     frames = roles.frames
     if len(frames["y"]) > MAX_ROWS:
@@ -57,6 +71,7 @@ def _check_roles(roles: Roles) -> None:
         raise InputError(
             f"absorb has {frames['absorb'].shape[1]:,} columns; the limit is {MAX_FACTORS}, each of labels"
         )
+    _check_controls_are_not_made_of_z(roles)
     known = {name for role in ("w", "controls") for name in [*frames.get(role, ()), *roles.sources(role)]}
     for name in roles.categorical:
         if name not in known:
@@ -186,5 +201,6 @@ def prepare(roles: Roles, model: Model, lags: int | str | None, quadrature: str 
         singletons,
         codings.get("controls"),
         outliers.remarks(frames, values, model),
-        [text for role in values for text in stata_labels.remarks(frames[role], roles.value_labels)],
+        [text for role in values for text in stata_labels.remarks(frames[role], roles.value_labels)]
+        + ([] if functional and sample.regressor_count > MAX_COEFFICIENTS else groups.remarks(sample, names)),
     )

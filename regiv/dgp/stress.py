@@ -11,7 +11,7 @@ import scipy
 from regiv.core.grids import Array
 from regiv.core.sample import Sample
 from regiv.core.truth import Truth
-from regiv.core.validation import check_choice, check_number
+from regiv.core.validation import check_choice, check_number, check_whole, when_set
 from regiv.dgp.scalar import Curve, derivative_of, normal_quantiles, rms_curvature
 
 _SHAPES: dict[str, Curve] = {
@@ -38,6 +38,8 @@ _INSTRUMENTS: dict[str, tuple[Curve, Curve]] = {
 _CONFOUNDING = ("linear", "square", "switching", "heteroskedastic", "selection", "hidden")
 # Conditional means are tabulated here. The whole numbers are among these, for the discrete instruments.
 _TABLE = np.arange(-600, 601) / 100
+# Within a group Z hardly varies, as a state's price does, while Y varies much.
+_WITHIN_SD, _ROWS_OWN_SD = 0.02, 2.0
 
 
 def _bend(z: Array) -> Array:
@@ -50,6 +52,7 @@ class Stress:
     """Z = r m(W) + sqrt(1 - r^2) V and Y = phi(Z) + U, for r = `strength`. See docs/designs.md.
 
     shape: of phi. instrument: the kind of W and of m. confounding: how U depends on V. noise: its scale.
+    groups: W, Z and that U are drawn for so many clusters, whose rows each add a noise of their own.
     """
 
     shape: str = "sine"
@@ -57,6 +60,7 @@ class Stress:
     confounding: str = "linear"
     strength: float = 0.5
     noise: float = 0.5
+    groups: int | None = when_set(None)
 
     def __post_init__(self) -> None:
         check_choice("dgp.shape", self.shape, _SHAPES)
@@ -64,6 +68,8 @@ class Stress:
         check_choice("dgp.confounding", self.confounding, _CONFOUNDING)
         check_number("dgp.strength", self.strength, -1, 1, closed=True)
         check_number("dgp.noise", self.noise, 0, closed=True)
+        if self.groups is not None:
+            check_whole("dgp.groups", self.groups, 2)
 
     def _z(self, w: Array, v: Array) -> Array:
         spread = np.exp(0.35 * w - 0.1225) if self.instrument == "spreading" else 1
@@ -97,10 +103,15 @@ class Stress:
         return errors[self.confounding]()
 
     def sample(self, n: int, rng: np.random.Generator) -> Sample:
-        s, v, e = rng.standard_normal((3, n))
+        s, v, e = rng.standard_normal((3, self.groups or n))
         w = _INSTRUMENTS[self.instrument][0](s)
         z = self._z(w, v)
-        return Sample(y=_SHAPES[self.shape](z) + self._u(s, v, e, z, w), z=z, w=w)
+        phi, u = _SHAPES[self.shape], self._u(s, v, e, z, w)
+        if not self.groups:
+            return Sample(y=phi(z) + u, z=z, w=w)
+        group, (within, own) = np.arange(n) % self.groups, rng.standard_normal((2, n))
+        z = z[group] + _WITHIN_SD * within
+        return Sample(y=phi(z) + u[group] + _ROWS_OWN_SD * own, z=z, w=w[group], cluster=group)
 
     def _population(self) -> Array:
         """Equally likely values of Z."""

@@ -9,6 +9,7 @@ from regiv.core.features import Operator
 from regiv.core.grids import Array
 from regiv.core.model import Model
 from regiv.core.validation import InputError
+from regiv.diagnostics.anderson_rubin import anderson_rubin
 from regiv.diagnostics.exogeneity import exogeneity
 from regiv.diagnostics.first_stage_f import first_stage_f
 from regiv.diagnostics.linearity import linearity
@@ -16,15 +17,18 @@ from regiv.diagnostics.overidentification import overidentification
 from regiv.diagnostics.score_test import Test
 from regiv.estimators.batch import Batch
 from regiv.estimators.guided.estimator import Guided
-from regiv.estimators.linear_iv import LinearFit, LinearOperator
+from regiv.estimators.linear_iv import LinearFit, LinearIV, LinearOperator
 from regiv.estimators.operators.two_stage.features import TwoStageFeatures
 from regiv.inference.bands.honest import Honest
 from regiv.inference.bands.plug_in import PlugIn
-from regiv.inference.estimands import infer
-from regiv.inference.estimate import Estimate, Methods, Request
+from regiv.inference.estimands import coefficient_name, derivative_name, infer
+from regiv.inference.estimate import Estimate, Interval, Methods, Request
 from regiv.inference.problem import Problem
 
 OLS, TSLS = "OLS", "2SLS"
+# With several instruments the textbook interval needs a first-stage F of this much (Lee, McCrary, Moreira and
+# Porter 2022), and of so much for each instrument, which keeps the bias below a quarter of a standard error.
+_STRONG_F, _STRONG_F_AN_INSTRUMENT = 104.7, 16.0
 
 
 def _features(problem: Problem) -> TwoStageFeatures:
@@ -49,14 +53,42 @@ class Baselines:
     def _two_stage(self) -> Problem | None:
         return None if self._sample.exogenous else self._problem(self._alone, self._linear)
 
+    @cached_property
+    def has_several_weak_instruments(self) -> bool:
+        tests = self.first_stages.values()
+        return any(
+            test.degrees > len(tests)
+            and not test.value >= max(_STRONG_F, _STRONG_F_AN_INSTRUMENT * test.degrees)
+            for test in tests
+        )
+
+    @cached_property
+    def anderson_rubin(self) -> dict[str, tuple[float, float]]:
+        """By the name of its slope; empty unless one regressor has several weak instruments that agree."""
+        if not (self._two_stage and self.has_several_weak_instruments and len(self.first_stages) == 1):
+            return {}
+        (regressor,) = self.first_stages
+        name = (
+            coefficient_name(regressor)
+            if self._model.has_coefficients
+            else f"average_{derivative_name(regressor)}"
+        )
+        ends = anderson_rubin(_features(self._two_stage), regressor, self._level)
+        return {name: ends} if ends else {}
+
     def _estimate(self, problem: Problem) -> Estimate:
-        """The textbook's, but for an interval that a weak instrument would spoil."""
-        fitted, request = LinearFit(problem), Request(self._grid, level=self._level)
+        """The textbook's, but for an interval that weak instruments would spoil."""
+        fitted, request = LinearFit(problem), Request(self._grid, level=self._level, model=self._model)
         textbook = infer(fitted, request, Methods(interval=PlugIn()))
-        if not fitted.identification.irrelevant:
-            return dataclasses.replace(textbook, fitted=None)
-        robust = infer(fitted, request, Methods(interval=Honest())).intervals
-        intervals = {name: robust[name]._replace(se=own.se) for name, own in textbook.intervals.items()}
+        intervals = dict(textbook.intervals)
+        if problem is self._two_stage and self.has_several_weak_instruments:
+            (robust,) = LinearIV(robust=True).fit_batch(self._alone, [request])
+            intervals |= robust.intervals | {
+                name: Interval(*ends) for name, ends in self.anderson_rubin.items()
+            }
+        elif fitted.identification.irrelevant:
+            intervals |= infer(fitted, request, Methods(interval=Honest())).intervals
+        intervals = {name: intervals[name]._replace(se=own.se) for name, own in textbook.intervals.items()}
         return dataclasses.replace(textbook, intervals=intervals, fitted=None)
 
     @cached_property

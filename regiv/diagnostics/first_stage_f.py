@@ -4,27 +4,30 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
+from regiv.core.grids import Array
 from regiv.diagnostics.score_test import Test, net_rows, quadratic_form, score_test
 from regiv.estimators.operators.two_stage.columns import Columns
 from regiv.estimators.operators.two_stage.features import TwoStageFeatures
 from regiv.inference.covariance import errors_of
 
 
-def _is_instrument(columns: Columns) -> NDArray[np.bool_]:
+def is_instrument(columns: Columns) -> NDArray[np.bool_]:
     """Marks the regressors that are among the instruments."""
     z = slice(1, 1 + columns.regressors.dimension)
     explained = (columns.cross[:, z] ** 2 / columns.variances[:, None]).sum(axis=0)
     return np.asarray(explained > (1 - 1e-9) * columns.covariance.diagonal()[z])
 
 
+def excluded_instruments(columns: Columns) -> Array:
+    """Takes the whitened instruments to those that are uncorrelated with such regressors."""
+    included = columns.cross[:, 1:][:, is_instrument(columns)]
+    return np.asarray(scipy.linalg.null_space(included.T)) if included.size else np.eye(len(included))
+
+
 def first_stage_f(linear: TwoStageFeatures) -> dict[int, Test]:
     """By endogenous regressor: Wald's statistic for the excluded instruments, over their number."""
     columns, errors = linear.columns, errors_of(linear.sample)
-    n, is_instrument = linear.sample.n, _is_instrument(columns)
-    cross = columns.cross[:, 1:]
-    excluded = (
-        scipy.linalg.null_space(cross[:, is_instrument].T) if is_instrument.any() else np.eye(len(cross))
-    )
+    n, cross, excluded = linear.sample.n, columns.cross[:, 1:], excluded_instruments(columns)
     count, fitted = excluded.shape[1], len(cross) + columns.controls.basis.shape[1]
 
     def test(k: int) -> Test:
@@ -40,4 +43,4 @@ def first_stage_f(linear: TwoStageFeatures) -> dict[int, Test]:
         )
         return Test(wald / count, score.p_value, count)
 
-    return {k: test(k) for k in np.flatnonzero(~is_instrument).tolist()}
+    return {k: test(k) for k in np.flatnonzero(~is_instrument(columns)).tolist()}

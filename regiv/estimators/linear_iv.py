@@ -35,14 +35,15 @@ class LinearOperator:
 
 
 class LinearFit(Fitted):
-    """Of features that have nothing to penalise."""
+    """Of features that have nothing to penalise. With `has_open_slope` no honest interval is bounded."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, has_open_slope: bool = False) -> None:
         super().__init__(problem, np.zeros(len(problem.s)))
+        self._has_open_slope = has_open_slope
 
     @property
-    def pilot(self) -> Pilot:
-        return Pilot(self, 0.0)
+    def pilot(self) -> Pilot | None:
+        return None if self._has_open_slope else Pilot(self, 0.0)
 
 
 @dataclass(frozen=True)
@@ -72,8 +73,10 @@ class LinearIV(StagedEstimator):
         has_coefficients = request.model_of(alone.samples[0]).has_coefficients
         (problem,) = alone.problems(LinearOperator(has_coefficients, not self.robust), request.grid)
         if self.robust and not problem.has_every_slope:
-            # The correction has nothing to go on, and the intervals will be unbounded.
+            # The correction has nothing to go on. Fieller's limits still hold with no instrument to spare,
+            # but with more the first stage has picked its direction from their noise.
             (problem,) = alone.problems(LinearOperator(has_coefficients, textbook=True), request.grid)
+            return LinearFit(problem, has_open_slope=len(problem.U) > 0)
         return LinearFit(problem)
 
     def infer(self, fitted: Fitted, request: Request) -> Estimate:

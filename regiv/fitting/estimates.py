@@ -1,11 +1,12 @@
 """An estimate as tables, with what the summary and the figure say about it."""
 
 import contextlib
-import math
+import dataclasses
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from regiv.core.model import Model
@@ -16,7 +17,9 @@ from regiv.estimators.batch import Batch
 from regiv.estimators.linear_iv import LinearIV
 from regiv.fitting.effects import NO_INTERVAL, Effect, Kind, as_frame, contrast_name, effects_of
 from regiv.fitting.points import Points, contrast_points
-from regiv.inference.estimands import derivative_name
+from regiv.fitting.sensitivity import COLUMNS, Sensitivity
+from regiv.inference.bands.honest import Assumption, Honest, assumption_of
+from regiv.inference.estimands import Estimand, average_derivative, contrast_of, derivative_name
 from regiv.inference.estimate import Request
 from regiv.inference.fitted_curve import FittedCurve
 from regiv.inference.identification import identification
@@ -64,6 +67,11 @@ class Estimates:
         self.band_method = methods.band if methods else None
         self.is_linear_iv = isinstance(self.specification.estimator, LinearIV)
         self.baselines = self._pipeline.baselines(batch)
+        self.assumption = None
+        """What its honest bands rest on, if it has such."""
+        if fitted and isinstance(self.band_method, Honest):
+            self.assumption = assumption_of(fitted, self._pipeline.request.roughness)
+        self._drawn = points.drawn
 
         table = self._tabulate(points)
         if self.restricted:
@@ -114,6 +122,30 @@ class Estimates:
         rows = [(name, test.value, test.p_value) for name, test in self.baselines.tests.items()]
         return pd.DataFrame(rows, columns=["name", "value", "p_value"])
 
+    @property
+    def has_unbounded_band(self) -> bool:
+        return "lower" in self.curve and not np.isfinite(self.curve["upper"] - self.curve["lower"]).any()
+
+    @cached_property
+    def under_bounds(self) -> Sensitivity | None:
+        """None where no bound on roughness could change anything. It takes no account of a shape."""
+        fitted, request = self.estimate.fitted, self._pipeline.request
+        pilot = fitted.pilot if fitted and self.assumption else None
+        if not (fitted and pilot and pilot.roughness):
+            return None
+        axes = range(len(self.variables.names["z"])) if fitted.features.offers.derivative else ()
+        names = [effect.name() for effect in self.own_effects if effect.kind is Kind.AVERAGE_DERIVATIVE]
+        effects = {name: Estimand(average_derivative, axis) for name, axis in zip(names, axes, strict=True)}
+        if (points := self._pipeline.contrast) is not None:
+            effects[contrast_name(points)] = contrast_of(points)
+        return Sensitivity(
+            fitted, dataclasses.replace(request, grid=request.grid[self._drawn]), pilot.roughness, effects
+        )
+
+    @property
+    def sensitivity(self) -> pd.DataFrame:
+        return self.under_bounds.frame if self.under_bounds else pd.DataFrame(columns=COLUMNS)
+
     def _tabulate(self, points: Points) -> pd.DataFrame:
         grid, estimate = as_columns(points.all), self.estimate
         columns: dict[str, Any] = {"z": grid[:, 0], "estimate": estimate.curve, **self._band_columns("curve")}
@@ -147,7 +179,7 @@ class Estimates:
         fitted, sample = self.estimate.fitted, self.variables.sample
         if not fitted or self.is_linear_iv or self.model.has_coefficients or sample.exogenous:
             return None
-        if len(self.problem.V) and math.isfinite(self.estimate.statistics.get("roughness", 0)):
+        if len(self.problem.V) and self.assumption is not Assumption.NOTHING:
             return None
         request = Request(self._pipeline.request.grid, level=self.specification.level, model=self.model)
         try:

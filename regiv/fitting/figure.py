@@ -8,8 +8,11 @@ from matplotlib.ticker import MaxNLocator
 
 from regiv.core.sample import as_columns
 from regiv.fitting.estimates import Estimates
+from regiv.fitting.sensitivity import BAND, Sensitivity
 from regiv.reporting.plots.drawing import COLOURS, SHADE, StyledFigure, legend_below, log_y, style
 from regiv.reporting.text import for_figure
+
+_NESTED_SHADES = ("#E3EFF8", "#BBD9ED", "#8DC0E0")
 
 
 def _name(fit: Estimates, role: str, position: int = 0) -> str:
@@ -74,14 +77,46 @@ def _spectrum(axes: Axes, fit: Estimates) -> None:
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
 
 
+def _assumed_bands(axes: Axes, fit: Estimates, sensitivity: Sensitivity) -> None:
+    bands = {bound: sensitivity.band(bound) for bound in reversed(sensitivity.drawn)}
+    for (bound, band), colour in zip(bands.items(), _NESTED_SHADES, strict=False):
+        if np.isfinite(band.upper - band.lower).any():
+            source = ", as in the regression" if bound == sensitivity.shown else ""
+            label = f"Assuming roughness {bound:g}{source}"
+            axes.fill_between(fit.whole_curve["z"], band.lower, band.upper, color=colour, lw=0, label=label)
+            axes.set_title(f"Uniform {_level(fit)} bands, under assumptions")
+
+
+def _sensitivity(axes: Axes, fit: Estimates) -> None:
+    frame = fit.sensitivity[fit.sensitivity["roughness"] > 0]
+    effects = frame[frame["name"] != BAND].groupby("name", sort=False)
+    for (name, own), colour in zip(effects, COLOURS[2:], strict=False):
+        label = for_figure(f"{str(name)[0].upper()}{str(name)[1:]}".replace("Phi", "phi"), 34)
+        axes.fill_between(
+            own["roughness"], own["lower"], own["upper"], color=colour, alpha=0.35, lw=0, label=label
+        )
+        if own["roughness"].min() < (first := own["includes_zero_from"].iloc[0]) < own["roughness"].max():
+            axes.plot(first, 0, "o", color=colour, markeredgecolor="black", zorder=3)
+    band = frame[frame["name"] == BAND]
+    axes.plot(band["roughness"], band["width"], ":", color="black", label="Width of the band")
+    axes.axhline(0, color="0.7", lw=0.7, zorder=0)
+    axes.set(xscale="log", xlabel="Assumed roughness", title="Sensitivity", xmargin=0)
+    # The widest would otherwise flatten all that lies near the roughness shown.
+    near = frame[frame["roughness"] <= frame["roughness"].unique()[-3]]
+    values = np.concatenate([[0], near["lower"], near["upper"], near["width"][near["name"] == BAND]])
+    if np.ptp(values := values[np.isfinite(values)]):
+        axes.set_ylim(values.min() - 0.05 * np.ptp(values), values.max() + 0.05 * np.ptp(values))
+
+
 def _phi(axes: Axes, fit: Estimates) -> None:
     table = fit.whole_curve
     _curve(axes, table, "estimate", "", _level(fit))
+    if fit.has_unbounded_band and fit.under_bounds:
+        _assumed_bands(axes, fit, fit.under_bounds)
     if fit.restricted and fit.restricted.binds:
         axes.plot(table["z"], table["unrestricted"], "--", color=COLOURS[1], label="Without the restriction")
     elif "instrument_only" in table and not (fit.restricted or fit.problem.features.exogenous):
-        label = f"Instrument only (shape borrowed: {fit.estimate.statistics['borrowed']:.0%})"
-        axes.plot(table["z"], table["instrument_only"], "--", color=COLOURS[1], label=label)
+        axes.plot(table["z"], table["instrument_only"], "--", color=COLOURS[1], label="Instrument only")
     for end in ("set_lower", "set_upper") if "set_lower" in table else ():
         axes.plot(table["z"], table[end], ":", color=COLOURS[2], label="Set estimate")
     axes.set(xlabel=_name(fit, "z"), ylabel=_name(fit, "y"))
@@ -117,7 +152,9 @@ def fit_figure(fit: Estimates, alone: bool) -> Figure:
     table, others = fit.whole_curve, [_spectrum]
     if ("lower" if "z2" in table else "derivative") in table:
         others.insert(0, _band_width if "z2" in table else _derivative)
-    height = 4.2 if len(others) > 1 and not alone else 3.5
+    if np.isfinite(fit.sensitivity["width"].astype(float)).any() and not alone:
+        others.insert(-1, _sensitivity)
+    height = 3.5 if alone else (3.5, 4.2, 5.8)[len(others) - 1]
     if fit.is_linear_iv and fit.model.has_coefficients:
         height = max(2.8, 1 + 0.2 * len(table))
     with style():
@@ -128,5 +165,5 @@ def fit_figure(fit: Estimates, alone: bool) -> Figure:
         _estimate(figure.add_subplot(grid[:, 0]), fit)
         for row, paint in enumerate([] if alone else others):
             paint(figure.add_subplot(grid[row, 1]), fit)
-        legend_below(figure, 2 if alone else 3)
+        legend_below(figure, 2 if alone or fit.has_unbounded_band else 3)
     return figure

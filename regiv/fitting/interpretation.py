@@ -4,17 +4,21 @@ import math
 
 import numpy as np
 
+from regiv.core.model import Model
+from regiv.core.sample import as_columns
+from regiv.diagnostics.baselines import TSLS
 from regiv.diagnostics.score_test import Test
+from regiv.estimators.operators.two_stage.vector_regressors import MAX_COEFFICIENTS
+from regiv.fitting.effects import Kind
 from regiv.fitting.estimates import Estimates
-from regiv.inference.bands.honest import Honest
+from regiv.inference.bands.honest import Assumption
+
+# Staiger and Stock's rule of thumb.
+_WEAK_F = 10
 
 
 def listed(names: list[str]) -> str:
     return ", ".join(names) if len(names) <= 4 else f"{names[0]} ... {names[-1]} ({len(names):,} columns)"
-
-
-def _roughly(value: float) -> str:
-    return f"{float(f'{value:.2g}'):g}"
 
 
 def _directions(fit: Estimates) -> str:
@@ -22,11 +26,19 @@ def _directions(fit: Estimates) -> str:
     return f"{count} direction{'' if count == 1 else 's'} of phi"
 
 
+def _least_f(fit: Estimates) -> float:
+    return min((test.value for test in fit.baselines.first_stages.values()), default=math.inf)
+
+
+def _is_weak(fit: Estimates) -> bool:
+    return _least_f(fit) < _WEAK_F
+
+
 def _without_identification(fit: Estimates) -> str:
     found, regressors = fit.identification, listed(fit.variables.names["z"])
-    if "lower" in fit.curve and np.isinf(fit.curve["lower"]).all():
+    if fit.has_unbounded_band:
         outcome = "The estimate means little, and the bands are unbounded."
-    elif isinstance(fit.band_method, Honest):
+    elif fit.assumption:
         outcome = "The bands and intervals allow for that."
     else:
         outcome = "No band or interval here can be trusted."
@@ -61,7 +73,8 @@ def identified(fit: Estimates) -> str:
         )
         return regression if fit.is_linear_iv else f"{regression} The data vary in {_directions(fit)}."
     if fit.is_linear_iv:
-        return f"The instrument identifies the slope{'s' if found.slopes > 1 else ''}."
+        weakly = "only weakly " if _is_weak(fit) else ""
+        return f"The instrument {weakly}identifies the slope{'s' if found.slopes > 1 else ''}."
     if found.slopes and not len(fit.problem.V):
         return "A binary regressor has only a slope, and the instrument identifies it."
     if found.slopes and not fit.problem.rank:
@@ -70,7 +83,8 @@ def identified(fit: Estimates) -> str:
             "Any curve with the same mean in both groups fits its moments equally well."
         )
     if found.slopes and not found.identified_shapes:
-        return "The instrument pins down the linear part of phi, but no curvature stands clear of the noise."
+        verb = "only weakly identifies" if _is_weak(fit) else "pins down"
+        return f"The instrument {verb} the linear part of phi, {'and' if _is_weak(fit) else 'but'} no curvature stands clear of the noise."
     return (
         f"The instrument pins down {_directions(fit)}{', besides its level' if found.slopes else ''}. "
         "Finer features are not identified by these data."
@@ -82,13 +96,40 @@ def borrowing(fit: Estimates) -> str:
     if "borrowed" not in statistics or fit.problem.features.exogenous:
         return ""
     curve = "unrestricted curve" if fit.restricted else "curve"
+    bend = f"The {curve} departs from a line by {statistics['bend']:.3g}, as a root mean square."
+    if not fit.identification.identified_shapes:
+        return f"{bend} That shape is a guess, which the instrument cannot confirm."
     borrowed = round(100 * statistics["borrowed"])
     return (
-        f"The {curve} departs from a line by {statistics['bend']:.3g}, as "
-        "a root mean square. The instrument "
-        f"accounts for {100 - borrowed}% of that shape, and {borrowed}% is borrowed from a regression with "
-        "control functions, which is right only if those capture the confounding."
+        f"{bend} The instrument accounts for {100 - borrowed}% of that shape, and {borrowed}% is borrowed "
+        "from a regression with control functions, which is right only if those capture the confounding."
     )
+
+
+def endogeneity(fit: Estimates) -> str:
+    """Where there are several regressors, which of them have instruments."""
+    sample, names = fit.variables.sample, fit.variables.names["z"]
+    if sample.exogenous or len(names) == 1 or fit.model is Model.FUNCTIONAL:
+        return ""
+    instruments = as_columns(sample.instruments)
+    is_own = [(instruments == column[:, None]).all(axis=0).any() for column in sample.z.T]
+    endogenous = [name for name, own in zip(names, is_own, strict=True) if not own]
+    text = f"Taken as endogenous: {listed(endogenous)}."
+    if len(endogenous) > 1:
+        text += " To make a regressor exogenous, list it in w= too, or move it to controls=."
+    if TSLS not in fit.linear_effects and instruments.shape[1] < len(names):
+        text += " There are fewer instruments than regressors, so there is no 2SLS."
+    return text
+
+
+def weak_first_stage(fit: Estimates) -> str:
+    baselines = fit.baselines
+    text = f"The linear first stage is weak, with F = {_least_f(fit):.3g}." if _is_weak(fit) else ""
+    if baselines.anderson_rubin:
+        text += " The 2SLS slope has Anderson and Rubin's interval, which holds however weak the instruments."
+    elif baselines.has_several_weak_instruments:
+        text += " The 2SLS intervals allow for weak instruments, and are those of estimator.robust=true."
+    return text.strip()
 
 
 def against_linear_iv(fit: Estimates) -> str:
@@ -111,47 +152,93 @@ def against_linear_iv(fit: Estimates) -> str:
     return difference
 
 
+def what_is_bounded(fit: Estimates) -> str:
+    """For a fit whose curve is not."""
+    bounded = {
+        effect.kind
+        for effect in fit.own_effects
+        if math.isfinite(effect.interval.upper - effect.interval.lower)
+    }
+    if Kind.AVERAGE_DERIVATIVE in bounded:
+        return "The data bound the average derivative of phi, but not its shape."
+    lines = [*(fit.linear_iv or ()), *fit.linear_effects.get(TSLS, ())]
+    if any(
+        effect.kind is not Kind.CONTROL and math.isfinite(effect.interval.upper - effect.interval.lower)
+        for effect in lines
+    ):
+        return (
+            "The data bound the slope of phi if it is a line, and nothing of phi without such an assumption."
+        )
+    return ""
+
+
+def what_bounds_rest_on(fit: Estimates) -> str:
+    """One sentence, for the summary and for a paper's table."""
+    match fit.assumption:
+        case Assumption.GIVEN:
+            bound = fit.specification.roughness
+            return f"The intervals cover any curve whose second derivative has a root mean square of at most {bound:.4g}."
+        case Assumption.INSTRUMENT:
+            return (
+                "The intervals assume that the finer features of the curve are no larger than "
+                f"{'the data allow' if fit.problem.features.exogenous else 'the instrument allows'} its coarse ones to be."
+            )
+        case Assumption.REGRESSION if fit.under_bounds:
+            return (
+                "The intervals assume that the curve is no rougher than a regression shows: that its second "
+                f"derivative has a root mean square of at most {fit.under_bounds.shown:g}."
+            )
+    return ""
+
+
+def _without_a_band(fit: Estimates, shown: float) -> str:
+    sample = fit.variables.sample
+    if not fit.model.has_coefficients:
+        reason = "The instrument does not bound the curvature of phi, so there is no band."
+    elif sample.exogenous and sample.regressor_count <= min(MAX_COEFFICIENTS, sample.n / 2):
+        reason = "This estimator has no band by default; estimator=linear_iv gives least squares with its intervals."
+    else:
+        reason = "No bound on the roughness of phi is inferred for this model, so there is no band."
+    remedy = "To assume one, give roughness=M, a bound on the root mean square of phi'' over the data's range"
+    return f"{reason} {remedy}; try roughness={shown:g}."
+
+
 def bands(fit: Estimates) -> str:
     if fit.is_linear_iv:
         return "The model is linear: the bands and intervals hold only if that is so."
-    if not isinstance(fit.band_method, Honest) or not fit.estimate.fitted or not len(fit.problem.V):
+    if not (fit.assumption and fit.estimate.fitted and len(fit.problem.V)):
         return ""
-    if (pilot := fit.estimate.fitted.pilot) is None:
-        return (
-            ""
-            if fit.identification.irrelevant
-            else (
-                "The data do not identify even the line through phi, so the bands are unbounded at any "
-                "roughness=."
-            )
-        )
-    bound = fit.estimate.statistics["roughness"]
-    if math.isinf(bound):
-        return (
-            "These data cannot bound the rest of phi, so the bands are unbounded. To get bands, give "
-            "roughness=M, a bound on the root mean square of phi'' over the data's range; try "
-            f"roughness={_roughly(pilot.roughness)}."
-        )
-    rests = f"The bands cover any phi whose second derivative has a root mean square of at most {bound:.4g}"
-    if fit.specification.roughness is not None:
-        exceeded = (
-            f" The data suggest more, about {_roughly(pilot.roughness)}."
-            if pilot.roughness > 2 * bound
-            else ""
-        )
-        return f"{rests}, as roughness= says.{exceeded}"
-    return (
-        f"{rests} over the data's range. That bound is inferred, and misses curvature that neither the "
-        "regression nor the instrument shows. Set it with roughness=, which also gives the derivative a band."
+    if fit.estimate.fitted.pilot is None:
+        unbounded = "The data do not identify even the line through phi, so the bands are unbounded at any roughness=."
+        return "" if fit.identification.irrelevant else unbounded
+    shown, rests = fit.under_bounds.shown if fit.under_bounds else 0.0, what_bounds_rest_on(fit)
+    if fit.assumption in (Assumption.NOTHING, Assumption.REGRESSION):
+        return f"{_without_a_band(fit, shown)} {rests}".strip()
+    rests = rests.replace("The intervals", "The bands and intervals")
+    if fit.assumption is Assumption.GIVEN:
+        exceeded = shown > 2 * float(fit.specification.roughness or 0)
+        return f"{rests} The data suggest more, about {shown:g}." if exceeded else rests
+    derivative = ", and gives the derivative a band" if fit.variables.sample.z.ndim == 1 else ""
+    return f"{rests} roughness= states a bound of your own instead{derivative}." if rests else ""
+
+
+def sensitivity(fit: Estimates) -> str:
+    first = fit.sensitivity.drop_duplicates("name")
+    return " ".join(
+        f"The interval of {'the ' if name.startswith('average') else ''}{name} excludes zero up to roughness={bound:.3g}."
+        for name, bound in zip(first["name"], first["includes_zero_from"], strict=True)
+        if 0 < bound < math.inf
     )
 
 
 def infinite_bounds(fit: Estimates) -> str:
     """Where some bounds are finite, the others need a reason of their own."""
+    if fit.assumption in (Assumption.NOTHING, Assumption.REGRESSION):
+        return ""
     ends = np.concatenate([fit.effects["lower"].to_numpy(float), fit.curve.get("lower", [])])
     if np.isinf(ends).any() and np.isfinite(ends).any() and not fit.identification.irrelevant:
         few = "clusters" if fit.variables.sample.cluster is not None else "rows"
-        return f"A bound is infinite where it would rest on too few {few}."
+        return f"No bound is given where it would rest on too few {few}."
     return ""
 
 
@@ -159,7 +246,7 @@ _REJECTIONS = {
     "overidentification": (
         "The instruments give different slopes{p}: one may be invalid, or the effect may not be constant."
     ),
-    "linearity": "The data reject a straight line{p}.",
+    "linearity": "The data reject a straight line{p}{but}.",
     "exogeneity": "The data reject that {z} is exogenous{p}, so a regression would be biased.",
 }
 
@@ -180,9 +267,11 @@ def named_tests(fit: Estimates) -> list[tuple[str, str, Test]]:
 def rejections(fit: Estimates) -> str:
     names = fit.variables.names["z"]
     z = listed([names[k] for k in fit.baselines.first_stages])
+    shows_no_curve = not (fit.identification.identified_shapes or fit.problem.features.exogenous)
+    but = ", but show no clear curve, so an instrument may be invalid" if shows_no_curve else ""
     return " ".join(
         _REJECTIONS[name].format(
-            p=" (p < 0.001)" if test.p_value < 0.001 else f" (p = {test.p_value:.2g})", z=z
+            p=" (p < 0.001)" if test.p_value < 0.001 else f" (p = {test.p_value:.2g})", z=z, but=but
         )
         for name, _, test in named_tests(fit)
         if name in _REJECTIONS and test.p_value <= 1 - fit.specification.level

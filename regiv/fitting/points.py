@@ -31,13 +31,16 @@ def column_positions(grid: ArrayLike | None, columns: int) -> Array:
 
 
 def default_points(sample: Sample) -> Array:
-    """Between the 1% and 99% quantiles; or the values themselves, for a regressor that has few."""
+    """Between the 1% and 99% quantiles. A regressor that has few values keeps to those."""
     axes = []
     for column in as_columns(sample.z).T:
         values, (low, high) = np.unique(column), np.quantile(column, [0.01, 0.99])
         low, high = (low, high) if low < high else values[[0, -1]]
         count = GRID_POINTS if sample.z.ndim == 1 else _SURFACE_POINTS
-        axes.append(values if len(values) <= _SURFACE_POINTS else np.linspace(low, high, count))
+        if len(values) > _SURFACE_POINTS:
+            axes.append(np.linspace(low, high, count))
+        else:
+            axes.append(values[np.searchsorted(values, low, "right") - 1 : np.searchsorted(values, high) + 1])
     return axes[0] if len(axes) == 1 else np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, 2)
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from regiv.core.grids import Array
 from regiv.core.validation import InputError
+from regiv.data.header import Header
 from regiv.fitting.estimates import Estimates, estimator_errors
 from regiv.fitting.points import as_grid, as_rows, inside_the_data
 from regiv.fitting.summary import fit_summary
@@ -34,18 +35,22 @@ class Fit(Estimates):
     curve: a frame of z, estimate, lower and upper (the uniform band), then the other bands and phi'.
     effects: a frame of each regressor's average derivative and each control's coefficient, with intervals.
     linear: such frames for "2SLS" and "OLS". diagnostics: a frame of the first-stage F and the tests.
+    sensitivity: a frame of the intervals and the band's width under a range of bounds on roughness.
     identification: singular values against their noise levels.
     n, dropped: the rows used and left out. alpha: the regularisation. diameter_bound: given `lipschitz`.
     estimate: the `Estimate` that all this is read from.
     """
 
     def predict(self, z: Any, controls: Any = None, extrapolate: bool = False) -> Array:
-        """phi at `z`, or the fitted outcome for new curves. `controls` are at their means unless given.
+        """phi at `z`, or the fitted outcome for new curves.
 
+        controls: by default those in `z`, if that is a frame that has them, and otherwise their means.
         A row with a missing value gets NaN. Fixed effects are at their mean.
         extrapolate: beyond the data's range, go on along the line that the curve ends in.
         """
         rows, features = as_rows(z, self.variables), self.problem.features
+        if controls is None and self.variables.controls and self.estimate.fitted and self._has_controls(z):
+            controls = z
         coded = None if controls is None else self._coded(_aligned(controls, z), len(rows))
         if self.model.has_coefficients:
             return features.predict(self.estimate.curve, rows, coded)
@@ -59,6 +64,15 @@ class Fit(Estimates):
         if known.any():
             values[known] = self._values(as_grid(rows[known]), None if coded is None else coded[known])
         return values
+
+    def _has_controls(self, z: Any) -> bool:
+        """Whether a frame names any. The others are then missed by name."""
+        roles = self.variables.roles
+        names = {*roles.sources("controls"), *roles.frames["controls"].columns} - {
+            *roles.sources("z"),
+            *roles.frames["z"].columns,
+        }
+        return isinstance(z, pd.DataFrame) and any(map(Header(list(z.columns)).named, names))
 
     def _values(self, points: Array, controls: Array | None) -> Array:
         """Beyond the data, one regressor's splines may go on as polynomials, so the tangent is taken."""
@@ -92,7 +106,7 @@ class Fit(Estimates):
         return fit_summary(self)
 
     def plot(self, alone: bool = False) -> "Figure":
-        """The estimate with its bands; unless `alone`, beside its derivative and the singular values."""
+        """The estimate with its bands; unless `alone`, beside its derivative, sensitivity and singular values."""
         from regiv.fitting.figure import fit_figure
 
         return fit_figure(self, alone)

@@ -71,29 +71,39 @@ def errors_in_words(fit: Estimates) -> str:
 
 
 def _curve(fit: Estimates, level: str) -> str:
-    names, ends = fit.variables.names, [name for name in ("lower", "upper") if name in fit.curve]
+    names = fit.variables.names
+    ends = ["lower", "upper"] if "lower" in fit.curve and not fit.has_unbounded_band else []
     places = ["column"] if fit.model.has_coefficients else [name for name in ("z", "z2") if name in fit.curve]
     shown = fit.curve[[*places, "estimate", *ends]]
     if fit.curve is fit.whole_curve and len(shown) > _ROWS_SHOWN:
         shown = shown.iloc[np.linspace(0, len(shown) - 1, _ROWS_SHOWN).round().astype(int)]
     title = "Estimate at the means of the controls" if "controls" in names else "Estimate"
-    title += f", with its uniform {level} band" if ends else "; the estimator gives no uniform band"
+    if ends:
+        title += f", with its uniform {level} band"
+    else:
+        title += (
+            ", which the data do not bound"
+            if fit.has_unbounded_band
+            else "; the estimator gives no uniform band"
+        )
     header = [
         *(["column"] if fit.model.has_coefficients else map(fit.variables.label, names["z"])),
         "estimate",
         *ends,
     ]
-    body = tabulate(shown.to_numpy().tolist(), header, floatfmt=".4g")
+    body = tabulate(shown.replace([-np.inf, np.inf], None).to_numpy().tolist(), header, floatfmt=".4g")
     return f"{title}\n{body}{_shortened(len(shown), len(fit.curve), 'rows', 'curve.csv')}"
 
 
 def _effects(fit: Estimates, effects: Sequence[Effect], level: str) -> str:
-    rows = []
+    rows, unbounded = [], ""
     for effect in effects[:_EFFECTS_SHOWN]:
-        numbers = effect.estimate, effect.interval.se, effect.interval.lower, effect.interval.upper
-        rows.append([effect.name(fit.variables.label), *(None if math.isnan(x) else x for x in numbers)])
+        name, (lower, upper, se) = effect.name(fit.variables.label), effect.interval
+        if math.isinf(upper - lower):
+            name, unbounded = f"{name} *", "\n* The data do not bound it."
+        rows.append([name, *(x if math.isfinite(x) else None for x in (effect.estimate, se, lower, upper))])
     body = tabulate(rows, ["", "estimate", "se", f"{level} lower", "upper"], floatfmt=".4g") if rows else ""
-    return body + _shortened(len(rows), len(effects), "rows", "effects.csv")
+    return body + unbounded + _shortened(len(rows), len(effects), "rows", "effects.csv")
 
 
 def _beside_the_linear_slopes(fit: Estimates) -> list[Effect]:
@@ -130,11 +140,23 @@ def _identification(fit: Estimates) -> str:
     return f"Identification\n{body}{_shortened(len(shown), len(rows), 'directions', 'identification.csv')}"
 
 
+def _estimates(fit: Estimates, level: str) -> list[str]:
+    """Whatever the data bound comes first."""
+    curve = "" if fit.is_linear_iv and fit.model.has_coefficients else _curve(fit, level)
+    effects = [_effects(fit, _beside_the_linear_slopes(fit), level)]
+    if fit.linear_iv is not None:
+        effects.append(f"Linear IV, which takes phi to be a line\n{_effects(fit, fit.linear_iv, level)}")
+    if not (fit.has_unbounded_band and curve):
+        return [curve, *effects]
+    return [textwrap.fill(interpretation.what_is_bounded(fit), 100), *effects, curve]
+
+
 def fit_summary(fit: Estimates) -> str:
     level = f"{100 * fit.specification.level:g}%"
     sentences = [
         f"{interpretation.identified(fit)} {interpretation.borrowing(fit)}"
         f"{interpretation.against_linear_iv(fit)}",
+        f"{interpretation.endogeneity(fit)} {interpretation.weak_first_stage(fit)}",
         interpretation.rejections(fit),
         interpretation.shape(fit),
         " ".join(
@@ -142,6 +164,7 @@ def fit_summary(fit: Estimates) -> str:
                 None,
                 [
                     interpretation.bands(fit),
+                    interpretation.sensitivity(fit),
                     interpretation.infinite_bounds(fit),
                     interpretation.fixed_effects(fit),
                 ],
@@ -159,11 +182,7 @@ def fit_summary(fit: Estimates) -> str:
             textwrap.fill(f"Check the data: {remark}.", 100)
             for remark in [*fit.variables.outliers, *fit.variables.doubts]
         ),
-        "" if fit.is_linear_iv and fit.model.has_coefficients else _curve(fit, level),
-        _effects(fit, _beside_the_linear_slopes(fit), level),
-        ""
-        if fit.linear_iv is None
-        else f"Linear IV, which takes phi to be a line\n{_effects(fit, fit.linear_iv, level)}",
+        *_estimates(fit, level),
         _tests(fit),
         _identification(fit),
         *(textwrap.fill(sentence.strip(), 100) for sentence in sentences),

@@ -56,7 +56,8 @@ def _test_rows(fit: Estimates, methods: list[str]) -> list[Row]:
     rows: list[Row] = []
     for name, words, test in interpretation.named_tests(fit):
         is_f = name == interpretation.FIRST_STAGE
-        entry = Entry(test.value, digits=1) if is_f else Entry(test.p_value, digits=3)
+        p_value = Label("$<0.001$") if test.p_value < 0.001 else Entry(test.p_value, digits=3)
+        entry = Entry(test.value, digits=1) if is_f else p_value
         column = TSLS if is_f or name == "overidentification" else methods[0]
         stub = f"{words[0].upper()}{words[1:]}{'' if is_f else ', p-value'}"
         rows.append([stub, *(entry if method == column else "" for method in methods)])
@@ -71,6 +72,16 @@ def fit_table(fit: Estimates) -> Table:
 
     names, label = fit.variables.names, fit.variables.label
     notes = [f"Standard errors in parentheses: {errors_in_words(fit)}."]
+    if assumed := interpretation.what_bounds_rest_on(fit):
+        notes.append(
+            "The nonparametric ones also allow for bias, so that the usual multiple of one gives about its "
+            f"interval. {assumed.replace('The intervals', 'Those intervals')}"
+        )
+    for lower, upper in fit.baselines.anderson_rubin.values():
+        ends = f"[{lower:.4g}, {upper:.4g}]" if math.isfinite(upper - lower) else "unbounded"
+        notes.append(
+            f"Anderson and Rubin's {100 * fit.specification.level:g}% interval for the 2SLS slope is {ends}."
+        )
     for role, words in [("w", "Instruments"), ("absorb", "Fixed effects")]:
         notes += (
             [f"{words}: {interpretation.listed(list(map(label, names[role])))}."] if role in names else []

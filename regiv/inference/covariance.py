@@ -112,6 +112,13 @@ class Errors(abc.ABC):
             scipy.special.betaincc(count / 2, (degrees + 1 - count) / 2, min(statistic / degrees, 1))
         )
 
+    def critical_value(self, level: float, count: int) -> float:
+        """The statistic at which `p_value` is 1 - level; infinite where there is none."""
+        degrees = min(self.degrees, 1e9)
+        if degrees <= count:
+            return math.inf
+        return float(degrees * scipy.special.betaincinv(count / 2, (degrees + 1 - count) / 2, level))
+
     def mean_square_quantile(self, degrees: Array | float, level: float, most: float = math.inf) -> Array:
         """Of a sum of squares with these degrees of freedom over its estimated mean: an F quantile."""
         # Each of the squares brings its own estimated variance. A billion stands for infinity.
@@ -177,6 +184,20 @@ class ClusteredRows(Errors):
 
     def _totals(self, scores: Iterable[Array]) -> Iterator[Array]:
         return (math.sqrt(self._factor) * sums for _, sums in self._sums(scores))
+
+    def means(self, weighted_rows: Iterable[Array]) -> tuple[Array, Array]:
+        """Each cluster's means and its total weight, from blocks that `Sample.weigh` has scaled."""
+        ones = np.ones((len(self._cluster), 1))
+        roots = np.vstack([self._sample.weigh(ones[part], part) for part in self._sample.parts(1)])
+
+        def products() -> Iterator[Array]:
+            start = 0
+            for block in weighted_rows:
+                root, start = roots[start : start + len(block)], start + len(block)
+                yield root * np.hstack([root, block])
+
+        sums = np.vstack([own for _, own in self._sums(products())])
+        return sums[:, 1:] / np.maximum(sums[:, :1], 1e-300), sums[:, 0]
 
     @cached_property
     def _absorbed(self) -> Array:

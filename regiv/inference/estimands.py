@@ -55,7 +55,7 @@ def infer(fitted: Fitted, request: Request, methods: Methods) -> Estimate:
         statistics |= method.statistics(fitted, request) if hasattr(method, "statistics") else {}
         for axis in [None, *axes]:
             of = "curve" if axis is None else derivative_name(axis)
-            found = method.bands(fitted, Estimand(_on_the_grid, grid, axis)(fitted), request)
+            found = method.bands(fitted, Estimand(on_the_grid, grid, axis)(fitted), request)
             for kind, band in zip(("uniform", "pointwise"), found, strict=True):
                 bands[kind if axis is None else f"{of}_{kind}"] = Band(band[0], band[1], kind, of)
 
@@ -81,16 +81,16 @@ def _functionals(features: Features, request: Request) -> Iterator[tuple[list[st
     sample, grid = features.sample, request.grid
     if features.offers.derivative:
         for axis in range(sample.regressor_count):
-            yield [f"average_{derivative_name(axis)}"], Estimand(_average_derivative, axis)
+            yield [f"average_{derivative_name(axis)}"], Estimand(average_derivative, axis)
     if features.offers.coefficients:
-        yield list(map(coefficient_name, range(len(grid)))), Estimand(_on_the_grid, grid, None)
+        yield list(map(coefficient_name, range(len(grid)))), Estimand(on_the_grid, grid, None)
     if features.offers.controls and sample.controls is not None:
         yield list(map(control_name, range(as_columns(sample.controls).shape[1]))), Estimand(_control_effects)
     if request.integrals:
         yield list(request.integrals), Estimand(_integrals, grid, np.array(list(request.integrals.values())))
 
 
-def _on_the_grid(fitted: Fitted, grid: Array, axis: int | None) -> LinearMap:
+def on_the_grid(fitted: Fitted, grid: Array, axis: int | None) -> LinearMap:
     """phi, or its derivative along an axis, with all that a band method may need to know about it."""
     features = fitted.features
     linear_map = features.at(grid) if axis is None else features.derivative(grid, axis)
@@ -100,7 +100,11 @@ def _on_the_grid(fitted: Fitted, grid: Array, axis: int | None) -> LinearMap:
 
 def weighted_sums(fitted: Fitted, grid: Array, weights: Array) -> LinearMap:
     """Of phi on the grid, one for each row of `weights`."""
-    return _on_the_grid(fitted, grid, None).combine(weights)
+    return on_the_grid(fitted, grid, None).combine(weights)
+
+
+def contrast_of(points: Array) -> Estimand:
+    return Estimand(weighted_sums, points, np.array([[-1.0, 1.0]]))
 
 
 def _integrals(fitted: Fitted, grid: Array, integrals: Array) -> LinearMap:
@@ -112,10 +116,10 @@ def _integrals(fitted: Fitted, grid: Array, integrals: Array) -> LinearMap:
 
 
 def _control_effects(fitted: Fitted) -> LinearMap:
-    return fitted.features.control_effects()
+    return fitted.features.control_effects()._replace(is_slope=True)
 
 
-def _average_derivative(fitted: Fitted, axis: int) -> LinearMap:
+def average_derivative(fitted: Fitted, axis: int) -> LinearMap:
     """The mean of phi' over the sample. Another sample would average over other points, which adds error."""
     features, sample, n = fitted.features, fitted.features.sample, fitted.problem.n
     shares = (np.ones(n) if sample.relative_weights is None else sample.relative_weights) / n
@@ -130,4 +134,5 @@ def _average_derivative(fitted: Fitted, axis: int) -> LinearMap:
         sum(piece.offset for piece in pieces),
         np.sum(free, axis=0) if free else None,
         sampling=(shares * (slopes - shares @ slopes))[:, None],
+        is_slope=True,
     )

@@ -88,6 +88,10 @@ class Fitted:
     def residuals(self, rows: Rows) -> Array:
         return rows.y - rows.a @ self.coordinates if self._residuals is None else self._residuals(rows)
 
+    @cached_property
+    def residual_variance(self) -> float:
+        return sum(float(np.sum(self.residuals(rows) ** 2)) for rows in self.problem.rows()) / self.problem.n
+
     def loadings(self, linear_map: LinearMap) -> Array:
         """(values, moments): how the map's values respond to the moments."""
         penalised = (linear_map.penalised @ self.problem.V) * (self.gain * self.problem.s)
@@ -130,8 +134,24 @@ class Fitted:
                 yield features[piece] @ loadings
 
 
+class CurvaturePrior(NamedTuple):
+    """basis: the coefficients of some functions, the smoothest first, that are a priori equally likely.
+
+    mean, covariance: what a regression says of their weights. y_variance: the unit of a prior's variance.
+    """
+
+    basis: Array
+    mean: Array
+    covariance: Array
+    y_variance: float
+
+
 class Pilot(NamedTuple):
-    """A good fit to the same data, on features that offer roughness, and the bound that it suggests."""
+    """A good fit to the same data, on features that offer roughness, and the roughness that it shows.
+
+    `prior` is None where the instrument could not say how far to believe it.
+    """
 
     fitted: Fitted
     roughness: float
+    prior: CurvaturePrior | None = None

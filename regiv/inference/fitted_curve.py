@@ -9,7 +9,7 @@ from regiv.core.blocks import blocks
 from regiv.core.grids import Array
 from regiv.core.sample import Sample
 from regiv.core.validation import InputError
-from regiv.inference.estimands import Estimand, weighted_sums
+from regiv.inference.estimands import contrast_of
 from regiv.inference.estimate import Estimate, Estimator, Interval, IntervalMethod, Request
 from regiv.inference.estimate_checks import checked
 
@@ -73,7 +73,7 @@ class FittedCurve:
         (estimate,), fitted = np.diff(self.values(points)), self.estimate.fitted
         if fitted is None or method is None:
             return float(estimate), None
-        linear_map = Estimand(weighted_sums, points, np.array([[-1.0, 1.0]]))(fitted)
+        linear_map = contrast_of(points)(fitted)
         _, *ends_and_error = method.intervals(
             fitted, linear_map, dataclasses.replace(self.request, stream=self.stream)
         )

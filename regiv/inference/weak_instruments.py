@@ -47,12 +47,13 @@ def joint_covariance(pilot: Fitted) -> Array:
 
 
 class SamplingError:
-    """That of the values of `linear_map` in the fit `linear`, by the residuals of `pilot`.
+    """That of the values of `linear_map` at the unfiltered coordinates s c, by the residuals of `pilot`.
 
     `inflation` multiplies the variance that those residuals give.
     """
 
-    def __init__(self, pilot: Fitted, linear: Fitted, linear_map: LinearMap, inflation: float) -> None:
+    def __init__(self, pilot: Fitted, linear_map: LinearMap, inflation: float) -> None:
+        linear = Fitted(pilot.problem, np.ones(len(pilot.problem.s)), pilot.residuals)
         self._pilot, self._linear, self._map = pilot, linear, linear_map
         self._joint = joint_covariance(pilot)
         self._loadings = linear.loadings(linear_map)
@@ -61,7 +62,7 @@ class SamplingError:
         self._of_moments = np.maximum(np.vecdot(self._with_moments, self._loadings), 0)
         seen = self._of_moments if linear_map.sampling is None else linear.variances(linear_map)
         self.variances = seen + (inflation - 1) * self._of_moments
-        self.sd = np.sqrt(self.variances)
+        self.values, self.sd = linear.value(linear_map), np.sqrt(self.variances)
 
     def neighbour_covariances(self) -> Array:
         covariances: Array = self._inflation * np.vecdot(self._with_moments[1:], self._loadings[:-1])

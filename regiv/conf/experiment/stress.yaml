@@ -1,5 +1,5 @@
 # @package _global_
-# Errors and coverage on 72 designs in which identification is weak or fails
+# Errors and coverage on 78 designs in which identification is weak or fails
 defaults:
   - override /dgp: stress
   - override /exhibit: stress
@@ -81,3 +81,9 @@ cases:
   hidden_10: dgp.confounding=hidden dgp.shape=square dgp.instrument=binary dgp.strength=0.3 dgp.noise=0.2 n=3000
   hidden_11: dgp.confounding=hidden dgp.shape=square dgp.instrument=three dgp.strength=0.85 dgp.noise=0.5 n=3000
   hidden_12: dgp.confounding=hidden dgp.shape=wave dgp.instrument=normal dgp.strength=0.7 dgp.noise=0.2 n=1000
+  grouped_1: dgp.confounding=linear dgp.shape=linear dgp.instrument=normal dgp.strength=0.85 dgp.noise=0.2 dgp.groups=30 n=3000
+  grouped_2: dgp.confounding=square dgp.shape=sine dgp.instrument=normal dgp.strength=0.7 dgp.noise=0.5 dgp.groups=50 n=1000
+  grouped_3: dgp.confounding=switching dgp.shape=exp dgp.instrument=spreading dgp.strength=0.85 dgp.noise=0.5 dgp.groups=100 n=3000
+  grouped_4: dgp.confounding=heteroskedastic dgp.shape=square dgp.instrument=normal dgp.strength=0.85 dgp.noise=1 dgp.groups=30 n=1000
+  grouped_5: dgp.confounding=selection dgp.shape=logistic dgp.instrument=v_shaped dgp.strength=0.85 dgp.noise=0.2 dgp.groups=100 n=3000
+  grouped_6: dgp.confounding=hidden dgp.shape=square dgp.instrument=normal dgp.strength=0.7 dgp.noise=0.5 dgp.groups=50 n=3000

@@ -7,6 +7,7 @@ cases:
   loo: tuning=loo tuning.alpha_min=0.01 tuning.alpha_max=1 tuning.points=21
   loo_wide: tuning=loo tuning.alpha_min=0.0001 tuning.alpha_max=1 tuning.points=21
   residual: tuning=residual tuning.alpha_min=0.01 tuning.alpha_max=1 tuning.points=21
+  residual_wide: tuning=residual tuning.alpha_min=0.000001 tuning.alpha_max=0.1 tuning.points=51
   auto: tuning=auto
 hydra:
   sweeper:

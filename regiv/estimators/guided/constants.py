@@ -58,6 +58,8 @@ DEVIATION_VARIANCES = np.array([0.01, 0.1, 1.0, 10.0])
 DIFFUSE_VARIANCE = 10.0
 # Its sandwich is averaged over the scores of this many of the smoothest functions.
 SANDWICH_FUNCTIONS = 4
+# Where this share of the variance of z lies between clusters, the regression is on their means.
+BETWEEN_SHARE = 0.9
 # The moments' noise is measured at most this many times, and not again once the fit's mean squared change is
 # below this share of the noise's variance. The second only saves time.
 PASSES = 2

@@ -9,7 +9,7 @@ slope. The posterior of theta is averaged over its prior scale, and over which g
 """
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +22,7 @@ from regiv.estimators.guided import constants
 from regiv.estimators.guided.prior import Prior
 from regiv.estimators.operators.two_stage.columns import Columns
 from regiv.estimators.operators.two_stage.instruments import mid_ranks, normal_scores
-from regiv.inference.covariance import errors_of
+from regiv.inference.covariance import ClusteredRows, IndependentRows, errors_of
 
 
 class ControlFunctionEstimate(NamedTuple):
@@ -107,6 +107,26 @@ class _Regression(NamedTuple):
     fitted_count: float
 
 
+def _is_set_by_cluster(columns: Columns, errors: ClusteredRows) -> bool:
+    sample, z = columns.sample, columns.regressors.net_z
+    means, sizes = errors.means(z[part] for part in sample.parts(z.shape[1]))
+    return bool(np.all(sizes @ means**2 >= constants.BETWEEN_SHARE * (z**2).sum(axis=0)))
+
+
+def _of_the_clusters(
+    columns: Columns, errors: ClusteredRows, rows: Iterable[tuple[Array, Array]]
+) -> tuple[Array, Array]:
+    """Their means as the rows of the regression, which would otherwise take each one's shock for curvature.
+
+    The weights are for a shock as large as the noise in the mean of a cluster of average size.
+    """
+    controls, instruments = columns.controls.basis.shape[1], len(columns.variances)
+    means, sizes = errors.means(np.hstack([out[:, controls:], data]) for out, data in rows)
+    root = np.sqrt(sizes / (sizes + sizes.mean()))[:, None]
+    out = scipy.linalg.orth(root * np.column_stack([np.ones(len(root)), means[:, :instruments]]))
+    return np.sqrt(len(root)) * out, root / np.sqrt(np.mean(root**2)) * means[:, instruments:]
+
+
 def _regression(columns: Columns, functions: _ControlFunctions, prior: Prior) -> _Regression:
     sample, basis, n = columns.sample, columns.controls.basis, len(columns.sample.y)
     dimension, count = columns.regressors.dimension, prior.basis.shape[1]
@@ -124,6 +144,11 @@ def _regression(columns: Columns, functions: _ControlFunctions, prior: Prior) ->
             )
 
     kept = list(rows()) if len(sample.parts(2 * columns.width)) == 1 else None
+    errors, absorbed = errors_of(sample), sample.fixed_effects.count() if sample.fixed_effects else 0
+    if isinstance(errors, ClusteredRows) and _is_set_by_cluster(columns, errors):
+        kept = [_of_the_clusters(columns, errors, kept or rows())]
+        n = len(kept[0][0])
+        errors, absorbed = IndependentRows(n), 0
     moments = np.sum([np.hstack([out, data]).T @ data for out, data in kept or rows()], axis=0) / n
     explained, gram = np.vsplit(moments, [len(moments) - moments.shape[1]])
     gram = gram - explained.T @ explained
@@ -144,7 +169,7 @@ def _regression(columns: Columns, functions: _ControlFunctions, prior: Prior) ->
     solved = np.linalg.solve(ridge, gram[1:])
     to_residual, fitted_count = np.append(1, -solved[:, 0]), float(solved[:, 1:].trace())
     degrees = max(n - len(explained) - dimension - fitted_count, 1)
-    within_degrees = max(degrees - (sample.fixed_effects.count() if sample.fixed_effects else 0), 1)
+    within_degrees = max(degrees - absorbed, 1)
     noise = max(
         to_residual @ gram @ to_residual * n / within_degrees, constants.LEAST_NOISE * prior.y_variance
     )
@@ -154,7 +179,7 @@ def _regression(columns: Columns, functions: _ControlFunctions, prior: Prior) ->
     sizes = np.sqrt(np.maximum(gram.diagonal()[smoothest], constants.TINY))
     combinations = net_of_v @ np.column_stack([to_residual, np.eye(len(gram))[:, smoothest] / sizes])
     net = (data @ combinations - out @ (explained @ combinations) for out, data in kept or rows())
-    sandwich = errors_of(sample).variances(block[:, :1] * block[:, 1:] for block in net).mean() / degrees
+    sandwich = errors.variances(block[:, :1] * block[:, 1:] for block in net).mean() / degrees
     weight = n / max(sandwich, noise)
     return _Regression(weight * gram[1:, 1:], weight * gram[1:, 0], noise, fitted_count)
 

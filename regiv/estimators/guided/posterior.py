@@ -22,7 +22,7 @@ from regiv.estimators.guided import constants
 from regiv.estimators.guided.control_function import ControlFunctionEstimate, control_function_estimate
 from regiv.estimators.guided.prior import prior_of
 from regiv.estimators.operators.two_stage.scalar_regressors import ScalarFeatures
-from regiv.inference.fitted import Fitted, Pilot
+from regiv.inference.fitted import CurvaturePrior, Fitted, Pilot
 from regiv.inference.problem import Problem
 
 
@@ -81,7 +81,7 @@ class GuidedFit(Fitted):
         if not isinstance(features, ScalarFeatures):
             raise TypeError("the guided fit needs the features of operator=conditional")
         prior = prior_of(features)
-        self._basis = prior.basis
+        self._basis, self._y_variance = prior.basis, prior.y_variance
         self._control_function = estimate = control_function_estimate(features.columns, prior)
         self._residual_degrees = max(
             1 - (estimate.fitted_count + features.slopes.free) / problem.n, constants.LEAST_RESIDUAL_DEGREES
@@ -149,7 +149,7 @@ class GuidedFit(Fitted):
 
     @cached_property
     def pilot(self) -> Pilot:
-        """The bound is the roughness of the control-function estimate or, if larger, the median component's.
+        """Its roughness is that of the control-function estimate or, if larger, the median component's.
 
         Both are root mean squares under a posterior, so they count curvature that the data cannot exclude.
         """
@@ -167,5 +167,6 @@ class GuidedFit(Fitted):
             weights=weights,
             method="inverted_cdf",
         )
-        of_the_regression = roughness(self._control_function.mean, self._control_function.covariance)
-        return Pilot(self, max(float(of_the_regression), float(of_the_fit)))
+        mean, covariance, *_ = self._control_function
+        prior = CurvaturePrior(self._basis, mean, covariance, self._y_variance)
+        return Pilot(self, max(float(roughness(mean, covariance)), float(of_the_fit)), prior)

@@ -41,11 +41,13 @@ def _frame(results: Results) -> pd.DataFrame:
             {
                 "estimator": settings["estimator"],
                 **{name: settings.get(f"dgp.{name}", settings.get(name)) for name in _DESIGN},
+                "groups": settings.get("dgp.groups"),
                 "l2": l2,
                 "l2_ratio": l2 / baseline,
                 "coverage": _value(cell, "curve", "uniform_coverage"),
                 "width": np.median(widths),
                 "unbounded": np.isinf(widths).mean(),
+                "directions": _value(cell, "curve", "directions"),
                 "average_derivative_coverage": _value(cell, "average_derivative", "coverage"),
             }
         )
@@ -53,23 +55,26 @@ def _frame(results: Results) -> pd.DataFrame:
 
 
 def _entries(cells: pd.DataFrame, with_ratios: bool) -> Row:
-    bounded = cells[np.isfinite(cells["width"])]
     ratios = [np.exp(np.log(cells["l2_ratio"]).mean()), cells["l2_ratio"].max()] if with_ratios else []
-    figures = [*ratios, bounded["coverage"].min(), bounded["average_derivative_coverage"].min()]
+    coverages = cells[["coverage", "average_derivative_coverage"]].min()
+    figures = [*ratios, *coverages, cells["unbounded"].mean()]
     return [
         Entry(len(cells), digits=0),
-        Entry(len(bounded), digits=0),
         *("" if math.isnan(value) else Entry(value, digits=2) for value in figures),
     ]
+
+
+def _kinds(frame: pd.DataFrame) -> pd.Series:
+    return frame["confounding"].where(frame["groups"].isna(), "grouped")
 
 
 def _table(frame: pd.DataFrame, with_ratios: bool, replications: str) -> Table:
     rows: list[Row] = [
         [str(estimator), str(kind), *_entries(cells, with_ratios)]
         for estimator, own in frame.groupby("estimator", sort=False)
-        for kind, cells in [*own.groupby("confounding", sort=False), ("all", own)]
+        for kind, cells in [*own.groupby(_kinds(own), sort=False), ("all", own)]
     ]
-    header = [("", "estimator"), ("", "confounding"), ("cells", "all"), ("cells", "bounded")]
+    header = [("", "estimator"), ("", "confounding"), ("", "cells")]
     notes = []
     if with_ratios:
         header += [("L2 ratio", "mean"), ("L2 ratio", "worst")]
@@ -77,10 +82,10 @@ def _table(frame: pd.DataFrame, with_ratios: bool, replications: str) -> Table:
             "The ratio is L2 over that of Tikhonov on the same samples, as a geometric mean over the cells "
             "and at its worst."
         )
-    header += [("least coverage", "band"), ("least coverage", "slope")]
+    header += [("least coverage", "band"), ("least coverage", "slope"), ("", "unbounded")]
     notes.append(
         "The least coverage is that of the uniform band and of the average derivative's interval, over the "
-        f"cells whose band is bounded. {replications} replications a cell."
+        f"cells. An unbounded band always covers, so the last column gives their share. {replications} replications a cell."
     )
     caption = "Errors and coverage over many designs." if with_ratios else "Coverage over many designs."
     return Table(caption, header, rows, 2, " ".join(notes))
@@ -88,11 +93,11 @@ def _table(frame: pd.DataFrame, with_ratios: bool, replications: str) -> Table:
 
 def _plot_by_confounding(axes: Axes, frame: pd.DataFrame, values: pd.Series) -> None:
     """The estimators that have `values` stand side by side, each with one look in every panel."""
-    kinds, estimators = list(frame["confounding"].unique()), list(frame["estimator"].unique())
+    kinds, estimators = list(_kinds(frame).unique()), list(frame["estimator"].unique())
     shown = list(frame["estimator"][values.notna()].unique())
     for position, name in enumerate(shown):
         own = frame["estimator"] == name
-        places = frame["confounding"][own].map(kinds.index) + 0.5 * ((position + 0.5) / len(shown) - 0.5)
+        places = _kinds(frame)[own].map(kinds.index) + 0.5 * ((position + 0.5) / len(shown) - 0.5)
         style = look(estimators.index(name), linestyle="none", alpha=0.7, label=for_figure(name))
         axes.plot(places, values[own], **style)
     axes.set_xticks(range(len(kinds)), [for_figure(str(kind)) for kind in kinds], rotation=35, ha="right")

@@ -1,23 +1,40 @@
 """Ridge estimates for a phi of bounded roughness, and the worst that their bias can be.
 
+The moments less K phi are exactly a mean of b_i U_i. A linear estimate L r of a value l'phi therefore has
+
+    error = L mean(b U) + (L K - l') phi
+
+It is exact on lines. So if the root mean square of phi'' is at most M, the second term is at most M times
+a norm of L K - l', however weak the instrument. A band is the estimate plus or minus that bias and a
+multiple of the first term's standard error, for the ridge estimate that makes it narrowest.
+
 With `axes` taking the unit ball to the coefficients that the bound allows, direction k of the problem has
 prior variance t_k = |V_k' axes|^2, and a moment of variance v_k. Its ridge gain is t / (t s^2 + v).
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 import scipy
 
 from regiv.core.features import LinearMap
 from regiv.core.grids import Array
+from regiv.inference.bands.limits import Limits
+from regiv.inference.critical_values import (
+    bias_aware_half_width,
+    pointwise_critical_value,
+    uniform_critical_value,
+)
 from regiv.inference.fitted import Pilot
-from regiv.inference.weak_instruments import joint_covariance
+from regiv.inference.weak_instruments import SamplingError, joint_covariance
 
 # The estimates among which the narrowest is sought, as multiples of t.
 _PRIOR_SCALES = 10 ** np.arange(-2.5, 2, 0.5)
 # In the blend of the narrowest, an estimate that is 1% wider gets 1 / e of the weight.
 _SHARPNESS = 100
+# Of a uniform critical value to the pointwise one. It serves only to choose among the ridge estimates.
+_USUAL_UNIFORM_RATIO = 1.4
 
 
 class Ridge:
@@ -60,14 +77,13 @@ class Ridge:
     def _inflation(self, unseen: float) -> float:
         """1 + the variance of the largest unseen curve that the instrument leaves, over the residuals'."""
         problem, inflation = self._fitted.problem, 1.0
-        seen = sum(float(np.sum(self._fitted.residuals(rows) ** 2)) for rows in problem.rows()) / problem.n
         # More noise hides more curvature from the instrument, and so adds noise in its turn.
         for _ in range(3):
             (pinned,) = self._gains(np.ones(1), inflation) * self._s**2 * self._signal
             left = unseen * problem.V.T @ self._axes
             left[: problem.rank] *= 1 - pinned[:, None]
             largest = np.linalg.eigvalsh(left.T @ problem.moments.regressors @ left)[-1]
-            inflation = 1 + float(largest) / max(seen, 1e-300)
+            inflation = 1 + float(largest) / max(self._fitted.residual_variance, 1e-300)
         return inflation
 
     def narrowest(self, linear_map: LinearMap, critical: float) -> tuple[LinearMap, Array]:
@@ -96,3 +112,41 @@ class Ridge:
         filtered, missed = (weights * filtered).sum(axis=0), (weights * missed).sum(axis=0)
         bias = np.sqrt(np.vecdot(missed, missed) + between_knots)
         return linear_map._replace(penalised=filtered @ self._directions.T), bias
+
+
+class RidgeError(NamedTuple):
+    """The most that the bias of the narrowest ridge estimate can be, and its values with their noise."""
+
+    bias: Array
+    noise: SamplingError
+
+
+def ridge_error(pilot: Pilot, linear_map: LinearMap, bound: float, critical: float) -> RidgeError:
+    """`critical` is about the multiple of the noise that will be added."""
+    ridge = pilot.fitted.cache.get((Ridge, bound), lambda: Ridge(pilot, bound))
+    shrunken, bias = ridge.narrowest(linear_map, critical)
+    return RidgeError(bias, SamplingError(pilot.fitted, shrunken, ridge.inflation))
+
+
+def band_limits(pilot: Pilot, linear_map: LinearMap, bound: float, level: float) -> list[Limits | None]:
+    """Of the uniform and the pointwise band; None for one that is unbounded."""
+    pointwise = pointwise_critical_value(level)
+    bias, noise = ridge_error(pilot, linear_map, bound, _USUAL_UNIFORM_RATIO * pointwise)
+
+    def limits(critical: float) -> Limits | None:
+        if noise.leaves_a_slope_open(critical):
+            return None
+        allowance = allowance_for(bias, noise.sd, critical)
+        return Limits(noise.values - allowance, noise.values + allowance, *noise.half_widths(critical))
+
+    uniform = uniform_critical_value(noise.variances, noise.neighbour_covariances(), level)
+    return [limits(uniform), limits(pointwise)]
+
+
+def allowance_for(bias: Array, sd: Array, critical: float) -> Array:
+    """What a bias adds to the half-width, for the same chance of a miss. That is less than the bias itself,
+    which cannot lie on both sides at once.
+    """
+    finite = np.isfinite(bias)
+    half_width = bias_aware_half_width(np.where(finite, bias, 0), sd, critical)
+    return np.where(finite, np.maximum(half_width - critical * sd, 0), np.inf)

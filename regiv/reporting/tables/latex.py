@@ -28,6 +28,7 @@ class _Size(NamedTuple):
 _SMALL, _SMALLER = _Size(r"\small", 35.3, 38), _Size(r"\footnotesize", 38.7, 43)
 _GAP = 1.0
 _WIDEST_TEXT = 14
+_OVERRUN = 2
 # Bold that is not extended has the widths of plain digits.
 _NARROW_BOLD = r"\renewcommand{\bfdefault}{b}"
 
@@ -181,7 +182,8 @@ class _Setting:
             floats[-1] += head
             left -= head_height
             for index, (lines, height) in enumerate(bodies):
-                if index and height > left:
+                # A few last rows overrun rather than start a float, as the page's margin has room for them.
+                if index and height > left and sum(own for _, own in bodies[index:]) > left + _OVERRUN:
                     floats[-1] += ending
                     floats, left = [*floats, list(head)], room - head_height
                 floats[-1] += lines

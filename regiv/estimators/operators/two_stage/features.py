@@ -17,6 +17,7 @@ import numpy as np
 from regiv.core.blocks import Part
 from regiv.core.features import Features, LinearMap, Rows, Slopes
 from regiv.core.grids import Array
+from regiv.core.sample import as_columns
 from regiv.core.validation import InputError
 from regiv.estimators.operators.two_stage import constants
 from regiv.estimators.operators.two_stage.columns import Columns
@@ -34,6 +35,16 @@ class TwoStageFeatures(Features):
         first = FirstStage(columns, np.eye(len(columns.cross)))
         if textbook and first.strength[-1] < constants.LEAST_STRENGTH:
             raise InputError("estimator=linear_iv needs an instrument that varies for each regressor")
+        rows, controls = columns.controls.basis.shape
+        if (
+            textbook
+            and not self.exogenous
+            and len(columns.cross) >= rows - controls - self.sample.absorbed_count
+        ):
+            raise InputError(
+                f"estimator=linear_iv has {as_columns(self.sample.instruments).shape[1]:,} instruments for "
+                f"{rows:,} rows. They fit z exactly, so it would be least squares; use fewer"
+            )
         debias = not textbook and first.has_many_instrument_bias
         self._first_stage = first = first.shrunken() if debias else first
         self._free = free = dimension if textbook else first.relevant_count

@@ -1,0 +1,175 @@
+"""The envelope of the posterior bands of all the priors on phi's curvature that the instrument allows.
+
+The nonlinear part of phi has coefficients theta, and the clear directions have moments c = K theta + noise.
+Each prior is
+
+    theta ~ share * N(the regression's mean, its covariance) + N(0, size * var(y) * D)
+
+for a share of 0 or 1 and any size. A prior is plausible unless the likelihood of c under it falls far below
+the best. So the regression narrows a band only as far as the instrument confirms it, and the size is an upper
+confidence limit, not an estimate. docs/inference.md gives the study behind the constants.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from regiv.core.features import LinearMap
+from regiv.core.grids import Array
+from regiv.inference.bands.limits import Limits
+from regiv.inference.critical_values import pointwise_critical_value, uniform_critical_value
+from regiv.inference.fitted import CurvaturePrior, Fitted
+from regiv.inference.weak_instruments import SamplingError, joint_covariance
+
+SIZES = np.append(0, 10 ** np.arange(-4, 6.1, 0.25))
+# D is 1 for the smoothest functions, and from this rank on it grows with a power of the rank. The more
+# directions are clear, the more a kink would show beyond a band, so the power rises with their number.
+ROUGH_FROM, POWER_A_DIRECTION, MOST_POWER = 5.0, 0.55, 4.0
+# At the level of 95%, a plausible prior's log likelihood is within DROP + FURTHER_DROP / m of the best, for m
+# clear directions. Few directions can all be small by chance, as the even ones are for an odd phi.
+DROP, FURTHER_DROP = 1.25, 1.5
+# The prior's part of an error is a bias, and may gather at one point, as at a kink. So even for one value it
+# takes this multiple of the pointwise critical value, which is about the uniform one.
+BIAS_MULTIPLE = 1.5
+# A slope averages over the curvature. It takes no such multiple, and only this share of the drop.
+SHARE_FOR_SLOPES = 0.5
+# For data without noise, over the variance of y.
+_LEAST_NOISE = 1e-14
+
+
+class _Posteriors(NamedTuple):
+    """Of some values. The first axis is for the priors, and the second for the values.
+
+    of_the_prior, of_noise: the two parts of the variance.
+    loadings: on the errors of the unpenalised coefficients and of c.
+    """
+
+    means: Array
+    of_the_prior: Array
+    of_noise: Array
+    loadings: Array
+
+
+class PlausiblePriors:
+    """For a fit in which the instrument clearly moves at least one direction besides the slopes."""
+
+    def __init__(self, fitted: Fitted, prior: CurvaturePrior) -> None:
+        problem, self._clear = fitted.problem, fitted.identification.identified_shapes
+        self._fitted, self._prior, clear = fitted, prior, slice(self._clear)
+        joint = joint_covariance(fitted)[0, :, 0]
+        self._free = len(joint) - len(problem.s)
+        self._noise = joint[: self._free + self._clear, : self._free + self._clear]
+
+        # s^2 overstates the square of the true singular value by its noise level.
+        spurious = 0 if fitted.features.exogenous else problem.noise.mean[clear]
+        to_coordinates = problem.V.T @ prior.basis
+        self._operator = np.sqrt(problem.s[clear] ** 2 - spurious)[:, None] * to_coordinates[clear]
+        ranks = np.arange(1, len(prior.mean) + 1) ** (1 / fitted.features.sample.regressor_count)
+        self._decay = np.maximum(ranks / ROUGH_FROM, 1) ** min(POWER_A_DIRECTION * self._clear, MOST_POWER)
+        self._shares, self._sizes = (own.ravel() for own in np.meshgrid([0.0, 1.0], SIZES * prior.y_variance))
+
+        self._inflations = np.ones(len(self._sizes))
+        self._condition()
+        if not fitted.features.exogenous:
+            self._inflations = self._inflated(to_coordinates)
+            self._condition()
+
+    def _times_covariance(self, rows: Array, priors: slice | Array) -> Array:
+        """rows @ the prior covariance of theta, for each prior."""
+        shares, sizes = self._shares[priors, None, None], self._sizes[priors, None, None]
+        product: Array = shares * (rows @ self._prior.covariance) + sizes * (rows * self._decay)
+        return product
+
+    def _condition(self) -> None:
+        """On c. Its noise is taken as uncorrelated, since few clusters could not show more."""
+        problem, operator = self._fitted.problem, self._operator
+        noise = self._noise.diagonal()[self._free :] + _LEAST_NOISE * self._prior.y_variance / problem.n
+        self._with_c = self._times_covariance(operator, slice(None))
+        # In units of the noise, whose size differs by many orders between the directions.
+        scale = np.sqrt(self._inflations[:, None] * noise)
+        signal, axes = np.linalg.eigh(self._with_c @ operator.T / scale[:, :, None] / scale[:, None])
+        variances, whitening = 1 + np.maximum(signal, 0), axes / scale[:, :, None]
+        innovations = problem.c[: self._clear] - self._shares[:, None] * (operator @ self._prior.mean)
+        rotated = np.einsum("hi,hij->hj", innovations, whitening)
+        self._log_likelihoods = -(rotated**2 / variances + np.log(variances * scale**2)).sum(axis=1) / 2
+        self._responses = self._with_c.mT @ (whitening / variances[:, None]) @ whitening.mT
+        self._means = self._shares[:, None] * self._prior.mean + np.vecdot(
+            self._responses, innovations[:, None]
+        )
+
+    def _inflated(self, to_coordinates: Array) -> Array:
+        """U holds whatever of phi the fit misses, and that mean square adds to the residuals'."""
+        fitted, prior = self._fitted, self._prior
+        regressors = fitted.problem.moments.regressors
+        gram, distances = (
+            to_coordinates.T @ regressors @ to_coordinates,
+            self._means @ to_coordinates.T - fitted.coordinates,
+        )
+        before = self._shares * np.sum(gram * prior.covariance) + self._sizes * (
+            gram.diagonal() @ self._decay
+        )
+        learnt = np.einsum("hij,hji->h", self._with_c @ gram, self._responses)
+        missed = np.vecdot(distances @ regressors, distances) + np.maximum(before - learnt, 0)
+        inflations: Array = 1 + missed / max(fitted.residual_variance, _LEAST_NOISE * prior.y_variance)
+        return inflations
+
+    def _plausible(self, level: float, is_slope: bool) -> Array:
+        """Their positions. The drop grows with the level, as that of a likelihood-ratio test does."""
+        drop = (DROP + FURTHER_DROP / self._clear) * (SHARE_FOR_SLOPES if is_slope else 1)
+        drop *= (pointwise_critical_value(level) / pointwise_critical_value(0.95)) ** 2
+        return np.flatnonzero(self._log_likelihoods >= self._log_likelihoods.max() - drop)
+
+    def _posteriors(self, linear_map: LinearMap, priors: Array) -> _Posteriors:
+        """An error is the noise in the moments that it uses, plus the prior's spread in what it misses."""
+        rows = linear_map.penalised @ self._prior.basis
+        responses = rows @ self._responses[priors]
+        missed = rows - responses @ self._operator
+        loadings = np.empty((len(priors), len(rows), len(self._noise)))
+        loadings[..., : self._free], loadings[..., self._free :] = linear_map.free, responses
+        return _Posteriors(
+            linear_map.offset + self._means[priors] @ rows.T,
+            np.maximum(np.vecdot(self._times_covariance(missed, priors), missed), 0),
+            self._inflations[priors, None] * np.maximum(np.vecdot(loadings @ self._noise, loadings), 0),
+            loadings,
+        )
+
+    def _sampling_error(self, linear_map: LinearMap, loadings: Array) -> SamplingError:
+        """That of one prior's posterior means, which tells what few clusters or a weak slope add."""
+        problem, clear = self._fitted.problem, slice(self._clear)
+        penalised = loadings[:, self._free :] / problem.s[clear] @ problem.V[:, clear].T
+        return SamplingError(self._fitted, linear_map._replace(penalised=penalised), 1.0)
+
+    def limits(self, linear_map: LinearMap, level: float, is_band: bool) -> list[Limits | None]:
+        """Those for each value by itself; for a band, first those for all at once. None if unbounded."""
+        priors, pointwise = self._plausible(level, linear_map.is_slope), pointwise_critical_value(level)
+        found = self._posteriors(linear_map, priors)
+        of_the_bias = found.of_the_prior * (pointwise * (1 if linear_map.is_slope else BIAS_MULTIPLE)) ** 2
+        noisiest = int(found.of_noise.sum(axis=1).argmax())
+        noise = self._sampling_error(linear_map, found.loadings[noisiest])
+        # A map that is itself a sample mean adds an error of its own.
+        of_the_mean = noise.variances - found.of_noise[noisiest] / self._inflations[priors[noisiest]]
+        of_noise = np.maximum(found.of_noise + of_the_mean, 0)
+        lowest, highest = found.means.min(axis=0), found.means.max(axis=0)
+
+        def at(critical: float) -> Limits | None:
+            if is_band and noise.leaves_a_slope_open(critical):
+                return None
+            below, above = (
+                np.sqrt(of_the_bias + _stretched(of_noise, own, noise.sd))
+                for own in noise.half_widths(critical)
+            )
+            lower, upper = (found.means - below).min(axis=0), (found.means + above).max(axis=0)
+            return Limits(lowest, highest, lowest - lower, upper - highest)
+
+        if not is_band:
+            return [at(pointwise)]
+        return [
+            at(uniform_critical_value(noise.variances, noise.neighbour_covariances(), level)),
+            at(pointwise),
+        ]
+
+
+def _stretched(variances: Array, half_width: Array, sd: Array) -> Array:
+    """The squared half-widths for these variances, given that for one standard deviation."""
+    multiple = np.where(np.isfinite(half_width), half_width, 0) / np.maximum(sd, 1e-150)
+    return np.where(np.isfinite(half_width), variances * multiple**2, np.inf)
