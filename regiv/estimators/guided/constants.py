@@ -1,6 +1,6 @@
 """The constants of the guided estimator. docs/constants.md says how much each one matters.
 
-Those of the three priors were chosen by simulation on the 72 stress cells, the six designs of the literature
+Those of the three priors were chosen by simulation on the stress cells, the six designs of the literature
 and DeepGMM's. None comes from theory. The knots are placed by `EVENNESS`, of the conditional operator.
 """
 
@@ -64,7 +64,7 @@ BETWEEN_SHARE = 0.9
 # below this share of the noise's variance. The second only saves time.
 PASSES = 2
 SMALL_MOVE = 0.01
-# The bound on roughness is at least this posterior quantile of the components' roughness.
+# The roughness that the regression shows is at least this posterior quantile of the components' roughness.
 ROUGHNESS_QUANTILE = 0.5
 
 # Numerical safeguards.

@@ -1,0 +1,102 @@
+"""How the default band's coverage and width depend on each of its constants.
+
+usage: python scripts/band_constants.py [--replications COUNT]
+
+The designs are those on which the constants were chosen: the stress cells whose instrument is continuous,
+and the paper's. Each constant in turn is removed or halved, and then doubled, on the same fits.
+docs/constants.md has the figures.
+"""
+
+import argparse
+import contextlib
+import math
+from unittest import mock
+
+import joblib
+import numpy as np
+
+import regiv
+from regiv.inference.bands import plausible_priors
+from regiv.inference.bands.honest import Assumption, assumption_of
+from regiv.inference.estimands import average_derivative, on_the_grid
+
+VARIANTS = [
+    (None, None),
+    ("DROP", 0.0),
+    ("DROP", 2.5),
+    ("FURTHER_DROP", 0.0),
+    ("FURTHER_DROP", 3.0),
+    ("ROUGH_FROM", 2.5),
+    ("ROUGH_FROM", 10.0),
+    ("POWER_A_DIRECTION", 0.0),
+    ("POWER_A_DIRECTION", 1.1),
+    ("MOST_POWER", 2.0),
+    ("MOST_POWER", 8.0),
+    ("BIAS_MULTIPLE", 1.0),
+    ("BIAS_MULTIPLE", 3.0),
+    ("SHARE_FOR_SLOPES", 0.0),
+    ("SHARE_FOR_SLOPES", 1.0),
+]
+
+
+def designs():
+    cells = regiv.experiment("stress", estimator="guided").cells
+    stress = [(cell.dgp, cell.n) for cell in cells if cell.dgp.instrument not in ("binary", "three")]
+    return stress + [(regiv.Sine(j), n) for j in (2, math.inf) for n in (500, 5000)]
+
+
+def scored(limits, estimate, truth):
+    """Whether the limits, which reach at least to the estimate, hold the truth; and their mean width."""
+    if limits is None:
+        return 1.0, math.inf
+    lower = np.minimum(limits.lowest, estimate) - limits.below
+    upper = np.maximum(limits.highest, estimate) + limits.above
+    return np.all((lower <= truth) & (truth <= upper)), np.mean(upper - lower)
+
+
+def measure(design, n, count, seed):
+    """(replications, variants, 4): `scored` for the band and for the slope. And whether it has a true slope."""
+    truth, rng, rows = design.truth(), np.random.default_rng(seed), []
+    request = regiv.Request(truth.grid, methods=regiv.Methods())
+    for _ in range(count):
+        fitted = regiv.Guided().fit(design.sample(n, rng), request).fitted
+        if assumption_of(fitted, None) is not Assumption.INSTRUMENT:
+            continue
+        curve, slope = on_the_grid(fitted, truth.grid, None), average_derivative(fitted, 0)
+        rows.append([])
+        for name, value in VARIANTS:
+            with mock.patch.object(plausible_priors, name, value) if name else contextlib.nullcontext():
+                priors = plausible_priors.PlausiblePriors(fitted, fitted.pilot.prior)
+                (band, _), (interval,) = priors.limits(curve, 0.95, True), priors.limits(slope, 0.95, False)
+            true_slope = truth.functionals.get("average_derivative", math.nan)
+            rows[-1].append(
+                [
+                    *scored(band, fitted.value(curve), truth.phi),
+                    *scored(interval, fitted.value(slope), true_slope),
+                ]
+            )
+    return np.array(rows, dtype=float).reshape(-1, len(VARIANTS), 4), "average_derivative" in truth.functionals
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--replications", type=int, default=100, help="for each design")
+    count = parser.parse_args().replications
+    found = joblib.Parallel(n_jobs=-1)(
+        joblib.delayed(measure)(*design, count, seed) for seed, design in enumerate(designs())
+    )
+    # A sample that gets no band from these constants has none that could miss.
+    misses = np.array([(1 - rows[..., ::2]).sum(axis=0) * [1, has_slope] for rows, has_slope in found])
+    coverage = 1 - misses.max(axis=0) / count
+    widths = np.array([np.median(rows[..., 1::2], axis=0) for rows, _ in found if len(rows) >= count / 2])
+    widths = widths[np.isfinite(widths).all(axis=(1, 2))]
+    ratios = np.exp(np.log(widths / widths[:, :1]).mean(axis=0))
+    print("| Constant | Value | Band: least coverage | Width | Slope: least coverage | Length |")
+    print("|---|---|---|---|---|---|")
+    for (name, value), (band, slope), (width, length) in zip(VARIANTS, coverage, ratios, strict=True):
+        variant = f"`{name}` | {value:g}" if name else "All as they are | "
+        print(f"| {variant} | {band:.2f} | {width:.2f} | {slope:.2f} | {length:.2f} |")
+
+
+if __name__ == "__main__":
+    main()
