@@ -55,7 +55,7 @@ def scored(limits, estimate, truth):
 
 
 def measure(design, n, count, seed):
-    """(replications, variants, 4): `scored` for the band and for the slope. And whether it has a true slope."""
+    """(replications, variants, 4): `scored` for the band and the slope. And whether the slope is known."""
     truth, rng, rows = design.truth(), np.random.default_rng(seed), []
     request = regiv.Request(truth.grid, methods=regiv.Methods())
     for _ in range(count):
@@ -75,7 +75,8 @@ def measure(design, n, count, seed):
                     *scored(interval, fitted.value(slope), true_slope),
                 ]
             )
-    return np.array(rows, dtype=float).reshape(-1, len(VARIANTS), 4), "average_derivative" in truth.functionals
+    scores = np.array(rows, dtype=float).reshape(-1, len(VARIANTS), 4)
+    return scores, "average_derivative" in truth.functionals
 
 
 def main():

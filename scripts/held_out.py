@@ -65,7 +65,7 @@ class HeldOut:
         return SHAPES[self.shape](self._standardise(z))
 
     def _mean_given(self, w):
-        """E[phi(Z) | W]. Where Y is this plus noise, U cancels all of phi that the instrument does not move."""
+        """E[phi(Z) | W]. Where Y is this plus noise, U cancels all of phi that W does not move."""
         v = gammaincinv(8, (np.arange(100) + 0.5) / 100) / np.sqrt(8) - np.sqrt(8)
         return np.mean([self._phi(INSTRUMENTS[self.instrument][1](w, own)) for own in v], axis=0)
 

@@ -149,7 +149,7 @@ def test_a_rejection_is_said_in_a_sentence(rng):
 @pytest.mark.parametrize("estimator", ["guided", "tikhonov", "series"])
 def test_a_contrast_is_the_curves_rise_and_covers(estimator, rng):
     def contrast():
-        sample = regiv.Stress(shape="sine").sample(400, rng)
+        sample = regiv.Stress(shape="sine", strength=0.7).sample(400, rng)
         fit = regiv.fit(sample.y, sample.z, sample.w, estimator=estimator)
         found = fit.contrast(-0.5, 1)
         assert found["estimate"] == pytest.approx(np.diff(fit.predict([-0.5, 1]))[0])

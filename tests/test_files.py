@@ -66,7 +66,7 @@ def test_only_the_last_commands_outputs_stay(cli):
     cli("fit sample.csv y=y z=z w=w test=sample.csv out=f")
     cli("fit sample.csv y=y z=z w=w out=f")
     tables = {"curve.csv", "effects.csv", "diagnostics.csv", "identification.csv", "table.tex"}
-    assert names("f") == tables | {"summary.txt", "fit.pdf", "fit.png", "curve.pdf"}
+    assert names("f") == tables | {"sensitivity.csv", "summary.txt", "fit.pdf", "fit.png", "curve.pdf"}
 
     cli(f"run {SMALL} out=fresh")
     cli("run -m n=range(30,43) replications=2")

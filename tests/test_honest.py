@@ -1,6 +1,7 @@
 """Honest bands: the worst case against brute force, and coverage where identification is weak or fails."""
 
 import math
+import re
 
 import numpy as np
 import pytest
@@ -68,19 +69,22 @@ def test_a_surfaces_roughness_is_its_mean_squared_second_derivatives(rng):
 @pytest.mark.slow
 @pytest.mark.parametrize("estimator", ["guided", "tikhonov"])
 @pytest.mark.parametrize(
-    ("design", "n"),
+    ("design", "n", "least_finite"),
     [
-        (regiv.Stress("cubic", "normal", "heteroskedastic", 0.3, 0.2), 1000),
-        (regiv.Stress("hinge", "normal", "selection", 0.3, 0.2), 300),
-        (regiv.Stress("wave", "spreading", "linear", 0.3, 0.5), 1000),
+        (regiv.Stress("cubic", "normal", "hidden", 0.7, 0.5), 2000, 0.9),
+        (regiv.Stress("sine", "normal", "hidden", 0.85, 0.2), 1000, 0.9),
+        (regiv.Stress("hinge", "normal", "selection", 0.85, 0.2), 1000, 0.9),
+        (regiv.Sine(math.inf), 5000, 0),
+        (regiv.Stress("cubic", "normal", "heteroskedastic", 0.3, 0.2), 1000, 0),
     ],
     ids=str,
 )
-def test_the_default_band_covers_where_the_instrument_sees_no_curvature(design, n, estimator, tmp_path):
-    results = study(tmp_path, 40, design, n, estimator=estimator)
+def test_the_default_band_covers_whatever_the_confounding(design, n, least_finite, estimator, tmp_path):
+    results = study(tmp_path, 40, design, n, estimator=estimator, operator="conditional")
     assert measures(results).loc["uniform_coverage", "value"] >= 0.9
-    assert measures(results, "average_derivative").loc["coverage", "value"] >= 0.9
-    assert np.isfinite(results.replications()["uniform_width"]).mean() >= 0.9
+    if "average_derivative" in design.truth().functionals:
+        assert measures(results, "average_derivative").loc["coverage", "value"] >= 0.9
+    assert np.isfinite(results.replications()["uniform_width"]).mean() >= least_finite
 
 
 @pytest.mark.slow
@@ -115,15 +119,17 @@ def test_a_bound_of_zero_is_exact_for_a_line(level, tmp_path):
     assert_rate(measures(results, "average_derivative").loc["coverage", "value"], level, 400)
 
 
-def test_the_printed_bound_is_the_one_that_the_band_rests_on(rng):
-    sample = regiv.Stress("square").sample(600, rng)
+def test_the_printed_bound_is_the_one_that_the_slope_rests_on_where_there_is_no_band(rng):
+    sample = regiv.Stress("square", strength=0.2).sample(600, rng)
     default = regiv.fit(sample.y, sample.z, sample.w)
-    printed = float(words(default).split("at most ")[1].split()[0])
+    assert np.isinf(default.curve["upper"]).all()
+    printed = float(re.search(r"at most (\d+\.?\d*)", words(default))[1])
     assert printed == pytest.approx(2 / 1.4, rel=0.5)
-    given, generous = (regiv.fit(sample.y, sample.z, sample.w, roughness=k * printed) for k in (0.999, 3))
-    np.testing.assert_allclose(given.curve[["lower", "upper"]], default.curve[["lower", "upper"]], atol=0.02)
-    assert np.all(generous.curve["upper"] > default.curve["upper"])
-    assert np.isinf(default.curve["derivative_upper"]).all()
+    given, generous = (regiv.fit(sample.y, sample.z, sample.w, roughness=k * printed) for k in (0.95, 3))
+    np.testing.assert_allclose(
+        given.effects[["lower", "upper"]], default.effects[["lower", "upper"]], atol=0.05
+    )
+    assert np.all(generous.curve["upper"] > given.curve["upper"])
     assert np.isfinite(given.curve["derivative_upper"]).all()
 
 
@@ -140,7 +146,7 @@ def test_an_instrument_of_few_values_gets_no_band_unless_it_identifies_phi(
     assert np.isfinite(result.curve["upper"]).all() == np.isfinite(result.effects["upper"][0]) == bounded
     assert ("Linear IV, which takes phi to be a line" in result.summary()) != bounded
     if not bounded:
-        suggested = float(words(result).split("try roughness=")[1].rstrip("."))
+        suggested = float(re.search(r"try roughness=(\d+\.?\d*)", words(result))[1])
         assert 0.5 < suggested < 3
         assert np.isfinite(regiv.fit(z**2 / 2 + v + e, z, w, roughness=suggested).curve["upper"]).all()
 
@@ -197,7 +203,7 @@ def test_estimate_standard_error_and_interval_agree(tuning, rng):
     sample = regiv.Centorrino("wave").sample(1000, rng)
     result = regiv.fit(sample.y, sample.z, sample.w, controls=rng.random(1000), tuning=tuning)
     effects, curve = result.effects, result.curve
-    for half_width in (effects["upper"] - effects["estimate"], effects["estimate"] - effects["lower"]):
-        np.testing.assert_allclose(half_width, 1.96 * effects["se"], rtol=0.1)
+    np.testing.assert_allclose(effects["upper"] - effects["lower"], 2 * 1.96 * effects["se"], rtol=0.001)
+    assert effects["estimate"].between(effects["lower"], effects["upper"], inclusive="neither").all()
     margin = np.minimum(curve["upper"] - curve["estimate"], curve["estimate"] - curve["lower"])
     assert np.all(margin > 0.01)

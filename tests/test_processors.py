@@ -16,7 +16,7 @@ def turn_eigenvectors(monkeypatch):
 
     def turned(matrix):
         values, vectors = eigh(matrix)
-        return values, vectors * rng.choice([-1, 1], size=len(values))
+        return values, vectors * rng.choice([-1, 1], size=values.shape)[..., None, :]
 
     return lambda: monkeypatch.setattr(np.linalg, "eigh", turned)
 

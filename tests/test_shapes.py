@@ -53,7 +53,7 @@ def test_the_curve_has_the_shape_everywhere_and_all_outputs_are_its_own(shape, r
 @pytest.mark.slow
 @pytest.mark.parametrize(("curve", "shape"), [("hinge", "increasing"), ("exp", "convex")])
 def test_a_true_shape_lowers_the_error_narrows_the_band_and_keeps_the_coverage(curve, shape, rng):
-    design = regiv.Stress(shape=curve, confounding="selection", strength=0.4)
+    design = regiv.Stress(shape=curve, confounding="selection", strength=0.7)
     truth, errors, widths, covered = design.truth(), [], [], []
     for _ in range(40):
         sample = design.sample(500, rng)

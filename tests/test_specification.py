@@ -37,7 +37,7 @@ class Cubic:
         return curve
 
 
-@pytest.mark.parametrize("shape", [None, "increasing", "concave"])
+@pytest.mark.parametrize("shape", [None, "increasing", "decreasing"])
 @pytest.mark.parametrize("estimator", [None, "cutoff", "series", "linear_iv"])
 def test_a_study_gives_the_shape_contrast_and_tests_of_a_fit(estimator, shape):
     shared = {"estimator": estimator, "shape": shape, "contrast": [-0.55, 1], "level": 0.9}

@@ -50,9 +50,10 @@ def _check_controls_are_not_made_of_z(roles: Roles) -> None:
         for control, sources in roles.terms("controls").items():
             if regressor not in instruments and made_of <= sources and control != regressor:
                 raise InputError(
-                    f"controls: {control} is made of the endogenous {regressor}, so it is not exogenous. Make "
-                    f"it a regressor with an instrument of its own: model=linear z=[{regressor},{control}], "
-                    f"and in w= the same term with an instrument in place of {regressor}"
+                    f"controls: {control} is made of the endogenous {regressor}, so it is not exogenous. "
+                    "Make it a regressor with an instrument of its own: model=linear "
+                    f"z=[{regressor},{control}], and in w= the same term with an instrument in place of "
+                    f"{regressor}"
                 )
 
 

@@ -83,9 +83,8 @@ class Baselines:
         intervals = dict(textbook.intervals)
         if problem is self._two_stage and self.has_several_weak_instruments:
             (robust,) = LinearIV(robust=True).fit_batch(self._alone, [request])
-            intervals |= robust.intervals | {
-                name: Interval(*ends) for name, ends in self.anderson_rubin.items()
-            }
+            intervals |= robust.intervals
+            intervals |= {name: Interval(*ends) for name, ends in self.anderson_rubin.items()}
         elif fitted.identification.irrelevant:
             intervals |= infer(fitted, request, Methods(interval=Honest())).intervals
         intervals = {name: intervals[name]._replace(se=own.se) for name, own in textbook.intervals.items()}

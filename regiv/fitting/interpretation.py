@@ -37,7 +37,7 @@ def _is_weak(fit: Estimates) -> bool:
 def _without_identification(fit: Estimates) -> str:
     found, regressors = fit.identification, listed(fit.variables.names["z"])
     if fit.has_unbounded_band:
-        outcome = "The estimate means little, and the bands are unbounded."
+        outcome = "The curve means little, and the bands are unbounded."
     elif fit.assumption:
         outcome = "The bands and intervals allow for that."
     else:
@@ -83,8 +83,8 @@ def identified(fit: Estimates) -> str:
             "Any curve with the same mean in both groups fits its moments equally well."
         )
     if found.slopes and not found.identified_shapes:
-        verb = "only weakly identifies" if _is_weak(fit) else "pins down"
-        return f"The instrument {verb} the linear part of phi, {'and' if _is_weak(fit) else 'but'} no curvature stands clear of the noise."
+        verb, link = ("only weakly identifies", "and") if _is_weak(fit) else ("pins down", "but")
+        return f"The instrument {verb} the linear part of phi, {link} no curvature stands clear of the noise."
     return (
         f"The instrument pins down {_directions(fit)}{', besides its level' if found.slopes else ''}. "
         "Finer features are not identified by these data."
@@ -154,6 +154,8 @@ def against_linear_iv(fit: Estimates) -> str:
 
 def what_is_bounded(fit: Estimates) -> str:
     """For a fit whose curve is not."""
+    if fit.model.has_coefficients:
+        return ""
     bounded = {
         effect.kind
         for effect in fit.own_effects
@@ -176,12 +178,15 @@ def what_bounds_rest_on(fit: Estimates) -> str:
     """One sentence, for the summary and for a paper's table."""
     match fit.assumption:
         case Assumption.GIVEN:
-            bound = fit.specification.roughness
-            return f"The intervals cover any curve whose second derivative has a root mean square of at most {bound:.4g}."
-        case Assumption.INSTRUMENT:
             return (
-                "The intervals assume that the finer features of the curve are no larger than "
-                f"{'the data allow' if fit.problem.features.exogenous else 'the instrument allows'} its coarse ones to be."
+                "The intervals cover any curve whose second derivative has a root mean square of at most "
+                f"{fit.specification.roughness:.4g}."
+            )
+        case Assumption.INSTRUMENT:
+            allowed = "the data allow" if fit.problem.features.exogenous else "the instrument allows"
+            return (
+                f"The intervals assume that the finer features of the curve are no larger than {allowed} "
+                "its coarse ones to be."
             )
         case Assumption.REGRESSION if fit.under_bounds:
             return (
@@ -195,12 +200,13 @@ def _without_a_band(fit: Estimates, shown: float) -> str:
     sample = fit.variables.sample
     if not fit.model.has_coefficients:
         reason = "The instrument does not bound the curvature of phi, so there is no band."
-    elif sample.exogenous and sample.regressor_count <= min(MAX_COEFFICIENTS, sample.n / 2):
-        reason = "This estimator has no band by default; estimator=linear_iv gives least squares with its intervals."
+    elif sample.regressor_count <= min(MAX_COEFFICIENTS, sample.n / 2):
+        method = "least squares" if sample.exogenous else "two-stage least squares"
+        reason = f"This estimator has no band by default; estimator=linear_iv gives {method} with intervals."
     else:
         reason = "No bound on the roughness of phi is inferred for this model, so there is no band."
     remedy = "To assume one, give roughness=M, a bound on the root mean square of phi'' over the data's range"
-    return f"{reason} {remedy}; try roughness={shown:g}."
+    return f"{reason} {remedy}; try roughness={shown:g}." if shown else reason
 
 
 def bands(fit: Estimates) -> str:
@@ -209,8 +215,9 @@ def bands(fit: Estimates) -> str:
     if not (fit.assumption and fit.estimate.fitted and len(fit.problem.V)):
         return ""
     if fit.estimate.fitted.pilot is None:
-        unbounded = "The data do not identify even the line through phi, so the bands are unbounded at any roughness=."
-        return "" if fit.identification.irrelevant else unbounded
+        if fit.identification.irrelevant:
+            return ""
+        return "The data do not identify even the line through phi, so no roughness= gives a band."
     shown, rests = fit.under_bounds.shown if fit.under_bounds else 0.0, what_bounds_rest_on(fit)
     if fit.assumption in (Assumption.NOTHING, Assumption.REGRESSION):
         return f"{_without_a_band(fit, shown)} {rests}".strip()
@@ -225,7 +232,8 @@ def bands(fit: Estimates) -> str:
 def sensitivity(fit: Estimates) -> str:
     first = fit.sensitivity.drop_duplicates("name")
     return " ".join(
-        f"The interval of {'the ' if name.startswith('average') else ''}{name} excludes zero up to roughness={bound:.3g}."
+        f"The interval of {name.replace('average', 'the average', 1)} excludes zero up to "
+        f"roughness={bound:.3g}."
         for name, bound in zip(first["name"], first["includes_zero_from"], strict=True)
         if 0 < bound < math.inf
     )
@@ -288,8 +296,9 @@ def shape(fit: Estimates) -> str:
             "bands and the effects are those without the restriction."
         )
     how = "the nearest such curve" if fit.restricted.binds else f"{name} as it is"
+    bounds = "intervals" if fit.has_unbounded_band else "bands"
     return (
-        f"phi is taken to be {name}, which the data allow. The estimate is {how}, and the bands use "
+        f"phi is taken to be {name}, which the data allow. The estimate is {how}, and the {bounds} use "
         "the restriction."
     )
 
@@ -297,7 +306,5 @@ def shape(fit: Estimates) -> str:
 def fixed_effects(fit: Estimates) -> str:
     if "absorb" not in fit.variables.names or fit.model.has_coefficients:
         return ""
-    return (
-        "The fixed effects take up the level of phi, so the curve is set to have the mean of y, and its "
-        "band is for its shape."
-    )
+    band = "" if fit.has_unbounded_band else ", and its band is for its shape"
+    return f"The fixed effects take up the level of phi, so the curve is set to have the mean of y{band}."

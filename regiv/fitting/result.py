@@ -106,7 +106,7 @@ class Fit(Estimates):
         return fit_summary(self)
 
     def plot(self, alone: bool = False) -> "Figure":
-        """The estimate with its bands; unless `alone`, beside its derivative, sensitivity and singular values."""
+        """The estimate with its bands. Unless `alone`, its derivative, sensitivity and spectrum too."""
         from regiv.fitting.figure import fit_figure
 
         return fit_figure(self, alone)

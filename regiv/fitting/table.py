@@ -8,6 +8,7 @@ from regiv.fitting import interpretation
 from regiv.fitting.effects import Effect, Kind
 from regiv.fitting.estimates import Estimates
 from regiv.fitting.summary import errors_in_words
+from regiv.inference.critical_values import pointwise_critical_value
 from regiv.reporting.tables.entries import Entry, Row
 from regiv.reporting.tables.table import Table
 from regiv.reporting.text import Label
@@ -41,6 +42,21 @@ def _stub(fit: Estimates, effect: Effect) -> str:
     return effect.subject if effect.kind is Kind.OTHER else fit.variables.label(effect.subject)
 
 
+def _is_unusual(effect: Effect, level: float) -> bool:
+    """Whether a reader who takes the usual multiple of the standard error would get another interval."""
+    lower, upper, se = effect.interval
+    usual = pointwise_critical_value(level) * se
+    gap = max(abs(upper - effect.estimate - usual), abs(effect.estimate - lower - usual))
+    return math.isfinite(upper - lower) and gap > 0.1 * usual
+
+
+def _ends(effect: Effect | None, decimals: int) -> str:
+    if effect is None or not math.isfinite(effect.interval.upper - effect.interval.lower):
+        return ""
+    lower, upper = (Entry(end, digits=decimals) for end in effect.interval[:2])
+    return Label(f"$[{lower}, {upper}]$")
+
+
 def _effect_rows(fit: Estimates, methods: Mapping[str, Sequence[Effect]]) -> list[Row]:
     by_estimand = [{(effect.kind, effect.subject): effect for effect in own} for own in methods.values()]
     rows: list[Row] = []
@@ -48,6 +64,10 @@ def _effect_rows(fit: Estimates, methods: Mapping[str, Sequence[Effect]]) -> lis
         effects = [own[estimand] for own in by_estimand if estimand in own]
         entries = (_entry(own.get(estimand), _decimals(effects)) for own in by_estimand)
         rows.append([_stub(fit, effects[0]), *entries])
+        level = fit.specification.level
+        if effects[0].kind is not Kind.CONTROL and any(_is_unusual(effect, level) for effect in effects):
+            ends = (_ends(own.get(estimand), _decimals(effects)) for own in by_estimand)
+            rows.append([f"{100 * level:g}% interval", *ends])
     return rows
 
 
@@ -73,15 +93,9 @@ def fit_table(fit: Estimates) -> Table:
     names, label = fit.variables.names, fit.variables.label
     notes = [f"Standard errors in parentheses: {errors_in_words(fit)}."]
     if assumed := interpretation.what_bounds_rest_on(fit):
-        notes.append(
-            "The nonparametric ones also allow for bias, so that the usual multiple of one gives about its "
-            f"interval. {assumed.replace('The intervals', 'Those intervals')}"
-        )
-    for lower, upper in fit.baselines.anderson_rubin.values():
-        ends = f"[{lower:.4g}, {upper:.4g}]" if math.isfinite(upper - lower) else "unbounded"
-        notes.append(
-            f"Anderson and Rubin's {100 * fit.specification.level:g}% interval for the 2SLS slope is {ends}."
-        )
+        notes.append(f"The nonparametric ones also allow for bias. {assumed.replace('The', 'Their', 1)}")
+    if fit.baselines.anderson_rubin:
+        notes.append("The interval of the 2SLS slope is Anderson and Rubin's.")
     for role, words in [("w", "Instruments"), ("absorb", "Fixed effects")]:
         notes += (
             [f"{words}: {interpretation.listed(list(map(label, names[role])))}."] if role in names else []

@@ -85,7 +85,8 @@ def _table(frame: pd.DataFrame, with_ratios: bool, replications: str) -> Table:
     header += [("least coverage", "band"), ("least coverage", "slope"), ("", "unbounded")]
     notes.append(
         "The least coverage is that of the uniform band and of the average derivative's interval, over the "
-        f"cells. An unbounded band always covers, so the last column gives their share. {replications} replications a cell."
+        f"cells. An unbounded band always covers, so the last column gives their share. "
+        f"{replications} replications a cell."
     )
     caption = "Errors and coverage over many designs." if with_ratios else "Coverage over many designs."
     return Table(caption, header, rows, 2, " ".join(notes))

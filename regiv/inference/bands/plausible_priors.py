@@ -7,12 +7,13 @@ Each prior is
 
 for a share of 0 or 1 and any size. A prior is plausible unless the likelihood of c under it falls far below
 the best. So the regression narrows a band only as far as the instrument confirms it, and the size is an upper
-confidence limit, not an estimate. docs/inference.md gives the study behind the constants.
+confidence limit, not an estimate. docs/constants.md gives the study behind the constants.
 """
 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from regiv.core.features import LinearMap
 from regiv.core.grids import Array
@@ -35,6 +36,8 @@ BIAS_MULTIPLE = 1.5
 SHARE_FOR_SLOPES = 0.5
 # For data without noise, over the variance of y.
 _LEAST_NOISE = 1e-14
+
+_Positions = NDArray[np.intp]
 
 
 class _Posteriors(NamedTuple):
@@ -68,13 +71,13 @@ class PlausiblePriors:
         self._decay = np.maximum(ranks / ROUGH_FROM, 1) ** min(POWER_A_DIRECTION * self._clear, MOST_POWER)
         self._shares, self._sizes = (own.ravel() for own in np.meshgrid([0.0, 1.0], SIZES * prior.y_variance))
 
-        self._inflations = np.ones(len(self._sizes))
+        self._inflations: Array = np.ones(len(self._sizes))
         self._condition()
         if not fitted.features.exogenous:
             self._inflations = self._inflated(to_coordinates)
             self._condition()
 
-    def _times_covariance(self, rows: Array, priors: slice | Array) -> Array:
+    def _times_covariance(self, rows: Array, priors: slice | _Positions) -> Array:
         """rows @ the prior covariance of theta, for each prior."""
         shares, sizes = self._shares[priors, None, None], self._sizes[priors, None, None]
         product: Array = shares * (rows @ self._prior.covariance) + sizes * (rows * self._decay)
@@ -113,13 +116,13 @@ class PlausiblePriors:
         inflations: Array = 1 + missed / max(fitted.residual_variance, _LEAST_NOISE * prior.y_variance)
         return inflations
 
-    def _plausible(self, level: float, is_slope: bool) -> Array:
+    def _plausible(self, level: float, is_slope: bool) -> _Positions:
         """Their positions. The drop grows with the level, as that of a likelihood-ratio test does."""
         drop = (DROP + FURTHER_DROP / self._clear) * (SHARE_FOR_SLOPES if is_slope else 1)
         drop *= (pointwise_critical_value(level) / pointwise_critical_value(0.95)) ** 2
         return np.flatnonzero(self._log_likelihoods >= self._log_likelihoods.max() - drop)
 
-    def _posteriors(self, linear_map: LinearMap, priors: Array) -> _Posteriors:
+    def _posteriors(self, linear_map: LinearMap, priors: _Positions) -> _Posteriors:
         """An error is the noise in the moments that it uses, plus the prior's spread in what it misses."""
         rows = linear_map.penalised @ self._prior.basis
         responses = rows @ self._responses[priors]
