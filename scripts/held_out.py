@@ -1,6 +1,8 @@
-"""Designs that played no part in shaping the guided estimator or the honest band.
+"""Designs that played no part in shaping the guided estimator.
 
-`regiv run experiment=held_out`, from this repository, runs a random draw of their combinations.
+From this repository, `regiv run experiment=held_out` runs a random draw of their combinations. The default
+band was calibrated on the first eight shapes under hidden confounding, which `experiment=hidden` runs, so
+`experiment=held_out_hidden` has the last eight.
 """
 
 from dataclasses import dataclass
@@ -21,6 +23,14 @@ SHAPES = {
     "hyperbola": lambda x: np.sqrt(1 + 4 * x**2),
     "plateau": lambda x: np.clip(1.5 * x, -1, 1.5),
     "hump": lambda x: 3 * x / (1 + x**2),
+    "gompertz": lambda x: 3 * np.exp(-np.exp(-2 * x)),
+    "double_well": lambda x: 2 * np.tanh((x**2 - 1) ** 2 / 2),
+    "staircase": lambda x: expit(5 * (x + 0.7)) + 1.5 * expit(5 * (x - 0.6)),
+    "tent": lambda x: 2 * np.maximum(1 - np.abs(x - 0.2) / 1.3, 0),
+    "damped": lambda x: 2 * np.sin(2.5 * x + 0.5) * np.exp(-(x**2) / 4),
+    "dip": lambda x: 0.8 * x - 1.5 / (1 + 3 * (x + 0.4) ** 2),
+    "saturating": lambda x: np.arcsinh(3 * x + 1),
+    "chirp": lambda x: np.sin((x + 2) ** 2 / 2.5),
 }
 # For each: W, and Z from W and a shock V of unit variance.
 INSTRUMENTS = {

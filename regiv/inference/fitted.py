@@ -138,12 +138,17 @@ class CurvaturePrior(NamedTuple):
     """basis: the coefficients of some functions, the smoothest first, that are a priori equally likely.
 
     mean, covariance: what a regression says of their weights. y_variance: the unit of a prior's variance.
+    unexplained: the part of the variance of U that is no confounding, as far as that regression can tell.
+    estimate, degrees: the fit's own weights, and their effective degrees of freedom.
     """
 
     basis: Array
     mean: Array
     covariance: Array
     y_variance: float
+    unexplained: float
+    estimate: Array
+    degrees: float
 
 
 class Pilot(NamedTuple):

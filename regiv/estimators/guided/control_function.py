@@ -29,12 +29,14 @@ class ControlFunctionEstimate(NamedTuple):
     """The posterior `mean` and `covariance` of theta.
 
     fitted_count: the regression's effective number of coefficients. noise: its residual variance.
+    unexplained: the mean square of the sample's rows that it leaves, net of any fixed effects.
     """
 
     mean: Array
     covariance: Array
     fitted_count: float
     noise: float
+    unexplained: float
 
 
 def _functions_of(v: Array) -> Array:
@@ -105,6 +107,7 @@ class _Regression(NamedTuple):
     score: Array
     noise: float
     fitted_count: float
+    unexplained: float
 
 
 def _is_set_by_cluster(columns: Columns, errors: ClusteredRows) -> bool:
@@ -145,7 +148,10 @@ def _regression(columns: Columns, functions: _ControlFunctions, prior: Prior) ->
 
     kept = list(rows()) if len(sample.parts(2 * columns.width)) == 1 else None
     errors, absorbed = errors_of(sample), sample.fixed_effects.count() if sample.fixed_effects else 0
+    within_clusters = 0.0
     if isinstance(errors, ClusteredRows) and _is_set_by_cluster(columns, errors):
+        means, sizes = errors.means(data[:, :1] for _, data in kept or rows())
+        within_clusters = columns.covariance[0, 0] - sizes @ means[:, 0] ** 2 / n
         kept = [_of_the_clusters(columns, errors, kept or rows())]
         n = len(kept[0][0])
         errors, absorbed = IndependentRows(n), 0
@@ -181,7 +187,8 @@ def _regression(columns: Columns, functions: _ControlFunctions, prior: Prior) ->
     net = (data @ combinations - out @ (explained @ combinations) for out, data in kept or rows())
     sandwich = errors.variances(block[:, :1] * block[:, 1:] for block in net).mean() / degrees
     weight = n / max(sandwich, noise)
-    return _Regression(weight * gram[1:, 1:], weight * gram[1:, 0], noise, fitted_count)
+    unexplained = noise * within_degrees / degrees + within_clusters
+    return _Regression(weight * gram[1:, 1:], weight * gram[1:, 0], noise, fitted_count, unexplained)
 
 
 def _posteriors(regression: _Regression, variances: Array, scales: Array) -> tuple[Array, Array, Array]:
@@ -218,4 +225,6 @@ def control_function_estimate(columns: Columns, prior: Prior) -> ControlFunction
     mean = weights @ means
     between = ((means - mean).T * weights) @ (means - mean)
     covariance = np.tensordot(weights, covariances, 1) + between
-    return ControlFunctionEstimate(mean, covariance, regression.fitted_count, regression.noise)
+    return ControlFunctionEstimate(
+        mean, covariance, regression.fitted_count, regression.noise, regression.unexplained
+    )

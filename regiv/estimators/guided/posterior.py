@@ -167,6 +167,12 @@ class GuidedFit(Fitted):
             weights=weights,
             method="inverted_cdf",
         )
-        mean, covariance, *_ = self._control_function
-        prior = CurvaturePrior(self._basis, mean, covariance, self._y_variance)
+        mean, covariance, *_, unexplained = self._control_function
+        theta = mixture.average(mixture.means)
+        # The posterior variance of the finest function is about the prior's, which all of them share.
+        variances = mixture.covariances.diagonal(axis1=1, axis2=2) + constants.TINY
+        degrees = mixture.average((1 - variances / variances.max(axis=1, keepdims=True)).sum(axis=1))
+        prior = CurvaturePrior(
+            self._basis, mean, covariance, self._y_variance, unexplained, theta, float(degrees)
+        )
         return Pilot(self, max(float(roughness(mean, covariance)), float(of_the_fit)), prior)

@@ -7,7 +7,13 @@ Each prior is
 
 for a share of 0 or 1 and any size. A prior is plausible unless the likelihood of c under it falls far below
 the best. So the regression narrows a band only as far as the instrument confirms it, and the size is an upper
-confidence limit, not an estimate. docs/constants.md gives the study behind the constants.
+confidence limit, not an estimate.
+
+A Gaussian prior spreads its roughness evenly, so a kink has an allowance of its own. And fine features can be
+large where the coarse ones happen to be small. For the regression to miss them, U must cancel them, so the
+allowance for bias is never less than a share of the confounding that the data show.
+
+docs/inference.md has the method, and docs/constants.md the study behind the constants.
 """
 
 from typing import NamedTuple
@@ -23,17 +29,25 @@ from regiv.inference.fitted import CurvaturePrior, Fitted
 from regiv.inference.weak_instruments import SamplingError, joint_covariance
 
 SIZES = np.append(0, 10 ** np.arange(-4, 6.1, 0.25))
-# D is 1 for the smoothest functions, and from this rank on it grows with a power of the rank. The more
-# directions are clear, the more a kink would show beyond a band, so the power rises with their number.
-ROUGH_FROM, POWER_A_DIRECTION, MOST_POWER = 5.0, 0.55, 4.0
+# With a share of 1, D is the identity. Otherwise nothing but the instrument speaks for smoothness, so from
+# this rank on D grows with this power of the rank, which leaves the variances falling about as 1 / rank.
+ROUGH_FROM, ROUGH_POWER = 2.5, 4.0
 # At the level of 95%, a plausible prior's log likelihood is within DROP + FURTHER_DROP / m of the best, for m
 # clear directions. Few directions can all be small by chance, as the even ones are for an odd phi.
-DROP, FURTHER_DROP = 1.25, 1.5
-# The prior's part of an error is a bias, and may gather at one point, as at a kink. So even for one value it
-# takes this multiple of the pointwise critical value, which is about the uniform one.
-BIAS_MULTIPLE = 1.5
+DROP, FURTHER_DROP = 0.5, 2.0
+# The prior's part of an error is a bias, which is not averaged over samples. So even for one value its
+# standard deviation is multiplied by this.
+BIAS_MULTIPLE = 1.2
 # A slope averages over the curvature. It takes no such multiple, and only this share of the drop.
-SHARE_FOR_SLOPES = 0.5
+SHARE_FOR_SLOPES = 1 / 3
+# The root mean square of the curvature that U may hide, over that of the confounding that the data show. It
+# is spread evenly over this many of the smoothest functions for each regressor.
+HIDDEN_SHARE, HIDDEN_FUNCTIONS = 0.5, 12
+# No function counts as varying less than this in the data, relative to the smoothest.
+_LEAST_VARIATION = 1e-6
+# At a kink the coefficients fall as 1 / rank^2, so what a fit smooths away there is about as large as what it
+# has from the upper half of the ranks that it resolves. That part, times this, adds to the bias.
+KINK_MULTIPLE = 1.5
 # For data without noise, over the variance of y.
 _LEAST_NOISE = 1e-14
 
@@ -43,12 +57,12 @@ _Positions = NDArray[np.intp]
 class _Posteriors(NamedTuple):
     """Of some values. The first axis is for the priors, and the second for the values.
 
-    of_the_prior, of_noise: the two parts of the variance.
+    of_bias, of_noise: the two parts of the variance.
     loadings: on the errors of the unpenalised coefficients and of c.
     """
 
     means: Array
-    of_the_prior: Array
+    of_bias: Array
     of_noise: Array
     loadings: Array
 
@@ -67,29 +81,39 @@ class PlausiblePriors:
         spurious = 0 if fitted.features.exogenous else problem.noise.mean[clear]
         to_coordinates = problem.V.T @ prior.basis
         self._operator = np.sqrt(problem.s[clear] ** 2 - spurious)[:, None] * to_coordinates[clear]
-        ranks = np.arange(1, len(prior.mean) + 1) ** (1 / fitted.features.sample.regressor_count)
-        self._decay = np.maximum(ranks / ROUGH_FROM, 1) ** min(POWER_A_DIRECTION * self._clear, MOST_POWER)
         self._shares, self._sizes = (own.ravel() for own in np.meshgrid([0.0, 1.0], SIZES * prior.y_variance))
+        dimension = fitted.features.sample.regressor_count
+        ranks = np.arange(1, len(prior.mean) + 1) ** (1 / dimension)
+        self._decays = np.maximum(ranks / ROUGH_FROM, 1) ** (ROUGH_POWER * (1 - self._shares[:, None]))
+        resolved = prior.degrees ** (1 / dimension)
+        self._finest = prior.estimate / (1 + (resolved / 2 / ranks) ** 4)
+        self._variances_of_c = (
+            self._noise.diagonal()[self._free :] + _LEAST_NOISE * prior.y_variance / problem.n
+        )
 
         self._inflations: Array = np.ones(len(self._sizes))
+        self._hidden: Array = np.zeros_like(prior.covariance)
         self._condition()
         if not fitted.features.exogenous:
-            self._inflations = self._inflated(to_coordinates)
+            gram = to_coordinates.T @ problem.moments.regressors @ to_coordinates
+            self._inflations = self._inflated(to_coordinates, gram)
+            self._hidden = self._hidden_covariance(gram.diagonal())
             self._condition()
 
     def _times_covariance(self, rows: Array, priors: slice | _Positions) -> Array:
         """rows @ the prior covariance of theta, for each prior."""
         shares, sizes = self._shares[priors, None, None], self._sizes[priors, None, None]
-        product: Array = shares * (rows @ self._prior.covariance) + sizes * (rows * self._decay)
+        product: Array = shares * (rows @ self._prior.covariance) + sizes * (
+            rows * self._decays[priors, None]
+        )
         return product
 
     def _condition(self) -> None:
         """On c. Its noise is taken as uncorrelated, since few clusters could not show more."""
         problem, operator = self._fitted.problem, self._operator
-        noise = self._noise.diagonal()[self._free :] + _LEAST_NOISE * self._prior.y_variance / problem.n
         self._with_c = self._times_covariance(operator, slice(None))
         # In units of the noise, whose size differs by many orders between the directions.
-        scale = np.sqrt(self._inflations[:, None] * noise)
+        scale = np.sqrt(self._inflations[:, None] * self._variances_of_c)
         signal, axes = np.linalg.eigh(self._with_c @ operator.T / scale[:, :, None] / scale[:, None])
         variances, whitening = 1 + np.maximum(signal, 0), axes / scale[:, :, None]
         innovations = problem.c[: self._clear] - self._shares[:, None] * (operator @ self._prior.mean)
@@ -100,21 +124,34 @@ class PlausiblePriors:
             self._responses, innovations[:, None]
         )
 
-    def _inflated(self, to_coordinates: Array) -> Array:
+    def _inflated(self, to_coordinates: Array, gram: Array) -> Array:
         """U holds whatever of phi the fit misses, and that mean square adds to the residuals'."""
         fitted, prior = self._fitted, self._prior
         regressors = fitted.problem.moments.regressors
-        gram, distances = (
-            to_coordinates.T @ regressors @ to_coordinates,
-            self._means @ to_coordinates.T - fitted.coordinates,
-        )
+        distances = self._means @ to_coordinates.T - fitted.coordinates
         before = self._shares * np.sum(gram * prior.covariance) + self._sizes * (
-            gram.diagonal() @ self._decay
+            self._decays @ gram.diagonal()
         )
         learnt = np.einsum("hij,hji->h", self._with_c @ gram, self._responses)
         missed = np.vecdot(distances @ regressors, distances) + np.maximum(before - learnt, 0)
         inflations: Array = 1 + missed / max(fitted.residual_variance, _LEAST_NOISE * prior.y_variance)
         return inflations
+
+    def _hidden_covariance(self, mean_squares: Array) -> Array:
+        """That of the theta which confounding of the size seen could hide, given c."""
+        confounding = max(self._fitted.residual_variance - self._prior.unexplained, 0)
+        count = min(round(HIDDEN_FUNCTIONS * self._fitted.features.sample.regressor_count), len(mean_squares))
+        variances = (
+            HIDDEN_SHARE**2
+            * confounding
+            / count
+            / np.maximum(mean_squares, _LEAST_VARIATION * mean_squares[0])
+        )
+        variances[count:] = 0
+        with_c = variances[:, None] * self._operator.T
+        of_c = self._operator @ with_c + np.diag(self._variances_of_c)
+        covariance: Array = np.diag(variances) - with_c @ np.linalg.solve(of_c, with_c.T)
+        return covariance
 
     def _plausible(self, level: float, is_slope: bool) -> _Positions:
         """Their positions. The drop grows with the level, as that of a likelihood-ratio test does."""
@@ -129,9 +166,12 @@ class PlausiblePriors:
         missed = rows - responses @ self._operator
         loadings = np.empty((len(priors), len(rows), len(self._noise)))
         loadings[..., : self._free], loadings[..., self._free :] = linear_map.free, responses
+        multiple = 1 if linear_map.is_slope else BIAS_MULTIPLE
+        of_the_prior = multiple**2 * np.vecdot(self._times_covariance(missed, priors), missed)
+        of_a_kink = (KINK_MULTIPLE * rows @ self._finest) ** 2
         return _Posteriors(
             linear_map.offset + self._means[priors] @ rows.T,
-            np.maximum(np.vecdot(self._times_covariance(missed, priors), missed), 0),
+            np.maximum(of_the_prior + of_a_kink, np.vecdot(rows @ self._hidden, rows)),
             self._inflations[priors, None] * np.maximum(np.vecdot(loadings @ self._noise, loadings), 0),
             loadings,
         )
@@ -146,7 +186,6 @@ class PlausiblePriors:
         """Those for each value by itself; for a band, first those for all at once. None if unbounded."""
         priors, pointwise = self._plausible(level, linear_map.is_slope), pointwise_critical_value(level)
         found = self._posteriors(linear_map, priors)
-        of_the_bias = found.of_the_prior * (pointwise * (1 if linear_map.is_slope else BIAS_MULTIPLE)) ** 2
         noisiest = int(found.of_noise.sum(axis=1).argmax())
         noise = self._sampling_error(linear_map, found.loadings[noisiest])
         # A map that is itself a sample mean adds an error of its own.
@@ -158,7 +197,7 @@ class PlausiblePriors:
             if is_band and noise.leaves_a_slope_open(critical):
                 return None
             below, above = (
-                np.sqrt(of_the_bias + _stretched(of_noise, own, noise.sd))
+                np.sqrt(pointwise**2 * found.of_bias + _stretched(of_noise, own, noise.sd))
                 for own in noise.half_widths(critical)
             )
             lower, upper = (found.means - below).min(axis=0), (found.means + above).max(axis=0)
