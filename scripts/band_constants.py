@@ -3,13 +3,14 @@
 usage: python scripts/band_constants.py [--replications COUNT]
 
 The designs are those on which the constants were chosen: the stress cells whose instrument is continuous,
-and the paper's. Each constant in turn is removed or halved, and then doubled, on the same fits.
-docs/constants.md has the figures.
+those of experiment=hidden, the paper's, and kinks with little or no confounding. Each constant in turn is
+lowered and raised, on the same fits. Run it from the repository's root; docs/constants.md has the figures.
 """
 
 import argparse
 import contextlib
 import math
+from dataclasses import dataclass
 from unittest import mock
 
 import joblib
@@ -20,29 +21,47 @@ from regiv.inference.bands import plausible_priors
 from regiv.inference.bands.honest import Assumption, assumption_of
 from regiv.inference.estimands import average_derivative, on_the_grid
 
-VARIANTS = [
-    (None, None),
-    ("DROP", 0.0),
-    ("DROP", 2.5),
-    ("FURTHER_DROP", 0.0),
-    ("FURTHER_DROP", 3.0),
-    ("ROUGH_FROM", 2.5),
-    ("ROUGH_FROM", 10.0),
-    ("POWER_A_DIRECTION", 0.0),
-    ("POWER_A_DIRECTION", 1.1),
-    ("MOST_POWER", 2.0),
-    ("MOST_POWER", 8.0),
-    ("BIAS_MULTIPLE", 1.0),
-    ("BIAS_MULTIPLE", 3.0),
-    ("SHARE_FOR_SLOPES", 0.0),
-    ("SHARE_FOR_SLOPES", 1.0),
+VARIANTS = [(None, None)] + [
+    (name, value)
+    for name, values in {
+        "DROP": (0.0, 1.0),
+        "FURTHER_DROP": (0.0, 4.0),
+        "ROUGH_FROM": (1.25, 5.0),
+        "ROUGH_POWER": (0.0, 8.0),
+        "BIAS_MULTIPLE": (1.0, 2.4),
+        "SHARE_FOR_SLOPES": (0.0, 1.0),
+        "HIDDEN_SHARE": (0.0, 1.0),
+        "HIDDEN_FUNCTIONS": (6, 24),
+        "KINK_MULTIPLE": (0.0, 3.0),
+    }.items()
+    for value in values
 ]
 
 
+@dataclass(frozen=True)
+class Kink:
+    """phi = |z|, with an error that is independent of z. At a strength of 1 there is no instrument."""
+
+    strength: float
+    noise: float
+
+    def sample(self, n, rng):
+        w, v, e = rng.standard_normal((3, n))
+        z = self.strength * w + math.sqrt(1 - self.strength**2) * v
+        return regiv.Sample(np.abs(z) + self.noise * e, z, w if self.strength < 1 else None)
+
+    def truth(self):
+        grid = np.linspace(-1.6, 1.6, 41)
+        return regiv.Truth(grid, np.abs(grid))
+
+
 def designs():
-    cells = regiv.experiment("stress", estimator="guided").cells
-    stress = [(cell.dgp, cell.n) for cell in cells if cell.dgp.instrument not in ("binary", "three")]
-    return stress + [(regiv.Sine(j), n) for j in (2, math.inf) for n in (500, 5000)]
+    cells = [*regiv.experiment("stress", estimator="guided").cells, *regiv.experiment("hidden").cells]
+    return [
+        *((cell.dgp, cell.n) for cell in cells if cell.dgp.instrument not in ("binary", "three")),
+        *((regiv.Sine(j), n) for j in (2, math.inf) for n in (500, 5000)),
+        *((Kink(strength, noise), 3000) for strength in (0.7, 0.9, 1) for noise in (0.1, 0.6)),
+    ]
 
 
 def scored(limits, estimate, truth):

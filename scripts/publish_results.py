@@ -20,6 +20,7 @@ EXPERIMENTS = [
     "stress",
     "stress roughness=design estimator=guided out=results/stress_bounded",
     "held_out",
+    "hidden",
     "held_out_hidden",
     "benchmarks",
     "misleading",

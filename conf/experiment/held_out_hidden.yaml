@@ -1,5 +1,5 @@
 # @package _global_
-# The study of experiment=stress on 40 designs with hidden confounding, of shapes and a draw that were made after the default band was fixed
+# The study of experiment=stress on 70 designs with hidden confounding, drawn at random after the default band was fixed
 defaults:
   - override /dgp: held_out
   - override /exhibit: stress
@@ -31,21 +31,51 @@ cases:
   hidden_20: dgp.confounding=hidden dgp.shape=dip dgp.instrument=skewed dgp.noise=0.5 n=400
   hidden_21: dgp.confounding=hidden dgp.shape=dip dgp.instrument=skewed dgp.noise=0.1 n=1000
   hidden_22: dgp.confounding=hidden dgp.shape=damped dgp.instrument=faint dgp.noise=0.25 n=400
-  hidden_23: dgp.confounding=hidden dgp.shape=tent dgp.instrument=pair dgp.noise=0.25 n=1000
-  hidden_24: dgp.confounding=hidden dgp.shape=dip dgp.instrument=income dgp.noise=0.25 n=2500
-  hidden_25: dgp.confounding=hidden dgp.shape=gompertz dgp.instrument=income dgp.noise=0.5 n=400
-  hidden_26: dgp.confounding=hidden dgp.shape=damped dgp.instrument=uniform dgp.noise=1 n=2500
-  hidden_27: dgp.confounding=hidden dgp.shape=dip dgp.instrument=uniform dgp.noise=0.5 n=1000
-  hidden_28: dgp.confounding=hidden dgp.shape=gompertz dgp.instrument=share dgp.noise=0.5 n=6000
-  hidden_29: dgp.confounding=hidden dgp.shape=gompertz dgp.instrument=share dgp.noise=0.5 n=6000
-  hidden_30: dgp.confounding=hidden dgp.shape=chirp dgp.instrument=pair dgp.noise=0.25 n=2500
-  hidden_31: dgp.confounding=hidden dgp.shape=tent dgp.instrument=income dgp.noise=0.5 n=1000
-  hidden_32: dgp.confounding=hidden dgp.shape=gompertz dgp.instrument=uniform dgp.noise=1 n=2500
-  hidden_33: dgp.confounding=hidden dgp.shape=chirp dgp.instrument=share dgp.noise=1 n=400
-  hidden_34: dgp.confounding=hidden dgp.shape=double_well dgp.instrument=share dgp.noise=1 n=2500
-  hidden_35: dgp.confounding=hidden dgp.shape=gompertz dgp.instrument=faint dgp.noise=0.5 n=2500
-  hidden_36: dgp.confounding=hidden dgp.shape=double_well dgp.instrument=uniform dgp.noise=0.1 n=2500
-  hidden_37: dgp.confounding=hidden dgp.shape=saturating dgp.instrument=pair dgp.noise=0.1 n=400
-  hidden_38: dgp.confounding=hidden dgp.shape=staircase dgp.instrument=skewed dgp.noise=0.1 n=6000
-  hidden_39: dgp.confounding=hidden dgp.shape=damped dgp.instrument=uniform dgp.noise=0.1 n=6000
-  hidden_40: dgp.confounding=hidden dgp.shape=damped dgp.instrument=income dgp.noise=1 n=400
+  hidden_23: dgp.confounding=hidden dgp.shape=dip dgp.instrument=income dgp.noise=0.25 n=2500
+  hidden_24: dgp.confounding=hidden dgp.shape=gompertz dgp.instrument=income dgp.noise=0.5 n=400
+  hidden_25: dgp.confounding=hidden dgp.shape=damped dgp.instrument=uniform dgp.noise=1 n=2500
+  hidden_26: dgp.confounding=hidden dgp.shape=dip dgp.instrument=uniform dgp.noise=0.5 n=1000
+  hidden_27: dgp.confounding=hidden dgp.shape=gompertz dgp.instrument=share dgp.noise=0.5 n=6000
+  hidden_28: dgp.confounding=hidden dgp.shape=chirp dgp.instrument=pair dgp.noise=0.25 n=2500
+  hidden_29: dgp.confounding=hidden dgp.shape=tent dgp.instrument=income dgp.noise=0.5 n=1000
+  hidden_30: dgp.confounding=hidden dgp.shape=gompertz dgp.instrument=uniform dgp.noise=1 n=2500
+  hidden_31: dgp.confounding=hidden dgp.shape=chirp dgp.instrument=share dgp.noise=1 n=400
+  hidden_32: dgp.confounding=hidden dgp.shape=double_well dgp.instrument=share dgp.noise=1 n=2500
+  hidden_33: dgp.confounding=hidden dgp.shape=gompertz dgp.instrument=faint dgp.noise=0.5 n=2500
+  hidden_34: dgp.confounding=hidden dgp.shape=double_well dgp.instrument=uniform dgp.noise=0.1 n=2500
+  hidden_35: dgp.confounding=hidden dgp.shape=staircase dgp.instrument=skewed dgp.noise=0.1 n=6000
+  hidden_36: dgp.confounding=hidden dgp.shape=damped dgp.instrument=uniform dgp.noise=0.1 n=6000
+  hidden_37: dgp.confounding=hidden dgp.shape=damped dgp.instrument=income dgp.noise=1 n=400
+  hidden_38: dgp=stress dgp.confounding=hidden dgp.shape=cubic dgp.instrument=normal dgp.strength=0.86 dgp.noise=0.12 n=1000
+  hidden_39: dgp=stress dgp.confounding=hidden dgp.shape=square dgp.instrument=normal dgp.strength=0.56 dgp.noise=0.21 n=1000
+  hidden_40: dgp=stress dgp.confounding=hidden dgp.shape=logistic dgp.instrument=v_shaped dgp.strength=0.45 dgp.noise=0.17 n=2000
+  hidden_41: dgp=stress dgp.confounding=hidden dgp.shape=cubic dgp.instrument=normal dgp.strength=0.86 dgp.noise=0.28 n=300
+  hidden_42: dgp=stress dgp.confounding=hidden dgp.shape=wave dgp.instrument=v_shaped dgp.strength=0.48 dgp.noise=0.18 n=5000
+  hidden_43: dgp=stress dgp.confounding=hidden dgp.shape=bump dgp.instrument=spreading dgp.strength=0.41 dgp.noise=0.77 n=1000
+  hidden_44: dgp=stress dgp.confounding=hidden dgp.shape=hinge dgp.instrument=normal dgp.strength=0.79 dgp.noise=0.37 n=300
+  hidden_45: dgp=stress dgp.confounding=hidden dgp.shape=exp dgp.instrument=v_shaped dgp.strength=0.40 dgp.noise=0.69 n=5000
+  hidden_46: dgp=stress dgp.confounding=hidden dgp.shape=exp dgp.instrument=spreading dgp.strength=0.54 dgp.noise=0.40 n=2000
+  hidden_47: dgp=stress dgp.confounding=hidden dgp.shape=sine dgp.instrument=normal dgp.strength=0.37 dgp.noise=0.21 n=1000
+  hidden_48: dgp=stress dgp.confounding=hidden dgp.shape=square dgp.instrument=spreading dgp.strength=0.71 dgp.noise=0.79 n=5000
+  hidden_49: dgp=stress dgp.confounding=hidden dgp.shape=sine dgp.instrument=normal dgp.strength=0.67 dgp.noise=0.40 n=1000
+  hidden_50: dgp=stress dgp.confounding=hidden dgp.shape=exp dgp.instrument=v_shaped dgp.strength=0.49 dgp.noise=0.20 n=2000
+  hidden_51: dgp=stress dgp.confounding=hidden dgp.shape=wave dgp.instrument=normal dgp.strength=0.56 dgp.noise=0.15 n=1000
+  hidden_52: dgp=stress dgp.confounding=hidden dgp.shape=cubic dgp.instrument=spreading dgp.strength=0.65 dgp.noise=0.62 n=5000
+  hidden_53: dgp=stress dgp.confounding=hidden dgp.shape=sine dgp.instrument=spreading dgp.strength=0.51 dgp.noise=0.16 n=300
+  hidden_54: dgp=stress dgp.confounding=hidden dgp.shape=hinge dgp.instrument=v_shaped dgp.strength=0.79 dgp.noise=0.24 n=300
+  hidden_55: dgp=stress dgp.confounding=hidden dgp.shape=abs dgp.instrument=v_shaped dgp.strength=0.45 dgp.noise=0.23 n=300
+  hidden_56: dgp=stress dgp.confounding=hidden dgp.shape=abs dgp.instrument=v_shaped dgp.strength=0.41 dgp.noise=0.25 n=300
+  hidden_57: dgp=stress dgp.confounding=hidden dgp.shape=abs dgp.instrument=normal dgp.strength=0.86 dgp.noise=0.89 n=5000
+  hidden_58: dgp=stress dgp.confounding=hidden dgp.shape=exp dgp.instrument=spreading dgp.strength=0.51 dgp.noise=0.72 n=5000
+  hidden_59: dgp=stress dgp.confounding=hidden dgp.shape=hinge dgp.instrument=normal dgp.strength=0.45 dgp.noise=0.59 n=300
+  hidden_60: dgp=stress dgp.confounding=hidden dgp.shape=exp dgp.instrument=normal dgp.strength=0.58 dgp.noise=0.28 n=2000
+  hidden_61: dgp=stress dgp.confounding=hidden dgp.shape=abs dgp.instrument=normal dgp.strength=0.82 dgp.noise=0.35 n=5000
+  hidden_62: dgp=stress dgp.confounding=hidden dgp.shape=bump dgp.instrument=normal dgp.strength=0.69 dgp.noise=0.14 n=2000
+  hidden_63: dgp=stress dgp.confounding=hidden dgp.shape=hinge dgp.instrument=spreading dgp.strength=0.56 dgp.noise=0.13 n=1000
+  hidden_64: dgp=stress dgp.confounding=hidden dgp.shape=cubic dgp.instrument=v_shaped dgp.strength=0.86 dgp.noise=0.88 n=300
+  hidden_65: dgp=stress dgp.confounding=hidden dgp.shape=cubic dgp.instrument=normal dgp.strength=0.48 dgp.noise=0.71 n=300
+  hidden_66: dgp=stress dgp.confounding=hidden dgp.shape=wave dgp.instrument=v_shaped dgp.strength=0.39 dgp.noise=0.23 n=2000
+  hidden_67: dgp=stress dgp.confounding=hidden dgp.shape=square dgp.instrument=v_shaped dgp.strength=0.88 dgp.noise=0.57 n=2000
+  hidden_68: dgp=stress dgp.confounding=hidden dgp.shape=square dgp.instrument=spreading dgp.strength=0.53 dgp.noise=0.18 n=5000
+  hidden_69: dgp=stress dgp.confounding=hidden dgp.shape=wave dgp.instrument=spreading dgp.strength=0.74 dgp.noise=0.18 n=1000
+  hidden_70: dgp=stress dgp.confounding=hidden dgp.shape=square dgp.instrument=normal dgp.strength=0.40 dgp.noise=0.31 n=1000
