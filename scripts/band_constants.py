@@ -3,8 +3,8 @@
 usage: python scripts/band_constants.py [--replications COUNT]
 
 The designs are those on which the constants were chosen: the stress cells whose instrument is continuous,
-those of experiment=hidden, the paper's, and kinks with little or no confounding. Each constant in turn is
-lowered and raised, on the same fits. Run it from the repository's root; docs/constants.md has the figures.
+those of experiment=hidden, the paper's, and kinks without confounding. Each constant in turn is lowered and
+raised, on the same fits. Run it from the repository's root; docs/constants.md has the figures.
 """
 
 import argparse
@@ -17,11 +17,11 @@ import joblib
 import numpy as np
 
 import regiv
+from regiv.core.cache import Cache
 from regiv.inference.bands import plausible_priors
-from regiv.inference.bands.honest import Assumption, assumption_of
 from regiv.inference.estimands import average_derivative, on_the_grid
 
-VARIANTS = [(None, None)] + [
+VARIANTS = [("", None)] + [
     (name, value)
     for name, values in {
         "DROP": (0.0, 1.0),
@@ -64,38 +64,29 @@ def designs():
     ]
 
 
-def scored(limits, estimate, truth):
-    """Whether the limits, which reach at least to the estimate, hold the truth; and their mean width."""
-    if limits is None:
-        return 1.0, math.inf
-    lower = np.minimum(limits.lowest, estimate) - limits.below
-    upper = np.maximum(limits.highest, estimate) + limits.above
-    return np.all((lower <= truth) & (truth <= upper)), np.mean(upper - lower)
+def scored(lower, upper, truth):
+    """Whether the limits hold the truth, and their mean width."""
+    return not np.any((truth < lower) | (upper < truth)), np.mean(upper - lower)
 
 
 def measure(design, n, count, seed):
-    """(replications, variants, 4): `scored` for the band and the slope. And whether the slope is known."""
-    truth, rng, rows = design.truth(), np.random.default_rng(seed), []
+    """(replications, variants, 4): `scored` for the band and then for the average derivative."""
+    truth, rng, honest_method = design.truth(), np.random.default_rng(seed), regiv.Honest()
     request = regiv.Request(truth.grid, methods=regiv.Methods())
+    true_slope, scores = truth.functionals.get("average_derivative", math.nan), []
     for _ in range(count):
         fitted = regiv.Guided().fit(design.sample(n, rng), request).fitted
-        if assumption_of(fitted, None) is not Assumption.INSTRUMENT:
-            continue
         curve, slope = on_the_grid(fitted, truth.grid, None), average_derivative(fitted, 0)
-        rows.append([])
         for name, value in VARIANTS:
             with mock.patch.object(plausible_priors, name, value) if name else contextlib.nullcontext():
-                priors = plausible_priors.PlausiblePriors(fitted, fitted.pilot.prior)
-                (band, _), (interval,) = priors.limits(curve, 0.95, True), priors.limits(slope, 0.95, False)
-            true_slope = truth.functionals.get("average_derivative", math.nan)
-            rows[-1].append(
-                [
-                    *scored(band, fitted.value(curve), truth.phi),
-                    *scored(interval, fitted.value(slope), true_slope),
-                ]
+                # The priors of the last variant are kept there.
+                fitted.cache = Cache()
+                band = honest_method.bands(fitted, curve, request).uniform
+                interval = honest_method.intervals(fitted, slope, request)
+            scores.append(
+                [*scored(*band[:2], truth.phi), *scored(interval.lower, interval.upper, true_slope)]
             )
-    scores = np.array(rows, dtype=float).reshape(-1, len(VARIANTS), 4)
-    return scores, "average_derivative" in truth.functionals
+    return np.reshape(scores, (count, len(VARIANTS), 4))
 
 
 def main():
@@ -105,12 +96,11 @@ def main():
     found = joblib.Parallel(n_jobs=-1)(
         joblib.delayed(measure)(*design, count, seed) for seed, design in enumerate(designs())
     )
-    # A sample that gets no band from these constants has none that could miss.
-    misses = np.array([(1 - rows[..., ::2]).sum(axis=0) * [1, has_slope] for rows, has_slope in found])
-    coverage = 1 - misses.max(axis=0) / count
-    widths = np.array([np.median(rows[..., 1::2], axis=0) for rows, _ in found if len(rows) >= count / 2])
-    widths = widths[np.isfinite(widths).all(axis=(1, 2))]
-    ratios = np.exp(np.log(widths / widths[:, :1]).mean(axis=0))
+    found = np.array(found)
+    coverage, widths = found[..., ::2].mean(axis=1).min(axis=0), np.median(found[..., 1::2], axis=1)
+    # A design counts for a width if it is finite under every variant.
+    logarithms = np.log(np.where(np.isfinite(widths).all(axis=1, keepdims=True), widths, np.nan))
+    ratios = np.exp(np.nanmean(logarithms - logarithms[:, :1], axis=0))
     print("| Constant | Value | Band: least coverage | Width | Slope: least coverage | Length |")
     print("|---|---|---|---|---|---|")
     for (name, value), (band, slope), (width, length) in zip(VARIANTS, coverage, ratios, strict=True):

@@ -80,7 +80,8 @@ def test_a_surfaces_roughness_is_its_mean_squared_second_derivatives(rng):
     ids=str,
 )
 def test_the_default_band_covers_whatever_the_confounding(design, n, least_finite, estimator, tmp_path):
-    results = study(tmp_path, 40, design, n, estimator=estimator, operator="conditional")
+    operator = None if estimator == "guided" else "conditional"
+    results = study(tmp_path, 40, design, n, estimator=estimator, operator=operator)
     assert measures(results).loc["uniform_coverage", "value"] >= 0.9
     if "average_derivative" in design.truth().functionals:
         assert measures(results, "average_derivative").loc["coverage", "value"] >= 0.9
@@ -124,13 +125,74 @@ def test_the_printed_bound_is_the_one_that_the_slope_rests_on_where_there_is_no_
     default = regiv.fit(sample.y, sample.z, sample.w)
     assert np.isinf(default.curve["upper"]).all()
     printed = float(re.search(r"at most (\d+\.?\d*)", words(default))[1])
-    assert printed == pytest.approx(2 / 1.4, rel=0.5)
-    given, generous = (regiv.fit(sample.y, sample.z, sample.w, roughness=k * printed) for k in (0.95, 3))
-    np.testing.assert_allclose(
-        given.effects[["lower", "upper"]], default.effects[["lower", "upper"]], atol=0.05
-    )
-    assert np.all(generous.curve["upper"] > given.curve["upper"])
-    assert np.isfinite(given.curve["derivative_upper"]).all()
+    less, more = (regiv.fit(sample.y, sample.z, sample.w, roughness=k * printed) for k in (0.95, 1.05))
+    assert less.effects["upper"][0] < default.effects["upper"][0] < more.effects["upper"][0]
+    assert np.isfinite(more.curve[["upper", "derivative_upper"]]).all(axis=None)
+
+
+def covers(fit, phi):
+    curve = fit.curve
+    return np.isfinite(curve["upper"]).all() and phi(curve["z"]).between(curve["lower"], curve["upper"]).all()
+
+
+@pytest.mark.parametrize("strength", [0.85, 1], ids=["instrumented", "exogenous"])
+def test_the_default_band_covers_a_kink_where_there_is_no_confounding(strength, rng):
+    def fit():
+        w, v, e = rng.standard_normal((3, 3000))
+        z = strength * w + math.sqrt(1 - strength**2) * v
+        return regiv.fit(np.abs(z) + 0.1 * e, z, w if strength < 1 else None, at=np.linspace(-1, 1, 21))
+
+    assert np.mean([covers(fit(), np.abs) for _ in range(20)]) >= 0.95 - slack(0.95, 20)
+
+
+def test_the_default_band_covers_a_ripple_that_the_confounding_hides(rng):
+    """E[cos 3Z | W] = exp(-4.5 var V) cos(3 E[Z | W]), which is under a sixth of the ripple."""
+
+    def fit():
+        w, v, e = rng.standard_normal((3, 3000))
+        y = 0.7 * w + 0.4 * math.exp(-4.5 * 0.51) * np.cos(2.1 * w) + 0.1 * e
+        return regiv.fit(y, 0.7 * w + math.sqrt(0.51) * v, w, at=np.linspace(-1.5, 1.5, 31))
+
+    covered = [covers(fit(), lambda z: z + 0.4 * np.cos(3 * z)) for _ in range(20)]
+    assert np.mean(covered) >= 0.95 - slack(0.95, 20)
+
+
+def test_the_default_band_of_a_surface_covers_under_hidden_confounding(rng):
+    points = np.array([[-1, -1], [-1, 1], [0, 0], [1, 0], [1, 1]])
+    for _ in range(5):
+        w, v = rng.standard_normal((2, 2000, 2))
+        y = 0.64 * w.prod(axis=1) + 0.3 * rng.standard_normal(2000)
+        curve = regiv.fit(y, 0.8 * w + 0.6 * v, w, at=points).curve
+        assert np.isfinite(curve["upper"]).all()
+        assert (curve["z"] * curve["z2"]).between(curve["lower"], curve["upper"]).all()
+
+
+def test_the_sensitivity_is_what_fits_under_those_bounds_give(rng):
+    sample = regiv.Stress("sine", strength=0.4).sample(800, rng)
+
+    def fit(**settings):
+        return regiv.fit(sample.y, sample.z, sample.w, contrast=[-1, 1], **settings)
+
+    frame = fit().sensitivity
+    for bound in frame["roughness"].unique()[[0, 3, 5]]:
+        given, rows = fit(roughness=bound), frame[frame["roughness"] == bound].set_index("name")
+        effects = given.effects.set_index("name")[["lower", "upper"]]
+        np.testing.assert_allclose(rows.loc[effects.index, ["lower", "upper"]], effects)
+        width = np.median(given.curve["upper"] - given.curve["lower"])
+        assert rows.loc["uniform band", "width"] == pytest.approx(width)
+    for position, first in enumerate(frame["includes_zero_from"].dropna().unique()):
+        below, above = (fit(roughness=k * first).effects["lower"][position] for k in (0.99, 1.01))
+        assert above < 0 < below
+
+
+def test_without_a_band_the_summary_leads_with_the_slope_and_the_figure_draws_assumptions(rng):
+    sample = regiv.Stress("sine", strength=0.2).sample(800, rng)
+    fit = regiv.fit(sample.y, sample.z, sample.w)
+    text = words(fit)
+    assert text.index("The data bound the average derivative") < text.index("which the data do not bound")
+    assert not re.search(r"\binf\b", text)
+    labels = [label for label in fit.plot().axes[0].get_legend_handles_labels()[1] if "Assuming" in label]
+    assert [label.endswith("as in the regression") for label in labels] == [False, True, False]
 
 
 @pytest.mark.parametrize("estimator", ["guided", "tikhonov"])

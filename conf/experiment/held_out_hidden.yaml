@@ -1,5 +1,5 @@
 # @package _global_
-# The study of experiment=stress on 70 designs with hidden confounding, drawn at random after the default band was fixed
+# The study of experiment=stress on 100 designs with hidden confounding, drawn at random after the default band was fixed
 defaults:
   - override /dgp: held_out
   - override /exhibit: stress
@@ -79,3 +79,33 @@ cases:
   hidden_68: dgp=stress dgp.confounding=hidden dgp.shape=square dgp.instrument=spreading dgp.strength=0.53 dgp.noise=0.18 n=5000
   hidden_69: dgp=stress dgp.confounding=hidden dgp.shape=wave dgp.instrument=spreading dgp.strength=0.74 dgp.noise=0.18 n=1000
   hidden_70: dgp=stress dgp.confounding=hidden dgp.shape=square dgp.instrument=normal dgp.strength=0.40 dgp.noise=0.31 n=1000
+  hidden_71: dgp.confounding=hidden dgp.shape=dip dgp.instrument=periodic dgp.noise=0.25 n=6000
+  hidden_72: dgp.confounding=hidden dgp.shape=chirp dgp.instrument=faint dgp.noise=0.1 n=6000
+  hidden_73: dgp.confounding=hidden dgp.shape=damped dgp.instrument=uniform dgp.noise=0.5 n=1000
+  hidden_74: dgp.confounding=hidden dgp.shape=staircase dgp.instrument=faint dgp.noise=1 n=2500
+  hidden_75: dgp.confounding=hidden dgp.shape=saturating dgp.instrument=skewed dgp.noise=0.1 n=2500
+  hidden_76: dgp.confounding=hidden dgp.shape=tent dgp.instrument=pair dgp.noise=1 n=1000
+  hidden_77: dgp.confounding=hidden dgp.shape=saturating dgp.instrument=skewed dgp.noise=0.25 n=6000
+  hidden_78: dgp.confounding=hidden dgp.shape=gompertz dgp.instrument=income dgp.noise=0.5 n=2500
+  hidden_79: dgp.confounding=hidden dgp.shape=staircase dgp.instrument=seven dgp.noise=0.25 n=2500
+  hidden_80: dgp.confounding=hidden dgp.shape=gompertz dgp.instrument=seven dgp.noise=0.5 n=400
+  hidden_81: dgp.confounding=hidden dgp.shape=tent dgp.instrument=income dgp.noise=1 n=1000
+  hidden_82: dgp.confounding=hidden dgp.shape=double_well dgp.instrument=periodic dgp.noise=0.25 n=1000
+  hidden_83: dgp.confounding=hidden dgp.shape=tent dgp.instrument=faint dgp.noise=1 n=1000
+  hidden_84: dgp.confounding=hidden dgp.shape=saturating dgp.instrument=skewed dgp.noise=0.25 n=400
+  hidden_85: dgp.confounding=hidden dgp.shape=tent dgp.instrument=periodic dgp.noise=1 n=2500
+  hidden_86: dgp=stress dgp.confounding=hidden dgp.shape=cubic dgp.instrument=v_shaped dgp.strength=0.31 dgp.noise=0.40 n=2000
+  hidden_87: dgp=stress dgp.confounding=hidden dgp.shape=logistic dgp.instrument=v_shaped dgp.strength=0.44 dgp.noise=0.74 n=5000
+  hidden_88: dgp=stress dgp.confounding=hidden dgp.shape=hinge dgp.instrument=v_shaped dgp.strength=0.38 dgp.noise=0.56 n=2000
+  hidden_89: dgp=stress dgp.confounding=hidden dgp.shape=wave dgp.instrument=spreading dgp.strength=0.60 dgp.noise=0.73 n=2000
+  hidden_90: dgp=stress dgp.confounding=hidden dgp.shape=wave dgp.instrument=spreading dgp.strength=0.70 dgp.noise=0.10 n=2000
+  hidden_91: dgp=stress dgp.confounding=hidden dgp.shape=bump dgp.instrument=v_shaped dgp.strength=0.44 dgp.noise=0.10 n=300
+  hidden_92: dgp=stress dgp.confounding=hidden dgp.shape=abs dgp.instrument=spreading dgp.strength=0.73 dgp.noise=0.12 n=300
+  hidden_93: dgp=stress dgp.confounding=hidden dgp.shape=cubic dgp.instrument=normal dgp.strength=0.74 dgp.noise=0.61 n=5000
+  hidden_94: dgp=stress dgp.confounding=hidden dgp.shape=hinge dgp.instrument=normal dgp.strength=0.69 dgp.noise=0.37 n=5000
+  hidden_95: dgp=stress dgp.confounding=hidden dgp.shape=bump dgp.instrument=normal dgp.strength=0.47 dgp.noise=0.23 n=5000
+  hidden_96: dgp=stress dgp.confounding=hidden dgp.shape=square dgp.instrument=v_shaped dgp.strength=0.56 dgp.noise=0.33 n=300
+  hidden_97: dgp=stress dgp.confounding=hidden dgp.shape=exp dgp.instrument=normal dgp.strength=0.33 dgp.noise=0.11 n=2000
+  hidden_98: dgp=stress dgp.confounding=hidden dgp.shape=abs dgp.instrument=v_shaped dgp.strength=0.53 dgp.noise=0.68 n=300
+  hidden_99: dgp=stress dgp.confounding=hidden dgp.shape=abs dgp.instrument=v_shaped dgp.strength=0.88 dgp.noise=0.35 n=2000
+  hidden_100: dgp=stress dgp.confounding=hidden dgp.shape=hinge dgp.instrument=v_shaped dgp.strength=0.37 dgp.noise=0.55 n=300

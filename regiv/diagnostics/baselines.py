@@ -21,8 +21,9 @@ from regiv.estimators.linear_iv import LinearFit, LinearIV, LinearOperator
 from regiv.estimators.operators.two_stage.features import TwoStageFeatures
 from regiv.inference.bands.honest import Honest
 from regiv.inference.bands.plug_in import PlugIn
-from regiv.inference.estimands import coefficient_name, derivative_name, infer
+from regiv.inference.estimands import coefficient_name, derivative_name
 from regiv.inference.estimate import Estimate, Interval, Methods, Request
+from regiv.inference.infer import infer
 from regiv.inference.problem import Problem
 
 OLS, TSLS = "OLS", "2SLS"

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from regiv.core.sample import Sample
 from regiv.estimators.batch import Batch
 from regiv.estimators.identified_set import with_set_estimate
-from regiv.inference.estimands import infer
 from regiv.inference.estimate import Estimate, Methods, Request
 from regiv.inference.fitted import Fitted
+from regiv.inference.infer import infer
 
 
 class StagedEstimator(abc.ABC):

@@ -1,16 +1,13 @@
-"""From a fitted object to an estimate: curves and functionals, with their bands and intervals."""
+"""The values that are estimated, as linear maps of phi: curves, derivatives and functionals."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
 
 from regiv.core.blocks import blocks
-from regiv.core.features import Features, LinearMap
+from regiv.core.features import LinearMap
 from regiv.core.grids import Array, quadrature_weights
-from regiv.core.sample import as_columns
-from regiv.inference.estimate import Band, Estimate, Interval, Methods, Request
 from regiv.inference.fitted import Fitted
-from regiv.inference.functionals.controls import ControlIntervals
 
 
 def derivative_name(axis: int) -> str:
@@ -45,51 +42,6 @@ class Estimand:
         return fitted.cache.get(self, lambda: self._make(fitted, *self._arguments))._replace(in_terms_of=self)
 
 
-def infer(fitted: Fitted, request: Request, methods: Methods) -> Estimate:
-    features, grid, statistics = fitted.features, request.grid, fitted.statistics
-    axes = range(as_columns(grid).shape[1]) if features.offers.derivative else ()
-
-    bands = {}
-    if method := methods.band:
-        statistics["directions"] = fitted.identification.directions
-        statistics |= method.statistics(fitted, request) if hasattr(method, "statistics") else {}
-        for axis in [None, *axes]:
-            of = "curve" if axis is None else derivative_name(axis)
-            found = method.bands(fitted, Estimand(on_the_grid, grid, axis)(fitted), request)
-            for kind, band in zip(("uniform", "pointwise"), found, strict=True):
-                bands[kind if axis is None else f"{of}_{kind}"] = Band(band[0], band[1], kind, of)
-
-    functionals: dict[str, float] = {}
-    intervals: dict[str, Interval] = {}
-    for names, estimand in _functionals(features, request):
-        if methods.interval:
-            of_a_curves_controls = features.offers.norm and names[0] == control_name(0)
-            chosen = ControlIntervals() if of_a_curves_controls else methods.interval
-            estimates, *ends_and_errors = chosen.intervals(fitted, estimand(fitted), request)
-            intervals.update(zip(names, map(Interval, *ends_and_errors), strict=True))
-        else:
-            estimates = fitted.value(estimand(fitted))
-        functionals.update(zip(names, estimates, strict=True))
-
-    curve = fitted.value(features.at(grid))
-    derivatives = tuple([fitted.value(features.derivative(grid, axis)) for axis in axes])
-    return Estimate(curve, fitted.alpha, bands, functionals, intervals, statistics, derivatives, fitted)
-
-
-def _functionals(features: Features, request: Request) -> Iterator[tuple[list[str], Estimand]]:
-    """Groups of functionals: their names, and the estimand that has a value for each."""
-    sample, grid = features.sample, request.grid
-    if features.offers.derivative:
-        for axis in range(sample.regressor_count):
-            yield [f"average_{derivative_name(axis)}"], Estimand(average_derivative, axis)
-    if features.offers.coefficients:
-        yield list(map(coefficient_name, range(len(grid)))), Estimand(on_the_grid, grid, None)
-    if features.offers.controls and sample.controls is not None:
-        yield list(map(control_name, range(as_columns(sample.controls).shape[1]))), Estimand(_control_effects)
-    if request.integrals:
-        yield list(request.integrals), Estimand(_integrals, grid, np.array(list(request.integrals.values())))
-
-
 def on_the_grid(fitted: Fitted, grid: Array, axis: int | None) -> LinearMap:
     """phi, or its derivative along an axis, with all that a band method may need to know about it."""
     features = fitted.features
@@ -107,15 +59,15 @@ def contrast_of(points: Array) -> Estimand:
     return Estimand(weighted_sums, points, np.array([[-1.0, 1.0]]))
 
 
-def _integrals(fitted: Fitted, grid: Array, integrals: Array) -> LinearMap:
-    linear_map, features = weighted_sums(fitted, grid, integrals), fitted.features
+def integrals(fitted: Fitted, grid: Array, weights: Array) -> LinearMap:
+    linear_map, features = weighted_sums(fitted, grid, weights), fitted.features
     if not features.offers.norm:
         return linear_map
-    squared_norms = integrals**2 @ (1 / quadrature_weights(grid, features.sample.quadrature))
+    squared_norms = weights**2 @ (1 / quadrature_weights(grid, features.sample.quadrature))
     return linear_map._replace(unspanned=np.maximum(squared_norms - (linear_map.penalised**2).sum(axis=1), 0))
 
 
-def _control_effects(fitted: Fitted) -> LinearMap:
+def control_effects(fitted: Fitted) -> LinearMap:
     return fitted.features.control_effects()._replace(is_slope=True)
 
 

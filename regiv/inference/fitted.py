@@ -160,3 +160,10 @@ class Pilot(NamedTuple):
     fitted: Fitted
     roughness: float
     prior: CurvaturePrior | None = None
+
+    @property
+    def confounding(self) -> float:
+        """The variance of U that the regression's control functions account for."""
+        if self.prior is None or self.fitted.features.exogenous:
+            return 0.0
+        return max(self.fitted.residual_variance - self.prior.unexplained, 0)

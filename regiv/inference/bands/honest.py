@@ -19,7 +19,7 @@ from regiv.inference.bands.plausible_priors import PlausiblePriors
 from regiv.inference.bands.worst_case_bias import allowance_for, band_limits, ridge_error
 from regiv.inference.critical_values import pointwise_critical_value
 from regiv.inference.estimate import Band, Bands, Intervals, Request
-from regiv.inference.fitted import CurvaturePrior, Fitted, Pilot
+from regiv.inference.fitted import Fitted, Pilot
 
 # An interval that a weak instrument makes longer than this many usual ones sets the standard error.
 _MOST_DISAGREEMENT = 1.1
@@ -105,8 +105,7 @@ def _within(bound: float, fitted: Fitted, linear_map: LinearMap, critical: float
 
 
 def _envelope(pilot: Pilot, linear_map: LinearMap, level: float, is_band: bool) -> list[Limits | None]:
-    prior = cast(CurvaturePrior, pilot.prior)
-    priors = pilot.fitted.cache.get(PlausiblePriors, lambda: PlausiblePriors(pilot.fitted, prior))
+    priors = pilot.fitted.cache.get(PlausiblePriors, lambda: PlausiblePriors(pilot))
     return priors.limits(linear_map, level, is_band)
 
 

@@ -16,7 +16,7 @@ allowance for bias is never less than a share of the confounding that the data s
 docs/inference.md has the method, and docs/constants.md the study behind the constants.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +25,7 @@ from regiv.core.features import LinearMap
 from regiv.core.grids import Array
 from regiv.inference.bands.limits import Limits
 from regiv.inference.critical_values import pointwise_critical_value, uniform_critical_value
-from regiv.inference.fitted import CurvaturePrior, Fitted
+from regiv.inference.fitted import CurvaturePrior, Pilot
 from regiv.inference.weak_instruments import SamplingError, joint_covariance
 
 SIZES = np.append(0, 10 ** np.arange(-4, 6.1, 0.25))
@@ -70,7 +70,8 @@ class _Posteriors(NamedTuple):
 class PlausiblePriors:
     """For a fit in which the instrument clearly moves at least one direction besides the slopes."""
 
-    def __init__(self, fitted: Fitted, prior: CurvaturePrior) -> None:
+    def __init__(self, pilot: Pilot) -> None:
+        fitted, prior = pilot.fitted, cast(CurvaturePrior, pilot.prior)
         problem, self._clear = fitted.problem, fitted.identification.identified_shapes
         self._fitted, self._prior, clear = fitted, prior, slice(self._clear)
         joint = joint_covariance(fitted)[0, :, 0]
@@ -97,7 +98,7 @@ class PlausiblePriors:
         if not fitted.features.exogenous:
             gram = to_coordinates.T @ problem.moments.regressors @ to_coordinates
             self._inflations = self._inflated(to_coordinates, gram)
-            self._hidden = self._hidden_covariance(gram.diagonal())
+            self._hidden = self._hidden_covariance(pilot.confounding, gram.diagonal())
             self._condition()
 
     def _times_covariance(self, rows: Array, priors: slice | _Positions) -> Array:
@@ -137,9 +138,8 @@ class PlausiblePriors:
         inflations: Array = 1 + missed / max(fitted.residual_variance, _LEAST_NOISE * prior.y_variance)
         return inflations
 
-    def _hidden_covariance(self, mean_squares: Array) -> Array:
+    def _hidden_covariance(self, confounding: float, mean_squares: Array) -> Array:
         """That of the theta which confounding of the size seen could hide, given c."""
-        confounding = max(self._fitted.residual_variance - self._prior.unexplained, 0)
         count = min(round(HIDDEN_FUNCTIONS * self._fitted.features.sample.regressor_count), len(mean_squares))
         variances = (
             HIDDEN_SHARE**2
