@@ -26,8 +26,11 @@ VARIANTS = [("", None)] + [
     for name, values in {
         "DROP": (0.0, 1.0),
         "FURTHER_DROP": (0.0, 4.0),
-        "ROUGH_FROM": (1.25, 5.0),
+        "ROUGH_FROM": (1.0, 4.0),
+        "ROUGH_UNTIL": (3.5, 14.0),
         "ROUGH_POWER": (0.0, 8.0),
+        "CONFIRMING_DROP": (0.0, 6.0),
+        "LEFT_IF_CONFIRMED": (0.0, 1.0),
         "BIAS_MULTIPLE": (1.0, 2.4),
         "SHARE_FOR_SLOPES": (0.0, 1.0),
         "HIDDEN_SHARE": (0.0, 1.0),

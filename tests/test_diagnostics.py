@@ -202,7 +202,7 @@ def test_the_command_writes_a_papers_files(cli, no_drawing, pdflatex):
         "OLS slope in educ",
     ]
     assert list(tests.dropna()["name"]) == ["first_stage_f", "overidentification", "linearity", "exogeneity"]
-    assert "Shortened to 7 of 12 rows" in out
+    assert "Shortened to 7 of 11 rows" in out
     assert "325 left out by where=" in out
     table = Path("results/fit/table.tex").read_text()
     assert r"\$chool\_ing" in table

@@ -24,7 +24,7 @@ def errors(design, n, count, rng, *estimators):
 
 def test_the_regressions_posterior_agrees_with_a_dense_one(rng):
     x, y = rng.standard_normal((30, 7)), rng.standard_normal(30)
-    regression = control_function._Regression(x.T @ x, x.T @ y, 1.0, 0.0)
+    regression = control_function._Regression(x.T @ x, x.T @ y, 1.0, 0.0, 1.0)
     gammas, scales = np.array([0.5, 0, 2]), np.array([0.01, 3])
     evidence, means, covariances = control_function._posteriors(regression, gammas, scales)
     for k, scale in enumerate(scales):
@@ -39,7 +39,7 @@ def test_the_regressions_posterior_agrees_with_a_dense_one(rng):
 
 def test_the_mixtures_posterior_agrees_with_importance_sampling_from_the_prior(rng):
     known = control_function.ControlFunctionEstimate(
-        np.array([1.0, -0.5]), np.array([[0.2, 0.1], [0.1, 0.3]]), 0.0, 1.0
+        np.array([1.0, -0.5]), np.array([[0.2, 0.1], [0.1, 0.3]]), 0.0, 1.0, 1.0
     )
     operator, c, noise = np.array([[0.8, 0.3]]), np.array([-0.2]), np.array([0.25])
     mixture = posterior._posterior(known, 0.5, operator, c, noise)

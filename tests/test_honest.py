@@ -192,7 +192,7 @@ def test_without_a_band_the_summary_leads_with_the_slope_and_the_figure_draws_as
     assert text.index("The data bound the average derivative") < text.index("which the data do not bound")
     assert not re.search(r"\binf\b", text)
     labels = [label for label in fit.plot().axes[0].get_legend_handles_labels()[1] if "Assuming" in label]
-    assert [label.endswith("as in the regression") for label in labels] == [False, True, False]
+    assert ["the regression's" in label for label in labels] == [False, True, False]
 
 
 @pytest.mark.parametrize("estimator", ["guided", "tikhonov"])

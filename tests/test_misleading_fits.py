@@ -127,7 +127,8 @@ def test_hours_on_wages_is_called_weak_and_its_table_has_the_robust_interval(pdf
     assert [linear["lower"], linear["upper"]] == pytest.approx([950, 6000], rel=0.06)
     assert "The linear first stage is weak, with F = 6.28" in words(fit)
     latex = fit.table().latex()
-    assert f"[{linear['lower']:.0f}, {linear['upper']:.0f}]" in latex
+    ends = [row[2] for row in fit.table().rows if row[0].startswith("95% interval")]
+    assert ends == [f"{linear['lower']:.0f}", f"{linear['upper']:.0f}"]
     assert "Anderson and Rubin" in latex
     assert "also allow for bias" in latex
     assert "<0.001" in latex

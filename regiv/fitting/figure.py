@@ -81,8 +81,8 @@ def _assumed_bands(axes: Axes, fit: Estimates, sensitivity: Sensitivity) -> None
     bands = {bound: sensitivity.band(bound) for bound in reversed(sensitivity.drawn)}
     for (bound, band), colour in zip(bands.items(), _NESTED_SHADES, strict=False):
         if np.isfinite(band.upper - band.lower).any():
-            source = ", as in the regression" if bound == sensitivity.shown else ""
-            label = f"Assuming roughness {bound:g}{source}"
+            source = "the regression's" if bound == sensitivity.shown else "roughness"
+            label = f"Assuming {source} {bound:g}"
             axes.fill_between(fit.whole_curve["z"], band.lower, band.upper, color=colour, lw=0, label=label)
             axes.set_title(f"Uniform {_level(fit)} bands, under assumptions")
 
@@ -150,8 +150,10 @@ def _band_width(axes: Axes, fit: Estimates) -> None:
 def fit_figure(fit: Estimates, alone: bool) -> Figure:
     """The estimate on the left, and smaller panels down the right."""
     table, others = fit.whole_curve, [_spectrum]
-    if ("lower" if "z2" in table else "derivative") in table:
-        others.insert(0, _band_width if "z2" in table else _derivative)
+    if "z2" not in table and "derivative" in table:
+        others.insert(0, _derivative)
+    elif "z2" in table and "lower" in table and not fit.has_unbounded_band:
+        others.insert(0, _band_width)
     if np.isfinite(fit.sensitivity["width"].astype(float)).any() and not alone:
         others.insert(-1, _sensitivity)
     height = 3.5 if alone else (3.5, 4.2, 5.8)[len(others) - 1]

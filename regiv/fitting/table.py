@@ -50,11 +50,10 @@ def _is_unusual(effect: Effect, level: float) -> bool:
     return math.isfinite(upper - lower) and gap > 0.1 * usual
 
 
-def _ends(effect: Effect | None, decimals: int) -> str:
+def _end(effect: Effect | None, end: str, decimals: int) -> Entry | str:
     if effect is None or not math.isfinite(effect.interval.upper - effect.interval.lower):
         return ""
-    lower, upper = (Entry(end, digits=decimals) for end in effect.interval[:2])
-    return Label(f"$[{lower}, {upper}]$")
+    return Entry(getattr(effect.interval, end), digits=decimals)
 
 
 def _effect_rows(fit: Estimates, methods: Mapping[str, Sequence[Effect]]) -> list[Row]:
@@ -66,8 +65,9 @@ def _effect_rows(fit: Estimates, methods: Mapping[str, Sequence[Effect]]) -> lis
         rows.append([_stub(fit, effects[0]), *entries])
         level = fit.specification.level
         if effects[0].kind is not Kind.CONTROL and any(_is_unusual(effect, level) for effect in effects):
-            ends = (_ends(own.get(estimand), _decimals(effects)) for own in by_estimand)
-            rows.append([f"{100 * level:g}% interval", *ends])
+            for end in ("lower", "upper"):
+                ends = (_end(own.get(estimand), end, _decimals(effects)) for own in by_estimand)
+                rows.append([f"{100 * level:g}% interval, {end} end", *ends])
     return rows
 
 

@@ -29,9 +29,12 @@ from regiv.inference.fitted import CurvaturePrior, Pilot
 from regiv.inference.weak_instruments import SamplingError, joint_covariance
 
 SIZES = np.append(0, 10 ** np.arange(-4, 6.1, 0.25))
-# With a share of 1, D is the identity. Otherwise nothing but the instrument speaks for smoothness, so from
-# this rank on D grows with this power of the rank, which leaves the variances falling about as 1 / rank.
-ROUGH_FROM, ROUGH_POWER = 2.5, 4.0
+# With a share of 1, D is the identity. Otherwise it grows between these two ranks with this power of the
+# rank, which leaves the variances there falling about as 1 / rank.
+ROUGH_FROM, ROUGH_UNTIL, ROUGH_POWER = 2.0, 7.0, 4.0
+# The instrument confirms the regression if that predicts c better than a line does, and within this much log
+# likelihood of the best prior. The power is then 0, and so much of HIDDEN_SHARE is left.
+CONFIRMING_DROP, LEFT_IF_CONFIRMED = 3.0, 0.5
 # At the level of 95%, a plausible prior's log likelihood is within DROP + FURTHER_DROP / m of the best, for m
 # clear directions. Few directions can all be small by chance, as the even ones are for an odd phi.
 DROP, FURTHER_DROP = 0.5, 2.0
@@ -85,7 +88,9 @@ class PlausiblePriors:
         self._shares, self._sizes = (own.ravel() for own in np.meshgrid([0.0, 1.0], SIZES * prior.y_variance))
         dimension = fitted.features.sample.regressor_count
         ranks = np.arange(1, len(prior.mean) + 1) ** (1 / dimension)
-        self._decays = np.maximum(ranks / ROUGH_FROM, 1) ** (ROUGH_POWER * (1 - self._shares[:, None]))
+        self._decays = (np.clip(ranks, ROUGH_FROM, ROUGH_UNTIL) / ROUGH_FROM) ** (
+            ROUGH_POWER * (1 - self._shares[:, None])
+        )
         resolved = prior.degrees ** (1 / dimension)
         self._finest = prior.estimate / (1 + (resolved / 2 / ranks) ** 4)
         self._variances_of_c = (
@@ -93,13 +98,23 @@ class PlausiblePriors:
         )
 
         self._inflations: Array = np.ones(len(self._sizes))
-        self._hidden: Array = np.zeros_like(prior.covariance)
         self._condition()
+        if confirmation := self._confirmation():
+            self._decays **= 1 - confirmation
+            self._condition()
+        self._hidden: Array = np.zeros_like(prior.covariance)
         if not fitted.features.exogenous:
             gram = to_coordinates.T @ problem.moments.regressors @ to_coordinates
+            share = HIDDEN_SHARE * (1 - confirmation * (1 - LEFT_IF_CONFIRMED))
+            self._hidden = self._hidden_covariance(share**2 * pilot.confounding, gram.diagonal())
             self._inflations = self._inflated(to_coordinates, gram)
-            self._hidden = self._hidden_covariance(pilot.confounding, gram.diagonal())
             self._condition()
+
+    def _confirmation(self) -> float:
+        """From 0 to 1, over one unit of log likelihood. The first two priors have no size."""
+        line, regression = self._log_likelihoods[:2]
+        rival = max(line, self._log_likelihoods.max() - CONFIRMING_DROP)
+        return float(np.clip(regression - rival, 0, 1))
 
     def _times_covariance(self, rows: Array, priors: slice | _Positions) -> Array:
         """rows @ the prior covariance of theta, for each prior."""
@@ -138,15 +153,10 @@ class PlausiblePriors:
         inflations: Array = 1 + missed / max(fitted.residual_variance, _LEAST_NOISE * prior.y_variance)
         return inflations
 
-    def _hidden_covariance(self, confounding: float, mean_squares: Array) -> Array:
-        """That of the theta which confounding of the size seen could hide, given c."""
+    def _hidden_covariance(self, hidden: float, mean_squares: Array) -> Array:
+        """That of theta given c, under a prior whose curves have the mean square `hidden`."""
         count = min(round(HIDDEN_FUNCTIONS * self._fitted.features.sample.regressor_count), len(mean_squares))
-        variances = (
-            HIDDEN_SHARE**2
-            * confounding
-            / count
-            / np.maximum(mean_squares, _LEAST_VARIATION * mean_squares[0])
-        )
+        variances = hidden / count / np.maximum(mean_squares, _LEAST_VARIATION * mean_squares[0])
         variances[count:] = 0
         with_c = variances[:, None] * self._operator.T
         of_c = self._operator @ with_c + np.diag(self._variances_of_c)
