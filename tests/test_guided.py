@@ -39,7 +39,7 @@ def test_the_regressions_posterior_agrees_with_a_dense_one(rng):
 
 def test_the_mixtures_posterior_agrees_with_importance_sampling_from_the_prior(rng):
     known = control_function.ControlFunctionEstimate(
-        np.array([1.0, -0.5]), np.array([[0.2, 0.1], [0.1, 0.3]]), 0.0, 1.0, 1.0
+        np.array([1.0, -0.5]), np.array([[0.2, 0.1], [0.1, 0.3]]), 0.0, 1.0, 1.0, np.zeros(2)
     )
     operator, c, noise = np.array([[0.8, 0.3]]), np.array([-0.2]), np.array([0.25])
     mixture = posterior._posterior(known, 0.5, operator, c, noise)

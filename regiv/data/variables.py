@@ -43,18 +43,43 @@ class Variables(NamedTuple):
         )
 
 
+def _made_of_z(control: str, regressor: str) -> InputError:
+    return InputError(
+        f"controls: {control} is made of the endogenous {regressor}, so it is not exogenous. Make it a "
+        f"regressor with an instrument of its own: model=linear z=[{regressor},{control}], and in w= the "
+        f"same term with an instrument in place of {regressor}"
+    )
+
+
 def _check_controls_are_not_made_of_z(roles: Roles) -> None:
     """A control is taken as exogenous, which a function of an endogenous regressor is not."""
     instruments = roles.terms("w")
     for regressor, made_of in roles.terms("z").items() if "w" in roles.frames else ():
         for control, sources in roles.terms("controls").items():
             if regressor not in instruments and made_of <= sources and control != regressor:
-                raise InputError(
-                    f"controls: {control} is made of the endogenous {regressor}, so it is not exogenous. "
-                    "Make it a regressor with an instrument of its own: model=linear "
-                    f"z=[{regressor},{control}], and in w= the same term with an instrument in place of "
-                    f"{regressor}"
-                )
+                raise _made_of_z(control, regressor)
+
+
+def _check_controls_are_no_products_with_z(values: dict[str, Array], names: dict[str, list[str]]) -> None:
+    """For columns that were made before they were given, which only their values can tell."""
+    if "w" not in values or "controls" not in values or values["z"].shape[1] > MAX_COEFFICIENTS:
+        return
+    rows = slice(None, None, -(-len(values["z"]) // 2000))
+    controls = values["controls"][rows]
+    for name, z in zip(names["z"], values["z"][rows].T, strict=True):
+        if _positions_in(z, values["w"][rows]):
+            continue
+        # A product with a dummy that lies within z = 1 is that dummy itself, which shows nothing.
+        products = z[:, None] * np.column_stack([controls, z])
+        products = products[:, (products != np.column_stack([controls, z])).any(axis=0)]
+        products = products[:, products.any(axis=0)]
+        # Equal columns have equal weighted sums, which spares comparing every pair.
+        weights = np.sqrt(np.arange(1, len(z) + 1))
+        for control, product in np.argwhere(
+            np.isclose((weights @ controls)[:, None], weights @ products, 1e-4, 0)
+        ):
+            if np.allclose(controls[:, control], products[:, product], 1e-5, 0):
+                raise _made_of_z(names["controls"][control], name)
 
 
 def _check_roles(roles: Roles) -> None:
@@ -179,6 +204,7 @@ def prepare(roles: Roles, model: Model, lags: int | str | None, quadrature: str 
             name = names[role][constant.argmax()] if constant.size else frames[role].columns[0]
             raise InputError(f"{role}: column {name!r} is constant in the rows used; it must vary")
     _check_roles_differ(values, names)
+    _check_controls_are_no_products_with_z(values, names)
     factors = [sampling.group_numbers(column) for _, column in frames.get("absorb", pd.DataFrame()).items()]
     sample = Sample(
         y=values["y"][:, 0],

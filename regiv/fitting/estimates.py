@@ -139,7 +139,10 @@ class Estimates:
         if (points := self._pipeline.contrast) is not None:
             effects[contrast_name(points)] = contrast_of(points)
         return Sensitivity(
-            fitted, dataclasses.replace(request, grid=request.grid[self._drawn]), pilot.roughness, effects
+            fitted,
+            dataclasses.replace(request, grid=request.grid[self._drawn]),
+            pilot.shown_roughness,
+            effects,
         )
 
     @property

@@ -80,7 +80,7 @@ def _spectrum(axes: Axes, fit: Estimates) -> None:
 def _assumed_bands(axes: Axes, fit: Estimates, sensitivity: Sensitivity) -> None:
     bands = {bound: sensitivity.band(bound) for bound in reversed(sensitivity.drawn)}
     for (bound, band), colour in zip(bands.items(), _NESTED_SHADES, strict=False):
-        if np.isfinite(band.upper - band.lower).any():
+        if np.isfinite(band.upper - band.lower).mean() > 0.9:
             source = "the regression's" if bound == sensitivity.shown else "roughness"
             label = f"Assuming {source} {bound:g}"
             axes.fill_between(fit.whole_curve["z"], band.lower, band.upper, color=colour, lw=0, label=label)
@@ -126,7 +126,8 @@ def _phi(axes: Axes, fit: Estimates) -> None:
 
 def _estimate(axes: Axes, fit: Estimates) -> None:
     if "z2" in fit.whole_curve:
-        _surface(axes, fit, fit.whole_curve["estimate"], _name(fit, "y"))
+        unbounded = "\nThe band is unbounded" if fit.has_unbounded_band else ""
+        _surface(axes, fit, fit.whole_curve["estimate"], _name(fit, "y") + unbounded)
     elif fit.is_linear_iv and fit.model.has_coefficients:
         _coefficients(axes, fit)
         axes.set_xlabel(f"Effect on {_name(fit, 'y')} of one standard deviation")

@@ -8,6 +8,7 @@ from regiv.core.model import Model
 from regiv.core.sample import as_columns
 from regiv.diagnostics.baselines import TSLS
 from regiv.diagnostics.score_test import Test
+from regiv.estimators.operators.two_stage.constants import STRONG_LEVEL
 from regiv.estimators.operators.two_stage.vector_regressors import MAX_COEFFICIENTS
 from regiv.fitting.effects import Kind
 from regiv.fitting.estimates import Estimates
@@ -15,6 +16,7 @@ from regiv.inference.bands.honest import Assumption
 
 # Staiger and Stock's rule of thumb.
 _WEAK_F = 10
+_WITHOUT_A_BAND = (Assumption.NOTHING, Assumption.REGRESSION, Assumption.FOR_SLOPES)
 
 
 def listed(names: list[str]) -> str:
@@ -26,12 +28,10 @@ def _directions(fit: Estimates) -> str:
     return f"{count} direction{'' if count == 1 else 's'} of phi"
 
 
-def _least_f(fit: Estimates) -> float:
-    return min((test.value for test in fit.baselines.first_stages.values()), default=math.inf)
-
-
 def _is_weak(fit: Estimates) -> bool:
-    return _least_f(fit) < _WEAK_F
+    return any(
+        test.value < _WEAK_F or test.p_value > STRONG_LEVEL for test in fit.baselines.first_stages.values()
+    )
 
 
 def _without_identification(fit: Estimates) -> str:
@@ -57,6 +57,11 @@ def _without_identification(fit: Estimates) -> str:
             f"{outcome}"
         )
     shapes = f" It does bear on {_directions(fit)} besides the slope." if found.directions else ""
+    if fit.baselines.first_stages and not _is_weak(fit):
+        return (
+            "The linear first stage is significant, but the flexible one that this fit uses is not clearly "
+            f"so.{shapes} {outcome}"
+        )
     return (
         f"The instrument is irrelevant for {regressors}, or too weak to tell clearly from noise.{shapes} "
         f"{outcome}"
@@ -95,6 +100,8 @@ def borrowing(fit: Estimates) -> str:
     statistics = fit.estimate.statistics
     if "borrowed" not in statistics or fit.problem.features.exogenous:
         return ""
+    if statistics["bend"] < 1e-9 * fit.variables.sample.y.std():
+        return ""
     curve = "unrestricted curve" if fit.restricted else "curve"
     bend = f"The {curve} departs from a line by {statistics['bend']:.3g}, as a root mean square."
     if not fit.identification.identified_shapes:
@@ -124,7 +131,10 @@ def endogeneity(fit: Estimates) -> str:
 
 def weak_first_stage(fit: Estimates) -> str:
     baselines = fit.baselines
-    text = f"The linear first stage is weak, with F = {_least_f(fit):.3g}." if _is_weak(fit) else ""
+    text = ""
+    if _is_weak(fit):
+        test = min(baselines.first_stages.values(), key=lambda test: test.value)
+        text = f"The linear first stage is weak, with F = {test.value:.3g} and p = {test.p_value:.2g}."
     if baselines.anderson_rubin:
         text += " The 2SLS slope has Anderson and Rubin's interval, which holds however weak the instruments."
     elif baselines.has_several_weak_instruments:
@@ -182,7 +192,7 @@ def what_bounds_rest_on(fit: Estimates) -> str:
                 "The intervals cover any curve whose second derivative has a root mean square of at most "
                 f"{fit.specification.roughness:.4g}."
             )
-        case Assumption.INSTRUMENT:
+        case Assumption.INSTRUMENT | Assumption.FOR_SLOPES:
             allowed = "the data allow" if fit.problem.features.exogenous else "the instrument allows"
             return (
                 f"The intervals assume that the finer features of the curve are no larger than {allowed} "
@@ -198,6 +208,12 @@ def what_bounds_rest_on(fit: Estimates) -> str:
 
 def _without_a_band(fit: Estimates, shown: float) -> str:
     sample = fit.variables.sample
+    if fit.assumption is Assumption.FOR_SLOPES:
+        return (
+            "The residuals have structure that is too fine for this curve, so there is no band. The cause "
+            "may be a jump, cycles or a steep end, for which raise estimator.knots and estimator.resolution "
+            "or transform z; or rows that share a shock, for which give cluster=."
+        )
     if not fit.model.has_coefficients:
         reason = "The instrument does not bound the curvature of phi, so there is no band."
     elif sample.regressor_count <= min(MAX_COEFFICIENTS, sample.n / 2):
@@ -219,8 +235,13 @@ def bands(fit: Estimates) -> str:
             return ""
         return "The data do not identify even the line through phi, so no roughness= gives a band."
     shown, rests = fit.under_bounds.shown if fit.under_bounds else 0.0, what_bounds_rest_on(fit)
-    if fit.assumption in (Assumption.NOTHING, Assumption.REGRESSION):
+    if fit.assumption in _WITHOUT_A_BAND:
         return f"{_without_a_band(fit, shown)} {rests}".strip()
+    if fit.has_unbounded_band and not fit.identification.irrelevant:
+        few = "clusters" if fit.variables.sample.cluster is not None else "rows"
+        return (
+            f"The uniform band is unbounded, since the {few} are too few to bound the slope for it. {rests}"
+        )
     rests = rests.replace("The intervals", "The bands and intervals")
     if fit.assumption is Assumption.GIVEN:
         exceeded = shown > 2 * float(fit.specification.roughness or 0)
@@ -231,17 +252,22 @@ def bands(fit: Estimates) -> str:
 
 def sensitivity(fit: Estimates) -> str:
     first = fit.sensitivity.drop_duplicates("name")
-    return " ".join(
-        f"The interval of {name.replace('average', 'the average', 1)} excludes zero up to "
-        f"roughness={bound:.3g}."
+    limits = [
+        f"up to roughness={bound:.3g} for {name.replace('average', 'the average', 1)}"
         for name, bound in zip(first["name"], first["includes_zero_from"], strict=True)
         if 0 < bound < math.inf
+    ]
+    if not (limits and fit.under_bounds):
+        return ""
+    return (
+        f"Under a bound of your own, the interval would exclude zero {', and '.join(limits)}. The "
+        f"regression shows a roughness of {fit.under_bounds.shown:g}."
     )
 
 
 def infinite_bounds(fit: Estimates) -> str:
     """Where some bounds are finite, the others need a reason of their own."""
-    if fit.assumption in (Assumption.NOTHING, Assumption.REGRESSION):
+    if fit.assumption in _WITHOUT_A_BAND or fit.has_unbounded_band:
         return ""
     ends = np.concatenate([fit.effects["lower"].to_numpy(float), fit.curve.get("lower", [])])
     if np.isinf(ends).any() and np.isfinite(ends).any() and not fit.identification.irrelevant:

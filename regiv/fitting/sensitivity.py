@@ -48,22 +48,24 @@ class Sensitivity:
         return float(found.lower[0]), float(found.upper[0])
 
     def _includes_zero_from(self, name: str) -> float:
-        """The least bound at which the interval does, to about three figures."""
+        """The bound beyond which the interval does, to about three figures.
+
+        A bound that is far too small for the data can give a wider interval than a larger one, since the
+        interval still reaches to the estimate. So the search is from the largest bound down.
+        """
 
         def distance(roughness: float) -> float:
             lower, upper = self._interval(name, roughness)
             return max(lower, -upper, -1e300)
 
-        excluding = 0.0
-        for bound in [*self.bounds, _LARGEST_MULTIPLE * self.shown]:
-            if distance(bound) <= 0:
-                return (
-                    float(scipy.optimize.brentq(distance, excluding, bound, xtol=1e-300, rtol=1e-3))
-                    if bound
-                    else 0.0
-                )
-            excluding = bound
-        return math.inf
+        including = math.inf
+        for bound in [_LARGEST_MULTIPLE * self.shown, *reversed(self.bounds)]:
+            if distance(bound) > 0:
+                if including < math.inf:
+                    return float(scipy.optimize.brentq(distance, bound, including, xtol=1e-300, rtol=1e-3))
+                break
+            including = bound
+        return including
 
     @cached_property
     def frame(self) -> pd.DataFrame:

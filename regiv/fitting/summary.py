@@ -145,7 +145,8 @@ def _estimates(fit: Estimates, level: str) -> list[str]:
     curve = "" if fit.is_linear_iv and fit.model.has_coefficients else _curve(fit, level)
     effects = [_effects(fit, _beside_the_linear_slopes(fit), level)]
     if fit.linear_iv is not None:
-        effects.append(f"Linear IV, which takes phi to be a line\n{_effects(fit, fit.linear_iv, level)}")
+        title = "Linear IV, which takes phi to be a line, with estimator.robust=true"
+        effects.append(f"{title}\n{_effects(fit, fit.linear_iv, level)}")
     if not (fit.has_unbounded_band and curve):
         return [curve, *effects]
     return [textwrap.fill(interpretation.what_is_bounded(fit), 100), *effects, curve]

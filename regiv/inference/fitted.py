@@ -154,12 +154,18 @@ class CurvaturePrior(NamedTuple):
 class Pilot(NamedTuple):
     """A good fit to the same data, on features that offer roughness, and the roughness that it shows.
 
-    `prior` is None where the instrument could not say how far to believe it.
+    `prior` is None where the instrument could not say how far to believe it. `uncontrolled` is the
+    roughness that a regression shows without nonlinear control functions, which can take up true curvature.
     """
 
     fitted: Fitted
     roughness: float
     prior: CurvaturePrior | None = None
+    uncontrolled: float = 0.0
+
+    @property
+    def shown_roughness(self) -> float:
+        return max(self.roughness, self.uncontrolled)
 
     @property
     def confounding(self) -> float:

@@ -30,6 +30,7 @@ class ControlFunctionEstimate(NamedTuple):
 
     fitted_count: the regression's effective number of coefficients. noise: its residual variance.
     unexplained: the mean square of the sample's rows that it leaves, net of any fixed effects.
+    uncontrolled: the posterior mean of theta without G.
     """
 
     mean: Array
@@ -37,6 +38,7 @@ class ControlFunctionEstimate(NamedTuple):
     fitted_count: float
     noise: float
     unexplained: float
+    uncontrolled: Array
 
 
 def _functions_of(v: Array) -> Array:
@@ -225,6 +227,10 @@ def control_function_estimate(columns: Columns, prior: Prior) -> ControlFunction
     mean = weights @ means
     between = ((means - mean).T * weights) @ (means - mean)
     covariance = np.tensordot(weights, covariances, 1) + between
+    evidence, means, _ = _posteriors(
+        regression, np.zeros(len(functions.groups)), constants.SCALES * y_variance
+    )
+    uncontrolled = scipy.special.softmax(evidence) @ means
     return ControlFunctionEstimate(
-        mean, covariance, regression.fitted_count, regression.noise, regression.unexplained
+        mean, covariance, regression.fitted_count, regression.noise, regression.unexplained, uncontrolled
     )

@@ -167,7 +167,7 @@ class GuidedFit(Fitted):
             weights=weights,
             method="inverted_cdf",
         )
-        mean, covariance, *_, unexplained = self._control_function
+        mean, covariance, *_, unexplained, uncontrolled = self._control_function
         theta = mixture.average(mixture.means)
         # The posterior variance of the finest function is about the prior's, which all of them share.
         variances = mixture.covariances.diagonal(axis1=1, axis2=2) + constants.TINY
@@ -175,4 +175,5 @@ class GuidedFit(Fitted):
         prior = CurvaturePrior(
             self._basis, mean, covariance, self._y_variance, unexplained, theta, float(degrees)
         )
-        return Pilot(self, max(float(roughness(mean, covariance)), float(of_the_fit)), prior)
+        shown = max(float(roughness(mean, covariance)), float(of_the_fit))
+        return Pilot(self, shown, prior, float(np.linalg.norm(to_unit_ball @ uncontrolled)))

@@ -14,6 +14,7 @@ import numpy as np
 
 from regiv.core.features import LinearMap
 from regiv.core.grids import Array
+from regiv.inference.bands.lack_of_fit import lacks_fit
 from regiv.inference.bands.limits import Limits
 from regiv.inference.bands.plausible_priors import PlausiblePriors
 from regiv.inference.bands.worst_case_bias import allowance_for, band_limits, ridge_error
@@ -34,6 +35,7 @@ class Assumption(Enum):
     LINE = "phi can have none, as where z takes two values"
     INSTRUMENT = "the directions that the instrument resolves"
     REGRESSION = "the roughness that the regression shows, which serves for slopes alone"
+    FOR_SLOPES = "those directions too, but the residuals show finer features, so it serves for slopes alone"
     NOTHING = "nothing"
 
 
@@ -48,8 +50,10 @@ def assumption_of(fitted: Fitted, roughness: float | None) -> Assumption:
         return Assumption.NOTHING
     if not len(pilot.fitted.problem.V):
         return Assumption.LINE
-    is_resolved = pilot.prior is not None and pilot.fitted.identification.identified_shapes
-    return Assumption.INSTRUMENT if is_resolved else Assumption.REGRESSION
+    if pilot.prior is None or not pilot.fitted.identification.identified_shapes:
+        return Assumption.REGRESSION
+    is_too_smooth = pilot.fitted.cache.get(lacks_fit, lambda: lacks_fit(pilot.fitted))
+    return Assumption.FOR_SLOPES if is_too_smooth else Assumption.INSTRUMENT
 
 
 @dataclass(frozen=True)
@@ -79,8 +83,10 @@ class Honest:
         if assumption in (Assumption.GIVEN, Assumption.LINE):
             return _within(request.roughness or 0.0, fitted, linear_map, critical)
         if assumption is Assumption.REGRESSION and linear_map.is_slope:
-            return _within(_pilot(fitted).roughness, fitted, linear_map, critical)
-        if assumption is Assumption.INSTRUMENT:
+            return _within(_pilot(fitted).shown_roughness, fitted, linear_map, critical)
+        if assumption is Assumption.INSTRUMENT or (
+            assumption is Assumption.FOR_SLOPES and linear_map.is_slope
+        ):
             (limits,) = _from_the_pilot(_envelope, fitted, linear_map, request.level, False)
         lower, upper, *_ = _around(estimate, limits)
         return Intervals(estimate, lower, upper, (upper - lower) / (2 * critical))

@@ -92,7 +92,9 @@ class PlausiblePriors:
             ROUGH_POWER * (1 - self._shares[:, None])
         )
         resolved = prior.degrees ** (1 / dimension)
-        self._finest = prior.estimate / (1 + (resolved / 2 / ranks) ** 4)
+        finest = KINK_MULTIPLE * prior.estimate / (1 + (resolved / 2 / ranks) ** 4)
+        # Its coefficients are off together, as at a kink, and each by itself, so that no point is spared.
+        self._of_a_kink = np.outer(finest, finest) + np.diag(finest**2)
         self._variances_of_c = (
             self._noise.diagonal()[self._free :] + _LEAST_NOISE * prior.y_variance / problem.n
         )
@@ -178,7 +180,7 @@ class PlausiblePriors:
         loadings[..., : self._free], loadings[..., self._free :] = linear_map.free, responses
         multiple = 1 if linear_map.is_slope else BIAS_MULTIPLE
         of_the_prior = multiple**2 * np.vecdot(self._times_covariance(missed, priors), missed)
-        of_a_kink = (KINK_MULTIPLE * rows @ self._finest) ** 2
+        of_a_kink = np.vecdot(rows @ self._of_a_kink, rows)
         return _Posteriors(
             linear_map.offset + self._means[priors] @ rows.T,
             np.maximum(of_the_prior + of_a_kink, np.vecdot(rows @ self._hidden, rows)),
