@@ -129,6 +129,7 @@ def test_classes_from_one_factory_are_told_apart(tmp_path):
 
     cells = regiv.sweep(dgp=regiv.Sine(), n=20, estimator=[flat(1), flat(2)])
     assert len(regiv.run(cells, tmp_path, replications=2).cells) == 2
+    assert [verdict.agrees for verdict in regiv.verify(tmp_path, cells)] == [True, True]
 
 
 @pytest.mark.slow

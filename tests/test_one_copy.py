@@ -163,7 +163,7 @@ def test_a_cell_depends_only_on_the_parts_of_regiv_that_it_uses(cli):
     shutil.copytree(Path(regiv.__file__).parent, "regiv", ignore=shutil.ignore_patterns("__pycache__"))
     script = """
         import regiv, flat
-        cells = regiv.sweep(dgp="newey_powell", n=30, estimator=[flat.Estimator(), "tikhonov", "guided"])
+        cells = regiv.sweep(dgp="newey_powell", n=30, estimator=[flat.Estimator(), "linear_iv", "tikhonov"])
         print(*(manifest.id for manifest in regiv.run(cells, "out", replications=1).manifests))
     """
     cli.write("study.py", script)
@@ -175,6 +175,7 @@ def test_a_cell_depends_only_on_the_parts_of_regiv_that_it_uses(cli):
     for path in Path("regiv").rglob("*.py"):
         path.write_text(f"# A remark.\n{path.read_text('utf-8')}", "utf-8", newline="\r\n")
     edit("regiv/estimators/guided/constants.py", "DECAY = 1.25", "DECAY = 1.2500001")
+    # Tikhonov's band rests on the guided fit.
     assert list(identities() == before) == [True, True, False]
 
 
@@ -251,3 +252,120 @@ def test_a_library_that_pip_put_on_the_path_counts_by_its_version(cli, monkeypat
     edit("flat.py", "import numpy", "import tools, numpy")
     cli(RUN)
     assert regiv.load("results/run").manifests[0].code["tools (estimator)"] == "1.0"
+
+
+REACHED = {
+    "spline": (
+        "from scipy.interpolate import CubicSpline\nS = CubicSpline([0, 1, 2], [0, 1, NUMBER])",
+        "S(2)",
+    ),
+    "polars": ("import polars as pl\nE = pl.lit(0).clip(NUMBER, 9)", "pl.select(E).item()"),
+    "tree": (
+        "from sklearn.tree import DecisionTreeRegressor\nT = DecisionTreeRegressor().fit([[0]], [NUMBER])",
+        "T.predict([[0]])[0]",
+    ),
+    "query": ("import pandas as pd\nK = NUMBER", "pd.DataFrame({'a': [0]}).eval('a + @K')[0]"),
+    "ufunc": ("U = np.frompyfunc(lambda x: NUMBER, 1, 1)", "U(0)"),
+    "attribute": ("def f(): return f.k\nf.k = NUMBER", "f()"),
+    "dispatch": (
+        "import functools\n@functools.singledispatch\ndef f(x): pass\n"
+        "@f.register\ndef _(x: int): return NUMBER",
+        "f(0)",
+    ),
+    "subclass": ("class Base: pass\nclass Sub(Base): k = NUMBER", "Base.__subclasses__()[0].k"),
+}
+
+
+@pytest.mark.parametrize("kind", REACHED)
+def test_the_identity_has_what_libraries_objects_and_texts_hold_and_is_the_same_in_each_process(kind, cli):
+    top, value = REACHED[kind]
+    pytest.importorskip({"polars": "polars", "tree": "sklearn"}.get(kind, "numpy"))
+    cli.write("conf/estimator/flat.yaml", "_target_: flat.Estimator")
+    found = []
+    for number in "112":
+        # No replication reaches it, so recomputing one cannot show the change.
+        fit = f"  def fit(self, sample, request): return ({value} if sample.n < 0 else 0) * request.grid"
+        Path("flat.py").write_text(
+            f"import numpy as np\n{top.replace('NUMBER', number)}\nclass Estimator:\n{fit}\n"
+        )
+        found.append(counts(cli(RUN).out))
+    assert found == [(40, 0), (0, 40), (40, 0)]
+
+
+SETTINGS = """
+    import dataclasses, numpy as np, pandas as pd
+    @dataclasses.dataclass
+    class Config:
+        k: float = 0
+    config, K, LONG, SERIES = Config(), 0, np.zeros(200_000), pd.Series([0.0])
+    def f():
+        return 0
+    class Estimator:
+        k = 0
+        def fit(self, sample, request):
+            return np.full(len(request.grid), config.k + self.k + K + LONG[-1] + SERIES[0] + f())
+"""
+
+
+def level_of(module):
+    cell = regiv.Cell(regiv.Sine(), 20, estimator=module.Estimator())
+    return levels(regiv.run(cell, "out", replications=2))[0][0]
+
+
+def test_attributes_and_large_values_that_the_session_set_reach_the_workers(imported):
+    mine = imported("mine", SETTINGS)
+    mine.config.k, mine.Estimator.k, mine.LONG, mine.SERIES = 1, 10, mine.LONG + 100, mine.SERIES + 1000
+    assert level_of(mine) == 1111
+    mine.f = in_a_notebook("f = lambda: 5")["f"]
+    with pytest.raises(regiv.InputError, match=r"mine\.f was set to a function of this session"):
+        level_of(mine)
+
+
+def test_after_an_edit_new_assignments_count_and_an_old_imported_value_is_refused(imported, monkeypatch):
+    mine = imported("mine", SETTINGS)
+    assert level_of(mine) == 0
+    edit("mine.py", "Config(), 0", "Config(), 2")
+    assert level_of(mine) == 2
+    with monkeypatch.context() as notebook:
+        notebook.setattr(sys.modules["__main__"], "K", mine.K, raising=False)
+        with pytest.raises(regiv.InputError, match="K has changed in"):
+            level_of(mine)
+    mine.K = 7
+    assert level_of(mine) == 7
+
+
+def test_a_named_file_that_changes_during_the_run_stops_it(tmp_path):
+    class Rewriting:
+        def __init__(self, path):
+            self.path = path
+
+        def fit(self, sample, request):
+            Path(self.path).write_text("2")
+            return 0 * request.grid
+
+    (path := tmp_path / "level.txt").write_text("1")
+    with pytest.raises(regiv.InputError, match=r"level\.txt, which a setting names, changed"):
+        regiv.run(
+            regiv.Cell(regiv.Sine(), 20, estimator=Rewriting(str(path))), tmp_path / "out", replications=9
+        )
+    assert not list((tmp_path / "out").rglob("*.parquet"))
+
+
+def test_an_estimator_that_keeps_its_first_fit_is_not_repeatable(tmp_path):
+    class Keeping:
+        level = None
+
+        def fit(self, sample, request):
+            self.level = self.level or sample.y.mean()
+            return self.level + 0 * request.grid
+
+    cell = regiv.Cell(regiv.Sine(), 20, estimator=Keeping())
+    assert not regiv.run(cell, tmp_path, replications=9).manifests[0].repeatable
+    with pytest.raises(regiv.InputError, match="not repeatable"):
+        regiv.check(cell)
+
+
+def test_verify_finds_no_change_in_any_cell_of_an_unchanged_study(cli):
+    cli.design()
+    cli("run -m dgp=mine n=30,40 replications=3")
+    assert "No version differs" in cli("verify results/run").out

@@ -193,7 +193,9 @@ def load(
         found.sort(key=lambda item: (-item[0].last_run, item[0].position))
         later: dict[str, list[Manifest]] = {}
         for manifest, path in found:
-            if superseded or not any(map(manifest.is_the_same_cell, later.get(manifest.key, ()))):
+            # Cells of one run are all current, even if only their code tells them apart.
+            newer = (own for own in later.get(manifest.key, ()) if own.last_run > manifest.last_run)
+            if superseded or not any(map(manifest.is_the_same_cell, newer)):
                 limit = None if replications is None else int(replications)
                 cells.setdefault(manifest.id, StoredCell(manifest, [], limit)).folders.append(path)
             later.setdefault(manifest.key, []).append(manifest)

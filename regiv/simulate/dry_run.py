@@ -53,8 +53,10 @@ class _Trial:
         self._workers, self._plans, self._limits = workers, plans, limits
         self.found = [DryRun() for _ in plans]
 
-    def attempt(self, cells: Sequence[int], replication: int) -> list[Computed | Died]:
-        """What it computes is kept."""
+    def attempt(
+        self, cells: Sequence[int], replication: int, is_afresh: bool = False
+    ) -> list[Computed | Died]:
+        """What it computes is kept. With `is_afresh` the estimators have made no fit before."""
         plans = [self._plans[cell] for cell in cells]
 
         def what() -> str:
@@ -62,7 +64,9 @@ class _Trial:
             return f"replication {replication} of {(names or [plans[0].name])[0]}"
 
         with waiting_for(what), fitting_in_memory(plans[0].name):
-            members = [Member(plan.job, self._limits) for plan in plans]
+            members = [
+                Member(plan.job.unused_copy() if is_afresh else plan.job, self._limits) for plan in plans
+            ]
             outcomes = attempt(self._workers, plans[0].samples, members, [replication])
         for cell, outcome in zip(cells, outcomes, strict=True):
             own = self.found[cell]
@@ -105,4 +109,14 @@ def dry_runs(
         for replication, longest in [(sound + 1, _LONGEST_WARM_UP), (sound, SLOW_SECONDS)]:
             if cells := [cell for cell in cells if is_thorough or found[cell].seconds < longest]:
                 trial.attempt(cells, replication)
+        # An estimator that keeps its first fit repeats itself, but a new one would give another result.
+        if cells := [
+            cell
+            for cell in cells
+            if plans[cell].job.has_users_code and (is_thorough or found[cell].first_seconds < SLOW_SECONDS)
+        ]:
+            seconds = [found[cell].seconds for cell in cells]
+            trial.attempt(cells, sound + 1, is_afresh=True)
+            for cell, warm in zip(cells, seconds, strict=True):
+                found[cell].seconds = warm
     return found

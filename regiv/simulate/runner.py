@@ -22,7 +22,7 @@ from regiv.results.results import Results
 from regiv.results.store.cells import StoredCell, cell_folder
 from regiv.results.store.columns import Chunk
 from regiv.results.store.files import check_writable
-from regiv.results.store.manifest import NOT_REPEATABLE, Manifest
+from regiv.results.store.manifest import BEHAVIOUR, NOT_REPEATABLE, Manifest
 from regiv.simulate.cell import Cell
 from regiv.simulate.execution.backends import Backend, Local, Pool, WorkerLost
 from regiv.simulate.execution.deaths import timed_out_before
@@ -113,9 +113,10 @@ def _keep_or_explain(work: Sequence[Work], recomputers: Sequence[Recomputer], ou
             (kept if is_kept else recomputed).append((manifest, old.manifest))
     log_changes("Keeping the results of %d cell(s), which still agree although this changed: %s.", kept)
     remedy = "They no longer agree" if is_checked else "If that is harmless, reuse=checked goes on from them"
-    log_changes(
-        f"Recomputing %d cell(s), because this changed: %s. The old results are kept. {remedy}.", recomputed
-    )
+    message = "Recomputing %d cell(s), because this changed: %s. The old results are kept."
+    disagreeing = [pair for pair in recomputed if BEHAVIOUR in pair[0].changes_since(pair[1])]
+    log_changes(message, disagreeing)
+    log_changes(f"{message} {remedy}.", [pair for pair in recomputed if pair not in disagreeing])
 
 
 def _record(work: Sequence[Work]) -> None:

@@ -108,6 +108,9 @@ def among(cells: Iterable[Cell]) -> Callable[[Manifest], Cell]:
     def find(manifest: Manifest) -> Cell:
         if manifest.key not in by_key:
             raise InputError("it is not among the cells given")
-        return listed[max(by_key[manifest.key], key=manifest.is_the_same_cell).position]
+        alike = by_key[manifest.key]
+        return listed[
+            max(alike, key=lambda own: (own.id == manifest.id, manifest.is_the_same_cell(own))).position
+        ]
 
     return find

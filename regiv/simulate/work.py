@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from regiv.core.validation import InputError
 from regiv.results.store.cells import StoredCell, concatenate
 from regiv.results.store.columns import Chunk
 from regiv.simulate.agreement import disagreements
@@ -15,6 +16,7 @@ from regiv.simulate.dry_run import LEAST_FIRST_PATIENCE, DryRun, dry_runs, patie
 from regiv.simulate.execution.tasks import Member, attempt
 from regiv.simulate.execution.workers import Workers
 from regiv.simulate.first_success import PATIENCE
+from regiv.simulate.identity.files import changed_file
 from regiv.simulate.planner import Plan
 from regiv.simulate.replicate import Computed
 from regiv.simulate.rows import as_chunk
@@ -48,6 +50,11 @@ class Work:
         return self.dry_run.seconds if self.dry_run else 0.0
 
     def store(self, chunk: Chunk) -> None:
+        if changed := changed_file(self.stored.manifest.code):
+            raise InputError(
+                f"{changed}, which a setting names, changed during the run. What was computed before is "
+                "stored; run again. If your code writes to that file, let the setting name its folder"
+            )
         self.stored.append(chunk)
         self.computed += len(chunk["replication"])
 

@@ -1,5 +1,6 @@
 """Objects on their way to a worker. A module's classes go by name, and a script's or a notebook's whole."""
 
+import copy
 import functools
 import hashlib
 import io
@@ -118,6 +119,12 @@ class Payload:
             ) from error
         self.name, self._content, self._installation = uuid.uuid4().hex, content, _installation()
         self.has_users_code = _has_users_code(self.modules)
+
+    def unused_copy(self) -> "Payload":
+        """One whose objects no replication has touched."""
+        unused = copy.copy(self)
+        unused.name = uuid.uuid4().hex
+        return unused
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_content": None}

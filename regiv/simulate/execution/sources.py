@@ -5,7 +5,6 @@ Every worker imports that text, even if a file is edited meanwhile or the worker
 
 import ast
 import contextlib
-import copy
 import functools
 import importlib.abc
 import importlib.util
@@ -16,32 +15,24 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
-import numpy as np
-
+from regiv.core.validation import InputError
+from regiv.simulate.execution.session_values import Values, assign, differ, values_of
 from regiv.simulate.identity.libraries import find_module, is_library
-
-_LARGEST_CONSTANT = 10_000
 
 
 class Source(NamedTuple):
+    """values: those that the session holds in the module.
+
+    imported: those that a script or a notebook took from it before its file was edited, by name.
+    """
+
     text: str
     path: str | None
     package_paths: list[str] | None
-    constants: dict[str, Any]
-    """Its plain values as they are now, since a script may have set `module.K = 3`."""
-
-
-def _is_plain(value: object) -> bool:
-    if type(value) in (tuple, list, dict):
-        items = [*value, *value.values()] if isinstance(value, dict) else cast(list[object], value)
-        return len(items) <= _LARGEST_CONSTANT and all(
-            item is not value and _is_plain(item) for item in items
-        )
-    if type(value) is np.ndarray:
-        return value.size <= _LARGEST_CONSTANT and value.dtype.kind != "O"
-    return value is None or type(value) in (bool, int, float, str) or issubclass(type(value), np.number)
+    values: Values
+    imported: dict[str, Any]
 
 
 _first_read: dict[str, tuple[ModuleSpec, str]] = {}
@@ -61,24 +52,35 @@ def _was_edited(spec: ModuleSpec, text: str) -> bool:
 def _say_that_it_has_changed(path: str, text: str) -> None:
     """Once for each text."""
     logging.getLogger("regiv").warning(
-        "%s has changed since it was imported. It is run as it is now, without any values that were assigned "
-        "to the module here.",
+        "%s has changed since it was imported. It is run as it is now, without the values that have so far "
+        "been assigned to the module here.",
         path,
     )
+
+
+# For each edited module, its text and the values that the session held when that text was first read.
+_when_edited: dict[str, tuple[str, Values]] = {}
 
 
 def _source(spec: ModuleSpec) -> Source:
     text = importlib.util.decode_source(Path(spec.origin).read_bytes()) if spec.origin else ""
     loaded = getattr(sys.modules.get(spec.name), "__dict__", {})
-    constants = {
-        name: value for name, value in loaded.items() if not name.startswith("__") and _is_plain(value)
-    }
+    values, imported = values_of(loaded), {}
     if loaded and _was_edited(spec, text):
-        # Its old constants must not go with its new functions.
-        constants = {}
         _say_that_it_has_changed(spec.origin, text)
+        if _when_edited.get(spec.name, ("",))[0] != text:
+            _when_edited[spec.name] = text, values
+        # Its old values must not go with its new functions. Those that were assigned since may.
+        old, session = _when_edited[spec.name][1], vars(sys.modules["__main__"])
+        assigned = {path for path, value in values.items() if differ(old.get(path, ...), value)}
+        imported = {
+            name: values[name,]
+            for name, value in loaded.items()
+            if (name,) in values.keys() - assigned and session.get(name, ...) is value
+        }
+        values = {path: values[path] for path in assigned}
     paths = spec.submodule_search_locations
-    return Source(text, spec.origin, None if paths is None else list(paths), copy.deepcopy(constants))
+    return Source(text, spec.origin, None if paths is None else list(paths), values, imported)
 
 
 def _imports(source: str, package: str) -> Iterator[str]:
@@ -144,7 +146,13 @@ class _Importer(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     def exec_module(self, module: ModuleType) -> None:
         source = self._sources[module.__name__]
         exec(compile(source.text, source.path or module.__name__, "exec", dont_inherit=True), vars(module))
-        vars(module).update(source.constants)
+        for name, value in source.imported.items():
+            if differ(vars(module).get(name, value), value):
+                raise InputError(
+                    f"{name} has changed in {source.path} since this session imported it, so old and new "
+                    "code would be mixed; reload the module and import it again, or restart the session"
+                )
+        assign(source.values, vars(module))
 
 
 def import_from(sources: Mapping[str, Source]) -> None:

@@ -4,6 +4,7 @@ import atexit
 import contextlib
 import itertools
 import os
+import pickle
 import sys
 import threading
 import time
@@ -135,9 +136,8 @@ class _Kept:
     @contextlib.contextmanager
     def workers_for(self, content: object) -> Iterator[Workers]:
         sources = read_sources(Payload(content).modules)
-        inherited = digest(
-            [os.getcwd(), dict(os.environ), list(map(str, sys.path)), repr(sorted(sources.items()))]
-        )
+        environment = [os.getcwd(), dict(os.environ), list(map(str, sys.path))]
+        inherited = digest([*environment, digest(pickle.dumps(sorted(sources.items())))])
         with self._lock:
             self._timer.cancel()
             if inherited != self._inherited or next(self._calls) % _CALLS_KEPT == 0:

@@ -6,12 +6,13 @@ imports. Each class and each global is one definition. An installed library stan
 
 import contextlib
 import functools
-import hashlib
+import gc
 import importlib
 import importlib.metadata
 import importlib.util
 import logging
 import os
+import re
 from collections.abc import Hashable, Iterable, Mapping
 from types import FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
@@ -19,6 +20,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from regiv.simulate.identity.bytecode import attributes_taken, read_code
+from regiv.simulate.identity.files import file_entry
 from regiv.simulate.identity.libraries import is_library, version_of
 from regiv.simulate.identity.settings import attributes, digest, normal
 
@@ -57,12 +59,15 @@ class _Description:
     def __init__(self, files: dict[str, str] | None = None) -> None:
         self.reached: _Reached = {}
         self._files, self._path = files, list[int]()
+        self._contents: list[str] = []
 
     def of(self, value: Any) -> Any:
         if value is None or type(value) in (bool, int, float) or isinstance(value, np.number):
             return normal(value)
         if isinstance(value, str | os.PathLike):
             return self._text(os.fspath(value))
+        if isinstance(value, bytes):
+            return self._noted(digest(value))
         if id(value) in self._path or len(self._path) > _DEEPEST:
             return type(value).__name__
         self._path.append(id(value))
@@ -72,9 +77,8 @@ class _Description:
             self._path.pop()
 
     def _text(self, text: str) -> str:
-        if self._files is not None and os.path.isfile(path := os.path.expanduser(text)):
-            with open(path, "rb") as file:
-                self._files[f"file {text}"] = hashlib.file_digest(file, "sha256").hexdigest()[:16]
+        if self._files is not None:
+            self._files |= file_entry(text)
         # A copy of the working folder elsewhere is the same study.
         return str(text).removeprefix(os.getcwd())
 
@@ -109,10 +113,10 @@ class _Description:
         own = attributes(value)
         if is_library(type(value).__module__):
             if hasattr(type(value), "__array__"):
-                return self._array(value)
-            # What a library keeps private may be a cache or an address. It can still hold the user's code.
-            self.of([item for name, item in own.items() if name.startswith("_")])
+                return self._noted(self._array(value))
             own = {name: item for name, item in own.items() if not name.startswith("_")}
+            if contents := self._private_contents(value, own):
+                own["_"] = contents
         wrapped = [getattr(value, name, None) for name in sorted(_WRAPPED.intersection(dir(value)))]
         bound = [value.args, value.keywords] if isinstance(value, functools.partial) else []
         if own or wrapped:
@@ -120,13 +124,36 @@ class _Description:
         text = repr(value) if is_library(type(value).__module__) else ""
         return "" if " at 0x" in text else text
 
+    def _private_contents(self, value: Any, public: Mapping[str, Any]) -> list[str]:
+        """Of what a library's object keeps to itself, only arrays, bytes and the user's functions.
+
+        The rest may be a cache or an address. A generator's state differs in every process.
+        """
+        start = len(self._contents)
+        if not isinstance(value, np.random.RandomState | np.random.Generator | np.random.BitGenerator):
+            state = attributes(value)
+            with contextlib.suppress(Exception):
+                state = value.__getstate__() or state
+            if isinstance(state, dict):
+                state = {name: item for name, item in state.items() if name not in public}
+            self.of(state)
+        if isinstance(value, np.ufunc):
+            self.of([own for own in gc.get_referents(value) if isinstance(own, FunctionType)])
+        return self._contents[start:]
+
+    def _noted(self, content: str) -> str:
+        self._contents.append(content)
+        return content
+
     def _array(self, value: Any) -> str:
         """A data frame or a tensor too."""
         with contextlib.suppress(Exception):
             array = np.asarray(value)
             if array.dtype.kind == "O":
                 return digest(self.of(array.tolist()))
-            return digest([array.shape, array.dtype.str, digest(array.tobytes())])
+            # The gaps between the fields of a record hold anything.
+            fields = [array[name] for name in array.dtype.names] if array.dtype.names else [array]
+            return digest([array.shape, array.dtype.str, *(digest(own.tobytes()) for own in fields)])
         return ""
 
     def _library(self, module: str | None) -> bool:
@@ -142,17 +169,23 @@ class _Description:
         namespace, name = function.__globals__, f"{function.__module__}.{function.__qualname__}"
         if self._library(namespace.get("__name__")):
             # One that a library's decorator made holds the user's.
-            return [name, self.of([own for own in enclosed if isinstance(own, FunctionType)])]
+            held = [*enclosed, *getattr(function, "registry", {}).values()]
+            return [name, self.of([own for own in held if isinstance(own, FunctionType)])]
         code = read_code(function.__code__)
-        for used in namespace if code.globals & _REFLECTION else code.globals:
+        # A formula or a pandas query names globals in its text.
+        in_texts = (re.findall(r"\w+", text) for text in code.names if "~" in text or "@" in text)
+        for used in namespace if code.globals & _REFLECTION else code.globals.union(*in_texts):
             if isinstance(module := namespace.get(used), ModuleType):
                 if not self._library(module.__name__):
                     self._module(module, attributes_taken(function.__code__, used))
             elif used in namespace and not used.startswith("__"):
                 self._global(namespace, used)
+                if "__subclasses__" in code.names and isinstance(namespace[used], type):
+                    self.of(type.__subclasses__(namespace[used]))
         for imported in self._imported(function):
             self._module(imported, [(own,) for own in code.names], by_any_name=code.names)
-        return [name, code.digest, self.of([function.__defaults__, function.__kwdefaults__, enclosed])]
+        values = [function.__defaults__, function.__kwdefaults__, enclosed, vars(function)]
+        return self._noted(digest([name, code.digest, self.of(values)]))
 
     def _global(self, namespace: dict[str, Any], name: str) -> None:
         self.reached[id(namespace), name] = _Global(namespace, name)
@@ -182,10 +215,11 @@ class _Description:
         if self._library(module.__name__):
             return
         namespace = vars(module)
+        # regiv's public names enter its namespace on first use, which must make no difference.
+        lazy = module.__all__ if module.__name__ == "regiv" else ()
         for chain in chains:
-            for name in chain[:1] or [own for own in namespace if not own.startswith("__")]:
-                if chain and not by_any_name and name not in namespace:
-                    # regiv's public names are imported on first use, and are not kept in its namespace.
+            for name in chain[:1] or lazy or [own for own in namespace if not own.startswith("__")]:
+                if name in lazy or (chain and not by_any_name and name not in namespace):
                     self.of(getattr(module, name, None))
                 elif not isinstance(member := namespace.get(name), ModuleType):
                     if name in namespace:
