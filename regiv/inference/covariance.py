@@ -23,7 +23,7 @@ from regiv.core.sample import Sample, as_columns
 # Below either of these, the residuals say next to nothing about a variance, and no bound is given.
 _FEWEST_DEGREES = 0.5
 _LEAST_VISIBLE_SHARE = 0.05
-_MANY_ROWS = 20
+MANY_ROWS = 20
 
 
 class Student(NamedTuple):
@@ -149,8 +149,8 @@ class IndependentRows(Errors):
             total = total + contributions.sum(axis=0)
             squares = squares + np.einsum("ij,ij->j", contributions, contributions)
         effective = np.where(squares > 0, total**2 / np.where(squares > 0, squares, 1), np.inf)
-        few = effective < _MANY_ROWS
-        return Student(np.where(few, (effective - 1) / np.where(few, 1 - effective / _MANY_ROWS, 1), np.inf))
+        few = effective < MANY_ROWS
+        return Student(np.where(few, (effective - 1) / np.where(few, 1 - effective / MANY_ROWS, 1), np.inf))
 
     def _companions(self, position: slice) -> int:
         return 1

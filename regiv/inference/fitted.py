@@ -11,7 +11,7 @@ from regiv.core.blocks import blocks
 from regiv.core.cache import Cache
 from regiv.core.features import LinearMap, Rows
 from regiv.core.grids import Array
-from regiv.inference.covariance import Errors, Student
+from regiv.inference.covariance import MANY_ROWS, Errors, Student
 from regiv.inference.identification import Identification, identification
 from regiv.inference.problem import Problem
 
@@ -124,10 +124,25 @@ class Fitted:
 
     def student(self, linear_map: LinearMap) -> Student:
         """The correction to normal critical values for these values, where there are few clusters."""
-        return self.errors.student(self._sensitivities(linear_map))
+        if len(self.problem.parts) > 1 and not self.errors.dependent and self._has_no_heavy_row():
+            return Student()
+        return self.errors.student(self._along(self.loadings(linear_map).T))
 
-    def _sensitivities(self, linear_map: LinearMap) -> Iterator[Array]:
-        loadings = self.loadings(linear_map).T
+    def _has_no_heavy_row(self) -> bool:
+        """Any value rests on at least 1 / (the largest leverage) rows, which spares a pass for each."""
+
+        def make() -> bool:
+            whole = np.eye(moment_features(next(self.problem.rows())).shape[1])
+            gram = np.sum([block.T @ block for block in self._along(whole)], axis=0)
+            scale = 1 / np.sqrt(np.maximum(gram.diagonal(), 1e-300))
+            variances, axes = np.linalg.eigh(gram * scale * scale[:, None])
+            whitening = scale[:, None] * axes / np.sqrt(np.maximum(variances, 1e-12))
+            return all(np.vecdot(block, block).max() * MANY_ROWS < 1 for block in self._along(whitening))
+
+        return self.problem.cache.get("has no heavy row", make)
+
+    def _along(self, loadings: Array) -> Iterator[Array]:
+        """The rows' weights in these combinations of the moments, a column each."""
         for part, rows in zip(self.problem.parts, self.problem.rows(), strict=True):
             features = self.features.sample.weigh(moment_features(rows), part)
             for piece in blocks(len(features), 4 * loadings.shape[1]):

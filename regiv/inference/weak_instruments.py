@@ -46,6 +46,22 @@ def joint_covariance(pilot: Fitted) -> Array:
     return pilot.cache.get(joint_covariance, make)
 
 
+def _sampling_covariances(pilot: Fitted, sampling: Array) -> tuple[Array, Array]:
+    """For values that are sample means: their covariances with the moments, and their variances."""
+
+    def make() -> tuple[Array, Array, Array]:
+        problem, count = pilot.problem, sampling.shape[1]
+        scores = (
+            np.hstack([sampling[part], pilot.residuals(rows)[:, None] * moment_features(rows) / problem.n])
+            for part, rows in zip(problem.parts, problem.rows(), strict=True)
+        )
+        covariance = pilot.errors.covariance(scores)[:count]
+        # The array is kept too, so that its id cannot pass to another.
+        return covariance[:, count:], covariance.diagonal(), sampling
+
+    return pilot.cache.get((_sampling_covariances, id(sampling)), make)[:2]
+
+
 class SamplingError:
     """That of the values of `linear_map` at the unfiltered coordinates s c, by the residuals of `pilot`.
 
@@ -60,8 +76,10 @@ class SamplingError:
         self._with_moments = self._loadings @ self._joint[0, :, 0]
         self._inflation = inflation
         self._of_moments = np.maximum(np.vecdot(self._with_moments, self._loadings), 0)
-        seen = self._of_moments if linear_map.sampling is None else linear.variances(linear_map)
-        self.variances = seen + (inflation - 1) * self._of_moments
+        self.variances = inflation * self._of_moments
+        if linear_map.sampling is not None:
+            with_moments, own = _sampling_covariances(pilot, linear_map.sampling)
+            self.variances = np.maximum(self.variances + 2 * np.vecdot(self._loadings, with_moments) + own, 0)
         self.values, self.sd = linear.value(linear_map), np.sqrt(self.variances)
 
     def neighbour_covariances(self) -> Array:

@@ -104,19 +104,15 @@ def dry_runs(
         if success and success.result:
             found[cell].sound, found[cell].first_seconds = success.replication, found[cell].seconds
             by_sound.setdefault(success.replication, []).append(cell)
-    # Another replication in between shows any state that is kept.
     for sound, cells in by_sound.items():
-        for replication, longest in [(sound + 1, _LONGEST_WARM_UP), (sound, SLOW_SECONDS)]:
-            if cells := [cell for cell in cells if is_thorough or found[cell].seconds < longest]:
-                trial.attempt(cells, replication)
-        # An estimator that keeps its first fit repeats itself, but a new one would give another result.
-        if cells := [
-            cell
-            for cell in cells
-            if plans[cell].job.has_users_code and (is_thorough or found[cell].first_seconds < SLOW_SECONDS)
-        ]:
-            seconds = [found[cell].seconds for cell in cells]
-            trial.attempt(cells, sound + 1, is_afresh=True)
-            for cell, warm in zip(cells, seconds, strict=True):
-                found[cell].seconds = warm
+        cells = [cell for cell in cells if is_thorough or found[cell].seconds < _LONGEST_WARM_UP]
+        if cells:
+            trial.attempt(cells, sound + 1)
+        # A new copy of the estimator repeats that one, which shows any state that was kept from the first.
+        if warm := {
+            cell: found[cell].seconds for cell in cells if is_thorough or found[cell].seconds < SLOW_SECONDS
+        }:
+            trial.attempt(list(warm), sound + 1, is_afresh=True)
+        for cell, seconds in warm.items():
+            found[cell].seconds = seconds
     return found

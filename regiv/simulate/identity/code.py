@@ -25,7 +25,7 @@ from regiv.simulate.identity.libraries import is_library, version_of
 from regiv.simulate.identity.settings import attributes, digest, normal
 
 # Where a wrapper, such as a cache, a property or a compiled function, keeps what it wraps.
-_WRAPPED = frozenset(["__wrapped__", "__func__", "func", "fget", "fset"])
+_WRAPPED = ("__wrapped__", "__func__", "func", "fget", "fset")
 # A function that calls one of these may reach any global.
 _REFLECTION = frozenset(["globals", "eval", "exec"])
 _DEEPEST = 12
@@ -117,7 +117,10 @@ class _Description:
             own = {name: item for name, item in own.items() if not name.startswith("_")}
             if contents := self._private_contents(value, own):
                 own["_"] = contents
-        wrapped = [getattr(value, name, None) for name in sorted(_WRAPPED.intersection(dir(value)))]
+        names = (
+            name for name in _WRAPPED if hasattr(type(value), name) or name in getattr(value, "__dict__", ())
+        )
+        wrapped = [getattr(value, name, None) for name in names]
         bound = [value.args, value.keywords] if isinstance(value, functools.partial) else []
         if own or wrapped:
             return self.of([own, wrapped, bound])
@@ -136,7 +139,7 @@ class _Description:
                 state = value.__getstate__() or state
             if isinstance(state, dict):
                 state = {name: item for name, item in state.items() if name not in public}
-            self.of(state)
+            self.of(state or None)
         if isinstance(value, np.ufunc):
             self.of([own for own in gc.get_referents(value) if isinstance(own, FunctionType)])
         return self._contents[start:]
