@@ -1,6 +1,6 @@
 """Speed and memory, each as a ratio within one run. Needs Linux or macOS.
 
-usage: python scripts/benchmark.py [paper] [workers] [framework] [sharing] [sweep] [effects] [fit]
+usage: python scripts/benchmark.py [paper] [workers] [framework] [sharing] [sweep] [effects] [reading] [fit]
 
 `fit` needs the extra [bench].
 """
@@ -16,12 +16,14 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import plain
+import pyarrow.csv
 from threadpoolctl import threadpool_limits
 
 import regiv
@@ -177,6 +179,22 @@ def effects():
     )
 
 
+def reading():
+    frame = pd.DataFrame(np.random.default_rng(0).standard_normal((400_000, 12))).add_prefix("x")
+    names = ["x2", "x5", "x9"]
+    with tempfile.TemporaryDirectory() as folder:
+        frame.to_csv(path := Path(folder, "data.csv"), index=False)
+        options = pyarrow.csv.ConvertOptions(include_columns=names)
+        ours, theirs = (
+            min(timeit.repeat(read, number=1, repeat=ROUNDS))
+            for read in (
+                lambda: regiv.read(path, names),
+                lambda: pyarrow.csv.read_csv(path, convert_options=options),
+            )
+        )
+    print(f"3 of 12 columns of 400,000 rows: {1e3 * ours:.0f} ms, {ours / theirs:.2f} times pyarrow's time")
+
+
 def sharing():
     filters = "tikhonov,iterated_tikhonov,landweber,cutoff"
     for design, count in [("sine tuning=residual", 20_000), ("newey_powell", 500)]:
@@ -201,7 +219,8 @@ def sweep():
 if __name__ == "__main__":
     # A child's peak memory starts at this process's, so those that hold large data here come last.
     benchmarks = {
-        function.__name__: function for function in (paper, workers, framework, sharing, sweep, effects, fit)
+        function.__name__: function
+        for function in (paper, workers, framework, sharing, sweep, effects, reading, fit)
     }
     if not set(sys.argv[1:]) <= benchmarks.keys():
         sys.exit(__doc__)

@@ -43,7 +43,7 @@ def fit(data, **settings):
     ],
 )
 def test_an_expression_is_the_column_made_by_hand(text, by_hand, data):
-    data.loc[3, "x"] = np.nan
+    data.loc[3, ["x", "city"]] = np.nan, 1
     columns = (
         pd.DataFrame(by_hand(data)).astype(float).where(data["x"].notna() | ("x" not in text.lower()), axis=0)
     )
@@ -102,14 +102,14 @@ def test_a_columns_own_name_is_never_code(cli, data, no_drawing):
         ({"y": "log(yy)"}, "nor 'yy'; did you mean y"),
         ({"y": "log(region)"}, "column 'region' should be numeric"),
         ({"y": "y.__class__"}, "there is no column"),
-        ({"y": "__import__('os').getcwd() + y"}, "neither a column nor an expression"),
+        ({"y": "__import__('os').getcwd() + y"}, "an expression takes"),
         ({"where": "city = 1"}, "neither a column nor an expression.*=="),
         ({"where": "city == 7"}, "holds for none"),
         ({"where": "city == 'yes'"}, "leave out the quotation marks"),
         ({"w": ["w", "z"]}, "w includes the regressor 'z'"),
         ({"controls": "log(y)"}, "controls includes the outcome"),
         ({"controls": ["x", "city", "2*x - city"]}, "'x', 'city', '2.x - city' are collinear"),
-        ({"z": ["z", "x", "z + x"], "w": None}, "'z', 'x', 'z . x' are collinear"),
+        ({"z": ["z", "x", "z - x"], "w": None}, "'z', 'x', 'z - x' are collinear"),
         ({"contrast": [0]}, "expected two points"),
         ({"contrast": [0, 99]}, "outside the data's range"),
         ({"data": None}, "names with data="),

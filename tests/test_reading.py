@@ -95,7 +95,7 @@ def test_stata_excel_and_parquet(tmp_path):
         (
             "a.csv",
             CLEAN.replace("\n", ",\n").replace("id,y,z,w,", "id,y,z,w") + "4,1,2,5,a\n",
-            "line 5 has more fields",
+            "line 5 has 5 fields",
         ),
     ],
 )

@@ -26,7 +26,7 @@ settings:
   test=FILE          write predictions.csv for that file's rows; beyond the data only with extrapolate=true
 {specification}
   out=results/fit
-  sheet=NAME  decimal=,  encoding=cp1252      for files that need them
+  sheet=NAME  decimal=,  encoding=cp1252  dayfirst=true      for files that need them
 
 The default estimator is guided for a nonparametric model, linear_iv for a linear one, and tikhonov for a
 curve or where tuning= or operator= is given.
@@ -43,7 +43,7 @@ import pandas as pd
 
 from regiv.cli import arguments
 from regiv.core.validation import InputError, check_choice
-from regiv.data.coding import numbers
+from regiv.data.columns import numbers
 from regiv.data.header import Header
 from regiv.data.readers.formats import read_columns
 from regiv.experiments import sweep_points
@@ -59,7 +59,7 @@ from regiv.reporting.plots import drawing
 from regiv.results.store.files import as_csv, check_writable
 
 _ROLES = ("y", "z", "w", "controls", "absorb", "weights", "cluster", "time")
-_OWN = ("at", "grid", "quadrature", "lags", "extrapolate")
+_OWN = ("at", "grid", "quadrature", "lags", "extrapolate", "dayfirst")
 _READING = ("sheet", "decimal", "encoding")
 _TABLES = ("curve.csv", "effects.csv", "diagnostics.csv", "identification.csv", "sensitivity.csv")
 _FILES = (*_TABLES, "table.tex", "summary.txt", "fit.pdf", "fit.png", "curve.pdf")

@@ -1,9 +1,8 @@
-"""From a user's columns, of numbers or of categories, to numbers."""
+"""Which of a user's columns hold categories, and how those become numbers."""
 
-import unicodedata
-from collections.abc import Sequence
-from numbers import Real
-from typing import Any
+import contextlib
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,123 +10,101 @@ from numpy.typing import NDArray
 
 from regiv.core.grids import Array
 from regiv.core.validation import InputError
-from regiv.data.header import folded
+from regiv.data import columns
+from regiv.data.dates import as_dates, as_days
 from regiv.estimators.operators.two_stage.instruments import MAX_CATEGORIES
 
 
-def place(frame: pd.DataFrame | pd.Series, position: int) -> str:
-    return f"{frame.index.name or 'row'} {frame.index[position]}"
+class Conventions(NamedTuple):
+    """What a column's type leaves open. `categorical` names the columns whose numbers are only labels."""
+
+    value_labels: Mapping[str, Mapping[Any, str]]
+    categorical: Sequence[str]
+    dayfirst: bool | None
+
+    def labels_in_words(self, column: pd.Series) -> Mapping[Any, str]:
+        labels = self.value_labels.get(str(column.name), {})
+        return {} if all(map(columns.NUMERAL.fullmatch, labels.values())) else labels
+
+    def categories(self, column: pd.Series) -> pd.Series:
+        """Whatever it holds. Dates get one spelling, if their order of day and month is known."""
+        with contextlib.suppress(InputError):
+            if (dates := as_dates(column, self.dayfirst)) is not None:
+                return columns.categories(dates, {})
+        return columns.categories(column, self.labels_in_words(column))
+
+    def numbers_or_categories(self, column: pd.Series) -> pd.Series:
+        """As an instrument, a control or a factor of a product. Dates are a trend in days."""
+        name, labels = column.name, self.labels_in_words(column)
+        is_labelled = bool(labels) and column.dropna().isin(list(labels)).all()
+        if name in self.categorical or is_labelled or columns.is_categorical(column):
+            return self.categories(column)
+        if (dates := as_dates(column, self.dayfirst)) is not None:
+            return as_days(dates)
+        if columns.is_numeric(column.dtype):
+            return column
+        # A slip in a column of numbers must not turn them into categories.
+        distinct = pd.Series(column.dropna().unique())
+        words = columns.parse(distinct)[1].sum()
+        if words and (2 * words <= len(distinct) or any(isinstance(own, float) for own in distinct)):
+            raise columns.text_error(column, f", or add categorical=[{name}] if it holds categories")
+        coded = self.categories(column)
+        columns.check_spelling(name, list(coded.cat.categories), f"or add categorical=[{name}]")
+        return coded
+
+    def remarks(self, frame: pd.DataFrame) -> list[str]:
+        """A labelled number may be a code, such as 99 for no answer. With two values, any codes will do."""
+        found = []
+        for name in frame.columns.intersection(list(self.value_labels)):
+            labels, column = self.value_labels[name], frame[name]
+            values = set(column.unique()) if columns.is_numeric(column.dtype) else set()
+            if len(values) > 2 and (codes := sorted(values & labels.keys())):
+                example = f"{codes[-1]:g} ({labels[codes[-1]]})"
+                found.append(
+                    f"column {name!r} has labelled values, such as {example}, which enter as numbers"
+                )
+        return found
 
 
-def _is_numeric(dtype: Any) -> bool:
-    return not isinstance(dtype, pd.CategoricalDtype) and dtype.kind in "fiub"
-
-
-def parse(column: pd.Series) -> tuple[pd.Series, NDArray[np.bool_]]:
-    """The column's numbers, and where it has text instead."""
-    cells = column.astype(object)
-    numbers = pd.to_numeric(
-        cells.where(cells.map(lambda c: isinstance(c, Real | str | np.bool_))), errors="coerce"
-    )
-    return numbers, (numbers.isna() & column.notna()).to_numpy()
-
-
-def _text_error(column: pd.Series, text: NDArray[np.bool_], remedy: str = "") -> InputError:
-    first = int(text.argmax())
-    return InputError(
-        f"column {column.name!r} should be numeric, but {place(column, first)} has the text "
-        f"{str(column.iloc[first])!r}; correct it or leave it empty{remedy}"
-    )
-
-
-def numbers(frame: pd.DataFrame) -> Array:
-    """Missing values are NaN."""
-    kinds = set(frame.dtypes)
-    if all(map(_is_numeric, kinds)):
-        # Asking for NaN makes a copy, which only pandas' own missing values need.
-        is_plain = all(isinstance(kind, np.dtype) for kind in kinds)
-        values = frame.to_numpy(float) if is_plain else frame.to_numpy(dtype=float, na_value=np.nan)
-    else:
-        values = np.empty(frame.shape)
-        for position, (_, column) in enumerate(frame.items()):
-            parsed, text = parse(column)
-            if text.any():
-                raise _text_error(column, text)
-            values[:, position] = parsed
-    if np.isinf(values).any():
-        row, position = np.argwhere(np.isinf(values))[0]
+def levels_of(column: pd.Series) -> list[str]:
+    """Those that occur, in an order that is the same from any format: numbers by size, then text."""
+    used = list(column.dropna().unique())
+    if len(used) > MAX_CATEGORIES:
         raise InputError(
-            f"column {frame.columns[position]!r} is infinite at {place(frame, row)}; correct or drop it"
+            f"column {column.name!r} has {len(used):,} categories, such as {used[0]!r}, and the limit is "
+            f"{MAX_CATEGORIES}; absorb= takes more, and I({column.name}) reads digits as numbers"
         )
-    return values
+    return sorted(used, key=lambda own: (float(own) if columns.NUMERAL.fullmatch(own) else np.inf, own))
 
 
-def labels(column: pd.Series) -> pd.Series:
-    def label(cell: object) -> str:
-        return f"{cell:.15g}" if isinstance(cell, Real) else unicodedata.normalize("NFKC", str(cell)).strip()
-
-    return column.astype(object).map(label, na_action="ignore")
-
-
-def check_spelling(name: object, levels: Sequence[str], remedy: str) -> None:
-    seen: dict[str, str] = {}
-    for level in levels:
-        other = seen.setdefault(folded(level).rstrip("."), level)
-        if other != level:
-            raise InputError(
-                f"column {name!r} has both {other!r} and {level!r}; spell them alike, "
-                f"{remedy} if they are different"
-            )
-
-
-def categories(frame: pd.DataFrame, declared: Sequence[str]) -> dict[int, list[str]]:
-    """The sorted levels of each column that holds categories, by position."""
-    levels = {}
-    for position, (name, dtype) in enumerate(frame.dtypes.items()):
-        if _is_numeric(dtype) and name not in declared:
-            continue
-        column = frame.iloc[:, position]
-        if name not in declared and not isinstance(dtype, pd.CategoricalDtype):
-            parsed, text = parse(column)
-            if not text.any():
-                continue
-            if parsed.notna().any():
-                raise _text_error(column, text, f", or add categorical=[{name}] if it holds categories")
-        levels[position] = sorted(labels(column).dropna().unique())
-        if name not in declared:
-            check_spelling(name, levels[position], f"or add categorical=[{name}]")
-        if len(levels[position]) > MAX_CATEGORIES:
-            raise InputError(
-                f"column {name!r} is text with {len(levels[position]):,} different values, such as "
-                f"{levels[position][0]!r}; it must be numeric, or have at most {MAX_CATEGORIES} categories"
-            )
-    return levels
+def positions_among(levels: Sequence[str], column: pd.Series) -> NDArray[np.intp]:
+    """A missing value has -1."""
+    found = np.append(pd.Index(levels).get_indexer(column.cat.categories), -1)[column.cat.codes]
+    if (unknown := (found < 0) & column.notna()).any():
+        raise InputError(f"column {column.name!r} has the new category {column[unknown].iloc[0]!r}")
+    return np.asarray(found)
 
 
 class Coding:
     """Turns columns, some of which hold categories, into numbers; and new data in the same way."""
 
-    def __init__(self, frame: pd.DataFrame, declared: Sequence[str], indicators: bool) -> None:
-        self.columns, self.levels, self._indicators = (
-            list(frame.columns),
-            categories(frame, declared),
-            indicators,
-        )
-        self.names = [name for position, name in enumerate(self.columns) if position not in self.levels]
-        self.categorical = tuple(range(len(self.names), len(self.columns)))
+    def __init__(self, frame: pd.DataFrame, conventions: Conventions, indicators: bool) -> None:
+        coded = np.flatnonzero(frame.dtypes == "category").tolist()
+        self.levels = {position: levels_of(frame.iloc[:, position]) for position in coded}
+        self._numeric = np.delete(np.arange(frame.shape[1]), coded)
+        self._conventions, self._indicators = conventions, indicators
+        self.names = list(frame.columns[self._numeric])
+        self.categorical = tuple(range(len(self.names), frame.shape[1]))
         for position, levels in self.levels.items():
-            name = self.columns[position]
+            name = frame.columns[position]
             self.names += [f"{name}={level}" for level in levels[1:]] if indicators else [name]
 
     def __call__(self, frame: pd.DataFrame) -> Array:
         if not self.levels:
-            return numbers(frame)
-        blocks = [numbers(frame.iloc[:, [p for p in range(len(self.columns)) if p not in self.levels]])]
+            return columns.numbers(frame)
+        blocks = [columns.numbers(frame.iloc[:, self._numeric])]
         for position, levels in self.levels.items():
-            cells = labels(frame.iloc[:, position])
-            codes = pd.Index(levels).get_indexer(pd.Index(cells))
-            if (unknown := (codes < 0) & cells.notna()).any():
-                raise InputError(f"column {cells.name!r} has the new category {cells[unknown].iloc[0]!r}")
-            block = codes[:, None] == np.arange(1, len(levels)) if self._indicators else codes[:, None]
-            blocks.append(np.where(codes[:, None] < 0, np.nan, block))
+            codes = positions_among(levels, self._conventions.categories(frame.iloc[:, position]))[:, None]
+            block = codes == np.arange(1, len(levels)) if self._indicators else codes
+            blocks.append(np.where(codes < 0, np.nan, block))
         return np.hstack(blocks)

@@ -1,4 +1,4 @@
-"""Dates, which every format stores in its own way, as one kind of thing."""
+"""Dates, which text spells in many ways, as one kind of thing."""
 
 import re
 
@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from regiv.core.validation import InputError
-from regiv.data.coding import place
+from regiv.data.columns import is_categorical, place
 
 # As statistical offices and Stata write them: 1990Q1, 1990-q1, 1990m12.
-_PERIOD = re.compile(r"(\d{4})[-: ]?([qmwh])(\d{1,2})", re.IGNORECASE)
+_PERIOD = re.compile(r"^(\d{4})[-: ]?([qmwh])(\d{1,2})$", re.IGNORECASE)
 _ISO = re.compile(r"\d{4}[-/]\d{1,2}([-/]\d{1,2}.*)?")
 # 31jan2024, 31 January 2024, Jan 31, 2024 and Jan-2024.
 _WITH_A_MONTHS_NAME = re.compile(
@@ -17,56 +17,73 @@ _WITH_A_MONTHS_NAME = re.compile(
     r"[- ]?(\d{1,2},? )?\d{4}( [\d:.]+)?",
     re.IGNORECASE,
 )
-_DAY_OR_MONTH_FIRST = re.compile(r"\d{1,2}([-/.])\d{1,2}\1(\d{2}|\d{4})( .*)?")
+_DAY_OR_MONTH_FIRST = re.compile(r"^(\d{1,2})[-/.](\d{1,2})[-/.](\d{4}|\d{2})( .*|)$")
+_ZONE = r"(:\d\d(?:\.\d+)?) ?(?:Z|UTC|[-+]\d\d:?(?:\d\d)?)$"
 _MOSTLY = 0.75
 _A_YEAR = {"w": 52, "m": 12, "q": 4, "h": 2}
 
 
 def period_starts(year: pd.Series | int, periods: pd.Series, unit: str) -> pd.Series:
     """The first days of the weeks, months, quarters or halves so many after the start of a year."""
-    years, within = np.divmod(periods.fillna(0).astype(int), _A_YEAR[unit])
+    years, within = np.divmod(periods.astype(float).fillna(0).astype(int), _A_YEAR[unit])
     months = 12 * (year + years - 1970) + (0 if unit == "w" else within * 12 // _A_YEAR[unit])
     days = np.asarray(months, "datetime64[M]") + np.asarray(7 * within * (unit == "w"), "timedelta64[D]")
     return pd.Series(days.astype("datetime64[s]"), periods.index).where(periods.notna())
 
 
-def _from_text(text: pd.Series) -> pd.Series | None:
-    """Missing where an entry is not of the first one's kind."""
-    if first := _PERIOD.fullmatch(text.iloc[0]):
-        year, unit, period = (own for _, own in text.str.extract(f"(?i)^{_PERIOD.pattern}$").items())
-        periods = period.astype(float).where(unit.str.lower() == first[2].lower()) - 1
-        return period_starts(year.astype(float).fillna(0).astype(int), periods, first[2].lower())
-    if _ISO.fullmatch(text.iloc[0]):
-        dates = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
-    elif _WITH_A_MONTHS_NAME.fullmatch(text.iloc[0]):
-        dates = pd.to_datetime(
-            text.where(text.str.fullmatch(_WITH_A_MONTHS_NAME)), format="mixed", errors="coerce", utc=True
-        )
-    else:
-        return None
-    return pd.Series(dates.dt.tz_localize(None))
+def _year_first(text: pd.Series, dayfirst: bool | None) -> pd.Series:
+    """From 31/01/2024 or 01/31/2024. One number above 12 settles the order for all, if the year is whole."""
+    first, second, year, time = (own for _, own in text.str.extract(_DAY_OR_MONTH_FIRST).items())
+    if dayfirst is None:
+        dayfirst, monthfirst = (bool((own.astype(float) > 12).any()) for own in (first, second))
+        if dayfirst == monthfirst or (year.str.len() < 4).any():
+            raise InputError(
+                f"{text.name} has dates such as {text.iloc[0]!r}, in which the day or the month may come "
+                "first; say which with dayfirst=true or dayfirst=false"
+            )
+    day, month = (first, second) if dayfirst else (second, first)
+    # A year of two digits is the latest such one that has begun.
+    now = pd.Timestamp.now().year
+    year = year.map(lambda own: own if own[2:] else str(now - (now - int(own)) % 100), na_action="ignore")
+    return pd.Series(year + "-" + month + "-" + day + time).where(month.astype(float) <= 12)
 
 
-def as_dates(column: pd.Series) -> pd.Series | None:
-    """None if it holds anything else."""
-    if isinstance(column.dtype, pd.PeriodDtype):
-        return pd.Series(column.dt.start_time)
+def from_text(text: pd.Series, dayfirst: bool | None) -> pd.Series:
+    """In UTC, where they name a zone. Missing where an entry is not of the first one's kind."""
+    if first := _PERIOD.match(text.iloc[0]):
+        year, unit, period = (own for _, own in text.str.extract(_PERIOD).items())
+        periods, own = period.astype(float) - 1, first[2].lower()
+        periods = periods.where((unit.str.lower() == own) & periods.between(0, _A_YEAR[own] - 1))
+        return period_starts(year.astype(float).fillna(0).astype(int), periods, own)
+    spelling = "ISO8601" if _ISO.fullmatch(text.iloc[0]) else "mixed"
+    if text.str.match(_DAY_OR_MONTH_FIRST).mean() >= _MOSTLY:
+        text = _year_first(text, dayfirst)
+    elif spelling == "mixed":
+        text = text.where(text.str.fullmatch(_WITH_A_MONTHS_NAME))
+    return pd.Series(pd.to_datetime(text, format=spelling, errors="coerce", utc=True).dt.tz_localize(None))
+
+
+def _is_a_season(text: str) -> bool:
+    """Such as the school year 2005-06."""
+    return bool(re.fullmatch(r"\d{4}[-/]\d\d", text)) and (int(text[:4]) + 1) % 100 == int(text[5:])
+
+
+def as_dates(column: pd.Series, dayfirst: bool | None, in_utc: bool = False) -> pd.Series | None:
+    """By the clock of their own zone, unless `in_utc`. None if the column holds anything else."""
     if column.dtype.kind == "M":
-        return column.dt.tz_convert(None) if column.dt.tz else column
-    if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype) or column.isna().all():
+        return pd.Series(
+            column.dt.tz_convert(None) if in_utc and column.dt.tz else column.dt.tz_localize(None)
+        )
+    if column.dtype.kind != "O" or is_categorical(column) or column.isna().all():
         return None
     codes, distinct = pd.factorize(column)
-    text = pd.Series([str(cell).strip() for cell in distinct], dtype=object)
-    if all(map(_DAY_OR_MONTH_FIRST.fullmatch, text)):
-        raise InputError(
-            f"column {column.name!r} has dates such as {text[0]!r}, in which the day or the month may come "
-            "first; write them as 2024-01-31"
-        )
-    # Seasons such as 2010-11 look like months, but few of them are.
-    if (dates := _from_text(text)) is None or dates.notna().mean() < _MOSTLY:
+    text = pd.Series([str(cell).strip() for cell in distinct], dtype=object, name=f"column {column.name!r}")
+    if all(map(_is_a_season, text)):
         return None
-    if dates.isna().any():
-        first = int(dates.isna().argmax())
+    dates = from_text(text if in_utc else text.str.replace(_ZONE, r"\1", regex=True), dayfirst)
+    if dates.notna().mean() < _MOSTLY and not text.str.match(_DAY_OR_MONTH_FIRST).all():
+        return None
+    for first in np.flatnonzero(dates.isna())[:1]:
         raise InputError(
             f"column {column.name!r} holds dates, but has {text[first]!r} at "
             f"{place(column, int(np.argmax(codes == first)))}; correct it or leave it empty"

@@ -1,152 +1,143 @@
-"""Evaluates expressions in a frame's columns: terms through formulaic, and conditions through pandas."""
+"""An expression as a condition, as a term of the model, or as groups."""
 
 import ast
-import copy
+import contextlib
 import functools
-import re
-import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from regiv.core.validation import InputError
-from regiv.data.coding import categories, labels, numbers, place
-from regiv.data.dates import as_dates, as_days
+from regiv.data import columns
+from regiv.data.coding import Conventions, levels_of, positions_among
+from regiv.data.evaluation import Evaluation
 from regiv.data.sampling import group_numbers
-from regiv.data.stata_labels import ValueLabels, as_categories
-from regiv.data.syntax import Syntax
+from regiv.data.syntax import Syntax, disputed, factors, has_columns
 
-_MORE_FUNCTIONS = {"log1p": np.log1p, "sqrt": np.sqrt, "abs": np.abs, "sin": np.sin, "cos": np.cos}
-
-
-def _is_call(node: ast.expr, function: str) -> bool:
-    return isinstance(node, ast.Call) and ast.unparse(node.func) == function
+_HIGHEST_DEGREE = 20
 
 
-def _bare(node: ast.expr) -> str | None:
-    """The variable that a factor is, alone or inside C()."""
-    inner = node.args[0] if isinstance(node, ast.Call) and _is_call(node, "C") and node.args else node
-    return inner.id if isinstance(inner, ast.Name) else None
-
-
-def _holds(condition: ast.expr, columns: pd.DataFrame) -> NDArray[np.bool_]:
-    values = np.asarray(columns.eval(ast.unparse(condition), engine="python"), dtype=float)
-    return np.asarray(np.nan_to_num(values) != 0)
-
-
-class _Indicators(ast.NodeTransformer):
-    """Puts a new column of zeros and ones in place of each condition, so that it can enter arithmetic."""
-
-    def __init__(self, columns: pd.DataFrame) -> None:
-        self.columns = columns.copy()
-
-    def visit(self, node: ast.AST) -> Any:
-        is_negation = isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not)
-        if not (isinstance(node, ast.expr) and (is_negation or isinstance(node, ast.Compare | ast.BoolOp))):
-            return self.generic_visit(node)
-        name = f"v{self.columns.shape[1]}"
-        self.columns[name] = 1.0 * _holds(node, self.columns)
-        return ast.Name(name)
+def _products(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame(
+        {f"{a}{b}": first[a].array * second[b].array for a in first for b in second}, first.index
+    )
 
 
 class Expression:
-    """`text` is as the user wrote it. `declared` names the columns whose numbers are only labels."""
+    """`text` is as the user wrote it. What it learns from the first data, such as a mean, serves again."""
 
-    def __init__(self, text: str, syntax: Syntax, value_labels: ValueLabels, declared: Sequence[str]) -> None:
-        self.text, self._syntax, self._value_labels = text, syntax, value_labels
-        self.variables = {f"v{k}": name for k, name in enumerate(syntax.variables)}
-        in_c = [self.variables[v] for node in syntax.factors if _is_call(node, "C") and (v := _bare(node))]
-        self._declared = [*declared, *in_c]
-        # What formulaic learns from the first data, such as a mean, and uses again for new rows.
-        self._learnt: Any = None
+    def __init__(self, text: str, syntax: Syntax, conventions: Conventions) -> None:
+        self.text, (self._tree, self.variables), self._conventions = text, syntax, conventions
+        self._learnt: dict[str, Any] = {}
+        self.levels: dict[str, list[str]] = {}
+        if remedy := disputed(self._tree):
+            raise InputError(f"{text} is read differently in R, Stata and pandas; {remedy}")
 
-    def _column(self, variable: str, column: pd.Series) -> pd.Series:
-        is_compared = variable in self._syntax.compared_with_text
-        is_factor = len(self._syntax.factors) > 1 and variable in map(_bare, self._syntax.factors)
-        if column.name not in self._declared and (dates := as_dates(column)) is not None:
-            return dates if is_compared else as_days(dates)
-        if is_compared or is_factor:
-            named = as_categories(column, self._value_labels)
-            if is_compared and named.dtype.kind in "fiub":
-                raise InputError(
-                    f"{self.text}: column {column.name!r} has numbers, so leave out the quotation marks"
-                )
-            if is_compared or categories(named.to_frame(), self._declared):
-                return labels(named)
-        return pd.Series(numbers(column.to_frame())[:, 0], column.index)
-
-    def _columns(self, data: pd.DataFrame) -> pd.DataFrame:
-        columns = {
-            v: self._column(v, data[name]).reset_index(drop=True) for v, name in self.variables.items()
-        }
-        return pd.DataFrame(columns)
-
-    def _term(self, columns: pd.DataFrame) -> pd.DataFrame:
-        """A product with categories has a column for each but the first, as beside its main effect."""
-        import formulaic
-
-        indicators = _Indicators(columns)
-        factors, columns = (
-            list(map(indicators.visit, copy.deepcopy(self._syntax.factors))),
-            indicators.columns,
-        )
-        of_categories = [v for v in map(_bare, factors) if v and columns[v].dtype.kind == "O"]
-        others = [ast.unparse(node) for node in factors if _bare(node) not in of_categories]
-        numeric = [f"I(1.0*({')*('.join(others)}))"] if others else []
-        formula = "*".join(numeric + of_categories)
-        matrix = formulaic.model_matrix(
-            self._learnt or formula, columns, context=_MORE_FUNCTIONS, na_action="ignore"
-        )
-        self._learnt = matrix.model_spec
-        term: pd.DataFrame = pd.DataFrame(matrix).iloc[:, list(self._learnt.term_slices.values())[-1]]
-        names = [re.findall(r"\[(?:T\.)?(.*?)\](?::|$)", name) for name in term.columns]
-        return term.set_axis([self.text + "".join(f"[{level}]" for level in own) for own in names], axis=1)
-
-    def _evaluated(self, evaluate: Any, columns: pd.DataFrame) -> Any:
-        try:
-            with np.errstate(all="ignore"), warnings.catch_warnings():
-                warnings.filterwarnings("error", module="formulaic", category=UserWarning)
-                return evaluate(columns)
-        except MemoryError:
-            raise
-        except Exception as error:
+    def check_it_is_no_list(self) -> None:
+        """A weighted sum, or a sum of conditions, cannot be meant as R's formula."""
+        terms = list(filter(has_columns, factors(self._tree, (ast.Add,))))
+        parts = (part for term in terms for part in factors(term, (ast.Mult, ast.Div)))
+        if terms[1:] and not any(isinstance(part, ast.Compare | ast.Constant) for part in parts):
             raise InputError(
-                f"{self.text} cannot be worked out: {str(error.__cause__ or error).splitlines()[0]}"
-            ) from None
-
-    def holds(self, data: pd.DataFrame) -> NDArray[np.bool_]:
-        """As a condition. A missing value is neither equal to, above nor below anything."""
-        return np.asarray(self._evaluated(functools.partial(_holds, self._syntax.tree), self._columns(data)))
-
-    def values(self, data: pd.DataFrame) -> pd.DataFrame:
-        """As a term of the model, which is missing where any of its columns is."""
-        if _is_call(self._syntax.tree, "C") and (variable := _bare(self._syntax.tree)):
-            named = as_categories(data[self.variables[variable]], self._value_labels)
-            return named.astype("category").to_frame(self.text)
-        columns = self._columns(data)
-        if not len(complete := columns.dropna()):
-            return pd.DataFrame({self.text: np.nan}, data.index)
-        values: pd.DataFrame = self._evaluated(self._term, complete)
-        if len(undefined := values.index[~np.isfinite(values.to_numpy(float)).all(axis=1)]):
-            row = int(undefined[0])
-            there = ", ".join(f"{name} is {data[name].iloc[row]}" for name in self.variables.values())
-            raise InputError(
-                f"{self.text} has no finite value at {place(data, row)}, where {there}; leave such rows out "
-                "with where="
+                f"{self.text} would be several terms in R; write [a,b] for a list, or "
+                f"I({self.text}) for the sum"
             )
-        return values.reindex(columns.index).set_axis(data.index)
+
+    @contextlib.contextmanager
+    def _on(self, data: pd.DataFrame) -> Iterator[Evaluation]:
+        try:
+            with np.errstate(all="ignore"):
+                yield Evaluation(
+                    [columns.typed(data[name]) for name in self.variables], self._conventions, self._learnt
+                )
+        except InputError as error:
+            raise InputError(f"{self.text}: {error}") from None
+
+    def _defined(self, values: pd.DataFrame, data: pd.DataFrame) -> pd.DataFrame:
+        """A value that is missing though its columns are not, such as log(0), stops the fit."""
+        if (lacking := ~np.isfinite(values.to_numpy(float, na_value=np.nan)).all(axis=1)).any():
+            sources = data.loc[lacking, list(self.variables)]
+            for row in np.flatnonzero(sources.apply(columns.typed).notna().all(axis=1))[:1]:
+                there = ", ".join(f"{name} is {own.iloc[row]}" for name, own in sources.items())
+                raise InputError(
+                    f"{self.text} has no finite value at {columns.place(sources, row)}, where {there}; "
+                    "leave such rows out with where="
+                )
+        return values
+
+    def holds(self, data: pd.DataFrame) -> Any:
+        """Marks the rows where it is known to be true."""
+        with self._on(data) as evaluation:
+            values = evaluation.condition(self._tree).to_frame()
+        return self._defined(values, data).to_numpy()[:, 0] == 1
+
+    def _factor(self, node: ast.expr, evaluation: Evaluation, is_alone: bool) -> pd.Series | pd.DataFrame:
+        match node:
+            case ast.Call(ast.Name("C"), [inner], []) if isinstance(
+                value := evaluation.value(inner), pd.Series
+            ):
+                return self._conventions.categories(value.rename(str(value.name or self.text)))
+            case ast.Call(ast.Name("poly"), [inner, ast.Constant(int(degree))], []) if (
+                0 < degree <= _HIGHEST_DEGREE
+            ):
+                return self._polynomials(evaluation.numbers(inner), degree, ast.dump(node))
+            case ast.Name() if not is_alone and isinstance(value := evaluation.value(node), pd.Series):
+                if columns.is_categorical(coded := self._conventions.numbers_or_categories(value)):
+                    return coded
+        return evaluation.numbers(node).to_frame("")
+
+    def _polynomials(self, x: pd.Series, degree: int, key: str) -> pd.DataFrame:
+        """Orthonormal in the first data, and without the constant, as in R."""
+        if key not in self._learnt:
+            if x.nunique() <= degree:
+                raise InputError(
+                    f"a polynomial of degree {degree} needs more than {x.nunique()} distinct values"
+                )
+            triangle = np.linalg.qr(np.vander((x.dropna() - x.mean()) / x.std(), degree + 1, True), "r")
+            self._learnt[key] = x.mean(), x.std(), np.linalg.inv(triangle) * np.sign(np.diagonal(triangle))
+        mean, sd, combinations = self._learnt[key]
+        values = np.vander((x - mean) / sd, degree + 1, True) @ combinations[:, 1:]
+        return pd.DataFrame(values, x.index, [f"[{k}]" for k in range(1, degree + 1)])
+
+    def _indicators(self, column: pd.Series, key: str) -> pd.DataFrame:
+        """For each category but the first, as beside their main effect."""
+        levels = self.levels.setdefault(key, levels_of(column) or [""])
+        codes, first = positions_among(levels, column)[:, None], min(len(levels) - 1, 1)
+        values = np.where(codes < 0, np.nan, codes == np.arange(first, len(levels)))
+        return pd.DataFrame(values, column.index, [f"[{level}]" for level in levels[first:]])
+
+    def term(self, data: pd.DataFrame) -> pd.DataFrame:
+        """Categories, or a column for each product of its factors' columns."""
+        nodes, frames = factors(self._tree), []
+        is_alone = sum(map(has_columns, nodes)) == 1
+        with self._on(data) as evaluation:
+            for node in nodes:
+                factor = self._factor(node, evaluation, is_alone)
+                if isinstance(factor, pd.Series) and len(nodes) == 1:
+                    self._defined(factor.cat.codes.where(factor.notna()).to_frame(), data)
+                    return factor.to_frame(self.text)
+                frames.append(
+                    self._indicators(factor, ast.dump(node)) if isinstance(factor, pd.Series) else factor
+                )
+            product = functools.reduce(_products, frames)
+        return self._defined(product, data).add_prefix(self.text)
 
     def groups(self, data: pd.DataFrame) -> pd.DataFrame:
-        """As labels, of which a product such as state*year is every combination."""
-        variables = list(map(_bare, self._syntax.factors))
-        if not all(variables):
-            return self.values(data)
-        columns = data[list(self.variables.values())]
-        complete = columns.notna().all(axis=1).to_numpy()
-        codes = np.column_stack([group_numbers(column) for _, column in columns[complete].items()])
-        combined = np.full(len(data), np.nan)
-        combined[complete] = np.unique(codes, axis=0, return_inverse=True)[1].ravel()
-        return pd.DataFrame({self.text: combined}, data.index)
+        """As labels. Of state*year, or of state^year as fixest writes it, every combination."""
+        nodes = factors(self._tree, (ast.Mult, ast.Pow))
+        combined = np.zeros(len(data))
+        with self._on(data) as evaluation:
+            for node in nodes if all(map(has_columns, nodes)) else [self._tree]:
+                is_declared = (
+                    isinstance(node, ast.Call) and ast.unparse(node.func) == "C" and len(node.args) == 1
+                )
+                value = pd.Series(evaluation.value(node.args[0] if is_declared else node))  # type: ignore[attr-defined]
+                codes = np.where(
+                    value.isna(), np.nan, group_numbers(value.rename(str(value.name or self.text)))
+                )
+                combined = np.where(
+                    np.isnan(combined + codes), np.nan, pd.factorize(combined * len(data) + codes)[0]
+                )
+        return self._defined(pd.DataFrame({self.text: combined}, data.index), data)

@@ -4,7 +4,7 @@ import fnmatch
 from collections.abc import Sequence
 
 from regiv.core.validation import InputError, suggest
-from regiv.data.syntax import FUNCTIONS, Syntax, parse
+from regiv.data.syntax import Syntax, parse
 
 
 def folded(name: str) -> str:
@@ -61,10 +61,10 @@ class Header:
         if syntax and syntax.variables != (wanted,):
             name = next(name for name in syntax.variables if not self.named(name))
             return InputError(f"there is no column {wanted!r}, nor {name!r}; {suggest(name, known)}")
-        if not syntax and set("(=<>") & set(wanted):
+        if not syntax and set("(=<>#") & set(wanted):
             return InputError(
-                f"{wanted!r} is neither a column nor an expression; those take + - * / **, ==, <, and, or, "
-                f"`names in backticks` and {', '.join(FUNCTIONS)}"
+                f"{wanted!r} is neither a column nor an expression; write == for equality, x in [1, 2] for a "
+                "list of values, missing(x) for a missing one, and `odd names` in backticks"
             )
         return InputError(f"there is no column {wanted!r}; {suggest(wanted, known)}")
 

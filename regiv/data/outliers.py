@@ -8,7 +8,7 @@ import pandas as pd
 from regiv.core.grids import Array
 from regiv.core.model import Model
 from regiv.core.validation import InputError
-from regiv.data.coding import place
+from regiv.data.columns import place
 
 # Gaps, as multiples of the range of the other values. Even a Pareto tail of index 1 leaves the wider one
 # in only one sample of thirty.

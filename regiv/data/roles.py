@@ -1,22 +1,26 @@
 """Gives each role in a fit its columns: as they are given, or by name from a frame."""
 
-import contextlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from regiv.core.sample import as_columns
 from regiv.core.validation import InputError
-from regiv.data import stata_labels
-from regiv.data.coding import labels
-from regiv.data.dates import as_dates, as_days
+from regiv.data import columns
+from regiv.data.coding import Conventions
 from regiv.data.expressions import Expression
 from regiv.data.header import Header
 
-_OF_GROUPS = ("cluster", "absorb")
-_MAY_BE_CATEGORIES = ("w", "controls")
+
+def as_pandas(values: Any) -> Any:
+    """A polars frame or series, or an Arrow table, with its types; anything else as it is."""
+    if hasattr(values, "to_arrow"):
+        frame = columns.from_arrow((values if hasattr(values, "columns") else values.to_frame()).to_arrow())
+        return frame if hasattr(values, "columns") else frame.iloc[:, 0]
+    return columns.from_arrow(values) if hasattr(values, "column_names") else values
 
 
 def as_frame(role: str, values: Any) -> pd.DataFrame:
@@ -61,112 +65,124 @@ class Roles:
     """Which columns play each role, and how they are made again from new rows.
 
     frames: by role, for the rows where the condition holds. excluded: how many others there are.
-    labels: the variables' labels, by name. categorical: the columns whose numbers are only labels.
+    labels: the variables' labels, by name.
     """
 
     def __init__(
-        self, given: Mapping[str, Any], data: Any, where: str | None, categorical: Sequence[str]
+        self,
+        given: Mapping[str, Any],
+        data: Any,
+        where: str | None,
+        categorical: Sequence[str],
+        dayfirst: bool | None,
     ) -> None:
+        given, data = {role: as_pandas(own) for role, own in given.items()}, as_pandas(data)
         if not isinstance(data, pd.DataFrame | None):
-            raise InputError(f"data is a {type(data).__name__}; expected a pandas DataFrame")
+            raise InputError(f"data is a {type(data).__name__}; expected a DataFrame of pandas or polars")
         if where is not None and not (isinstance(where, str) and data is not None):
             raise InputError("where= takes a condition as text, on the columns of data=")
         attrs = [own.attrs for own in (*given.values(), data) if isinstance(own, pd.Series | pd.DataFrame)]
-        self.labels = {k: v for own in attrs for k, v in own.get(stata_labels.OF_VARIABLES, {}).items()}
-        self.value_labels = {k: v for own in attrs for k, v in own.get(stata_labels.OF_VALUES, {}).items()}
-        self.categorical = [categorical] if isinstance(categorical, str) else list(categorical)
-        self._terms: dict[str, list[str | Expression]] = {}
-        self.excluded, self.where = 0, where
-
+        self.labels, value_labels = (
+            {name: label for own in attrs for name, label in own.get(kind, {}).items()}
+            for kind in (columns.VARIABLE_LABELS, columns.VALUE_LABELS)
+        )
+        declared = [categorical] if isinstance(categorical, str) else list(categorical)
         names = {role: _as_names(values) for role, values in given.items()} if data is not None else {}
         frames = {role: as_frame(role, values) for role, values in given.items() if names.get(role) is None}
+        self._data = pd.DataFrame() if data is None else _flat(data)
+        header = Header(list(self._data.columns))
         if data is None:
             _check_rows_agree(given, frames)
         else:
-            data = _flat(data)
-            _check_rows_agree({**given, "data": None}, {**frames, "data": data})
-            header = Header(list(data.columns))
-            self.categorical = [header.names[p] for p in header.positions(self.categorical)]
-            self._terms = {role: self._resolved(own, header) for role, own in names.items() if own}
-            if where is not None:
-                kept = self._condition(where, header).holds(data)
-                if not kept.any():
-                    raise InputError(f"where={where} holds for none of the {len(data):,} rows")
-                self.excluded, data = int(np.count_nonzero(~kept)), data[kept]
-                frames = {role: frame[kept] for role, frame in frames.items()}
-            frames |= {role: self._made(role, data) for role in self._terms}
-        self.frames = {role: self.typed(role, frames[role]) for role in given if role in frames}
+            _check_rows_agree({**given, "data": None}, {**frames, "data": self._data})
+            declared = [header.names[position] for position in header.positions(declared)]
+        self.conventions, self.excluded, self.where = Conventions(value_labels, declared, dayfirst), 0, where
+        self._terms = {role: self._resolved(role, own, header) for role, own in names.items() if own}
+        if where is not None:
+            header.positions([where])
+            if not (syntax := header.expression(where) or header.expression(f"`{where}` != 0")):
+                raise InputError(f"where={where}: expected a condition, such as 'inlf == 1'")
+            if not (kept := Expression(where, syntax, self.conventions).holds(self._data)).any():
+                raise InputError(f"where={where} holds for none of the {len(kept):,} rows")
+            self.excluded, self._data = int(np.count_nonzero(~kept)), self._data[kept]
+            frames = {role: frame[kept] for role, frame in frames.items()}
+        frames |= {role: self._made(role, self._data) for role in self._terms}
+        self.frames = {role: self._typed(role, frames[role]) for role in given if role in frames}
 
-    def _condition(self, where: str, header: Header) -> Expression:
-        header.positions([where])
-        syntax = header.expression(where) or header.expression(f"`{where}` != 0")
-        if syntax is None:
-            raise InputError(f"where={where}: expected a condition, such as 'inlf == 1'")
-        return Expression(where, syntax, self.value_labels, ())
-
-    def _resolved(self, wanted: Sequence[str], header: Header) -> list[str | Expression]:
+    def _resolved(self, role: str, wanted: Sequence[str], header: Header) -> list[str | Expression]:
         terms: dict[str, str | Expression] = {}
         for text in wanted:
             if syntax := header.expression(text):
-                terms[text] = Expression(text, syntax, self.value_labels, self.categorical)
+                terms[text] = expression = Expression(text, syntax, self.conventions)
+                if role not in ("y", "weights", "time"):
+                    expression.check_it_is_no_list()
             else:
                 terms |= {header.names[p]: header.names[p] for p in header.positions([text])}
         return list(terms.values())
 
-    def terms(self, role: str) -> dict[str, set[str]]:
+    def terms(self, role: str) -> dict[str, Sequence[str]]:
         """Each name or expression of a role, with the columns that it is made from."""
-        return {
-            term if isinstance(term, str) else term.text: set(_sources_of(term))
-            for term in self._terms.get(role, ())
-        }
+        terms = self._terms.get(role, ())
+        return dict((own, [own]) if isinstance(own, str) else (own.text, own.variables) for own in terms)
 
     def sources(self, role: str) -> list[str]:
         """The columns that a role's are made from; none, where it was not given by name."""
-        return list(dict.fromkeys(name for term in self._terms.get(role, ()) for name in _sources_of(term)))
+        return list(dict.fromkeys(name for own in self.terms(role).values() for name in own))
 
     def _made(self, role: str, data: pd.DataFrame) -> pd.DataFrame:
         terms = self._terms[role]
         if all(isinstance(term, str) for term in terms):
             return data[self.sources(role)]
-        evaluate = Expression.groups if role in _OF_GROUPS else Expression.values
-        pieces = [data[[term]] if isinstance(term, str) else evaluate(term, data) for term in terms]
-        return pd.concat([piece.reset_index(drop=True) for piece in pieces], axis=1).set_axis(data.index)
+        evaluate = Expression.groups if role in ("cluster", "absorb") else Expression.term
+        return pd.concat(
+            [data[[own]] if isinstance(own, str) else evaluate(own, data) for own in terms], axis=1
+        )
 
-    def typed(self, role: str, frame: pd.DataFrame) -> pd.DataFrame:
-        """Labelled values become categories, and dates a count of days, whatever format they came in."""
-        frame = frame.copy(deep=False)
+    def _typed(self, role: str, frame: pd.DataFrame, is_new: bool = False) -> pd.DataFrame:
+        frame, conventions = frame.copy(deep=False), self.conventions
         # pandas copies them whole at every step.
         frame.attrs = {}
+        named = {*conventions.categorical, *conventions.value_labels}
         for position, (name, dtype) in enumerate(frame.dtypes.items()):
-            if role not in _MAY_BE_CATEGORIES or (dtype.kind in "fiub" and name not in self.value_labels):
-                continue
-            column = _as_categories_or_days(
-                frame.iloc[:, position], self.value_labels, name in self.categorical
-            )
-            frame.isetitem(position, column.array)
+            if not (isinstance(dtype, np.dtype) and columns.is_numeric(dtype)) or name in named:
+                column = columns.typed(frame.iloc[:, position])
+                if is_new and columns.is_categorical(self.frames[role].iloc[:, position]):
+                    column = conventions.categories(column)
+                elif role in ("w", "controls") and not (is_new and columns.is_numeric(column.dtype)):
+                    column = conventions.numbers_or_categories(column)
+                frame.isetitem(position, column.array)
         return frame
+
+    def of_the_rows_used(self, rows: NDArray[np.intp]) -> dict[str, pd.DataFrame]:
+        """The frames at these positions. A product's categories are found again among those rows alone."""
+        frames = {role: frame.iloc[rows] for role, frame in self.frames.items()}
+        for role, terms in self._terms.items():
+            if products := [term for term in terms if isinstance(term, Expression) and term.levels]:
+                for term in products:
+                    term.levels.clear()
+                frames[role] = self._typed(role, self._made(role, self._data[self.sources(role)].iloc[rows]))
+                self.frames[role] = frames[role]
+        return frames
 
     def again(self, role: str, values: Any) -> pd.DataFrame:
         """New rows for a role. Columns go by name; by position only where none has a name of the fit's."""
         names, frame = list(self.frames[role].columns), as_frame(role, values)
-        header = Header(list(frame.columns))
+        header, sources = Header(list(frame.columns)), self.sources(role)
 
         def under(wanted: list[str]) -> pd.DataFrame:
             return frame.iloc[:, header.positions(wanted)].set_axis(wanted, axis=1)
 
         if all(map(header.named, names)):
             frame = under(names)
-        elif (sources := self.sources(role)) and all(map(header.named, sources)):
-            frame = self._made(role, under(sources))
-        elif hasattr(values, "iloc") and any(map(header.named, names)):
-            raise InputError(f"{role} lacks the column {next(n for n in names if not header.named(n))!r}")
+        elif sources and all(map(header.named, sources)):
+            frame = self._made(role, _flat(under(sources)))
+        elif hasattr(values, "iloc") and any(map(header.named, [*sources, *names])):
+            raise InputError(
+                f"{role} lacks the column {next(n for n in sources or names if not header.named(n))!r}"
+            )
         elif frame.shape[1] != len(names):
             raise InputError(f"{role} has {frame.shape[1]} columns, but the fit had {len(names)}")
-        return self.typed(role, frame.set_axis(names, axis=1))
-
-
-def _sources_of(term: str | Expression) -> list[str]:
-    return [term] if isinstance(term, str) else list(term.variables.values())
+        return self._typed(role, frame.set_axis(names, axis=1), is_new=True)
 
 
 def _flat(data: pd.DataFrame) -> pd.DataFrame:
@@ -175,21 +191,7 @@ def _flat(data: pd.DataFrame) -> pd.DataFrame:
     flat.attrs = {}
     if data.index.nlevels == 1 and data.index.name in (None, "line", "row"):
         return flat
-    levels = {
-        str(name): data.index.get_level_values(k)
-        for k, name in enumerate(data.index.names)
-        if name and name not in flat
-    }
-    return flat.assign(**levels).reset_index(drop=True)
-
-
-def _as_categories_or_days(
-    column: pd.Series, value_labels: stata_labels.ValueLabels, is_declared: bool
-) -> pd.Series:
-    if not is_declared:
-        dates = as_dates(column)
-        return stata_labels.as_categories(column, value_labels) if dates is None else as_days(dates)
-    with contextlib.suppress(InputError):
-        if (dates := as_dates(column)) is not None:
-            return labels(dates).str.removesuffix(" 00:00:00")
-    return stata_labels.as_categories(column, value_labels)
+    names = [(k, name) for k, name in enumerate(data.index.names) if name and name not in flat]
+    return flat.assign(**{str(name): data.index.get_level_values(k) for k, name in names}).reset_index(
+        drop=True
+    )

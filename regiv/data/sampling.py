@@ -1,14 +1,12 @@
 """How a user's rows were sampled: their weights, their clusters and other groups, and their order in time."""
 
-from numbers import Real
-
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from regiv.core.grids import Array
 from regiv.core.validation import InputError
-from regiv.data.coding import check_spelling, labels, numbers, parse, place
+from regiv.data.columns import categories, check_spelling, is_categorical, label_of, numbers, parse, place
 from regiv.data.dates import as_dates
 
 
@@ -23,18 +21,13 @@ def weights(frame: pd.DataFrame) -> Array:
 
 
 def group_numbers(column: pd.Series) -> NDArray[np.intp]:
-    if column.dtype.kind == "f" and column.abs().max() >= 2**53:
-        raise InputError(
-            f"column {column.name!r} has numbers of 16 digits or more, whose last digits are lost; "
-            "put a letter before each, or number the groups afresh"
-        )
-    codes, distinct = pd.factorize(column)
-    if column.dtype.kind not in "fiubM":
-        # Tidying the distinct values alone keeps this quick on a million rows.
-        tidy_codes, tidy = pd.factorize(labels(pd.Series(distinct)))
-        check_spelling(column.name, list(tidy), "or number the groups")
-        codes = tidy_codes[codes]
-    return codes
+    """In the order in which they first occur."""
+    if column.dtype.kind == "O" or (column.dtype.kind == "f" and column.abs().max() >= 2**53):
+        coded = categories(column, {})
+        if not is_categorical(column):
+            check_spelling(column.name, list(coded.cat.categories), "or number the groups")
+        column = coded
+    return pd.factorize(column)[0]
 
 
 def singletons(frame: pd.DataFrame) -> NDArray[np.bool_]:
@@ -66,13 +59,16 @@ def clusters(column: pd.Series) -> NDArray[np.intp]:
     return codes
 
 
-def _times(column: pd.Series) -> pd.Series:
+def _times(column: pd.Series, dayfirst: bool | None) -> pd.Series:
     """Values that sort in time order."""
-    is_ordered = isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered
-    if column.dtype.kind in "fium" or is_ordered:
+    if column.dtype.kind in "fiu" or (is_categorical(column) and column.cat.ordered):
         return column
-    if (dates := as_dates(column.astype(object) if column.dtype == "category" else column)) is not None:
+    if (
+        dates := as_dates(column.astype(object) if is_categorical(column) else column, dayfirst, True)
+    ) is not None:
         return dates
+    if column.astype(str).str.fullmatch(r"\d{4}[-/]\d\d").all():
+        return column.astype(str)
     parsed, is_text = parse(column)
     if is_text.any():
         first = int(is_text.argmax())
@@ -83,15 +79,13 @@ def _times(column: pd.Series) -> pd.Series:
     return parsed
 
 
-def time_order(column: pd.Series) -> NDArray[np.intp]:
-    times = _times(column).reset_index(drop=True)
+def time_order(column: pd.Series, dayfirst: bool | None) -> NDArray[np.intp]:
+    times = _times(column, dayfirst).reset_index(drop=True)
     if (repeated := times.duplicated()).any():
         second = int(repeated.to_numpy().argmax())
         first = int((times == times[second]).to_numpy().argmax())
-        value = column.iloc[second]
-        shown = f"{value:.15g}" if isinstance(value, Real) else value
         raise InputError(
-            f"time: column {column.name!r} repeats {shown} at "
+            f"time: column {column.name!r} repeats {label_of(column.iloc[second])} at "
             f"{place(column, first)} and {place(column, second)}; a time series has one row for each time, "
             "and a panel takes cluster= by unit"
         )

@@ -10,8 +10,9 @@ from regiv.core.grids import Array
 from regiv.core.model import Model
 from regiv.core.sample import Sample
 from regiv.core.validation import InputError
-from regiv.data import groups, outliers, sampling, stata_labels
-from regiv.data.coding import Coding, numbers
+from regiv.data import groups, outliers, overlap, sampling
+from regiv.data.coding import Coding
+from regiv.data.columns import numbers
 from regiv.data.readers.selection import MAX_VALUES
 from regiv.data.roles import Roles
 from regiv.estimators.operators.conditional import MIN_ROWS
@@ -43,45 +44,6 @@ class Variables(NamedTuple):
         )
 
 
-def _made_of_z(control: str, regressor: str) -> InputError:
-    return InputError(
-        f"controls: {control} is made of the endogenous {regressor}, so it is not exogenous. Make it a "
-        f"regressor with an instrument of its own: model=linear z=[{regressor},{control}], and in w= the "
-        f"same term with an instrument in place of {regressor}"
-    )
-
-
-def _check_controls_are_not_made_of_z(roles: Roles) -> None:
-    """A control is taken as exogenous, which a function of an endogenous regressor is not."""
-    instruments = roles.terms("w")
-    for regressor, made_of in roles.terms("z").items() if "w" in roles.frames else ():
-        for control, sources in roles.terms("controls").items():
-            if regressor not in instruments and made_of <= sources and control != regressor:
-                raise _made_of_z(control, regressor)
-
-
-def _check_controls_are_no_products_with_z(values: dict[str, Array], names: dict[str, list[str]]) -> None:
-    """For columns that were made before they were given, which only their values can tell."""
-    if "w" not in values or "controls" not in values or values["z"].shape[1] > MAX_COEFFICIENTS:
-        return
-    rows = slice(None, None, -(-len(values["z"]) // 2000))
-    controls = values["controls"][rows]
-    for name, z in zip(names["z"], values["z"][rows].T, strict=True):
-        if _positions_in(z, values["w"][rows]):
-            continue
-        # A product with a dummy that lies within z = 1 is that dummy itself, which shows nothing.
-        products = z[:, None] * np.column_stack([controls, z])
-        products = products[:, (products != np.column_stack([controls, z])).any(axis=0)]
-        products = products[:, products.any(axis=0)]
-        # Equal columns have equal weighted sums, which spares comparing every pair.
-        weights = np.sqrt(np.arange(1, len(z) + 1))
-        for control, product in np.argwhere(
-            np.isclose((weights @ controls)[:, None], weights @ products, 1e-4, 0)
-        ):
-            if np.allclose(controls[:, control], products[:, product], 1e-5, 0):
-                raise _made_of_z(names["controls"][control], name)
-
-
 def _check_roles(roles: Roles) -> None:
     frames = roles.frames
     if len(frames["y"]) > MAX_ROWS:
@@ -97,15 +59,16 @@ def _check_roles(roles: Roles) -> None:
         raise InputError(
             f"absorb has {frames['absorb'].shape[1]:,} columns; the limit is {MAX_FACTORS}, each of labels"
         )
-    _check_controls_are_not_made_of_z(roles)
+    overlap.check_controls_are_not_made_of_z(roles)
     known = {name for role in ("w", "controls") for name in [*frames.get(role, ()), *roles.sources(role)]}
-    for name in roles.categorical:
+    for name in roles.conventions.categorical:
         if name not in known:
             raise InputError(f"categorical={name}: that is not among the instruments or the controls")
 
 
-def _rows_used(frames: dict[str, pd.DataFrame]) -> tuple[dict[str, pd.DataFrame], int]:
+def _rows_used(roles: Roles) -> tuple[dict[str, pd.DataFrame], int]:
     """Those with every value, some weight and company in their groups, in time order; and the singletons."""
+    frames = roles.frames
     complete = ~np.logical_or.reduce([frame.isna().to_numpy().any(axis=1) for frame in frames.values()])
     if "weights" in frames:
         complete &= sampling.weights(frames["weights"]) > 0
@@ -124,12 +87,11 @@ def _rows_used(frames: dict[str, pd.DataFrame]) -> tuple[dict[str, pd.DataFrame]
             f"absorb: {alone.sum():,} of the {len(alone):,} rows are alone in their groups, which leaves "
             "too few"
         )
-    if not complete.all():
-        frames = {role: frame[complete] for role, frame in frames.items()}
+    rows = np.flatnonzero(complete)
     if "time" in frames:
-        order = sampling.time_order(frames["time"].iloc[:, 0])
-        frames = {role: frame.iloc[order] for role, frame in frames.items()}
-    return frames, int(alone.sum())
+        rows = rows[sampling.time_order(frames["time"].iloc[rows, 0], roles.conventions.dayfirst)]
+    is_whole = complete.all() and "time" not in frames
+    return frames if is_whole else roles.of_the_rows_used(rows), int(alone.sum())
 
 
 def _check_size(role: str, rows: int, coding: Coding) -> None:
@@ -142,26 +104,6 @@ def _check_size(role: str, rows: int, coding: Coding) -> None:
     if coding.levels and rows * count > MAX_VALUES:
         raise InputError(
             f"{role} make {count:,} columns of {rows:,} rows; the limit is {MAX_VALUES:,} values"
-        )
-
-
-def _positions_in(column: Array, others: Array) -> list[int]:
-    candidates = np.flatnonzero((others[:MIN_ROWS] == column[:MIN_ROWS, None]).all(axis=0))
-    return [int(k) for k in candidates if np.array_equal(column, others[:, k])]
-
-
-def _check_roles_differ(values: dict[str, Array], names: dict[str, list[str]]) -> None:
-    """By their values, since arrays have no names."""
-    for role in values.keys() - {"y"}:
-        for position in _positions_in(values["y"][:, 0], values[role]):
-            raise InputError(
-                f"{role} includes the outcome, as its column {names[role][position]!r}; leave that out"
-            )
-    z, w = values["z"], values.get("w", values["z"])
-    if w.shape[1] > z.shape[1] and all(_positions_in(column, w) for column in z.T):
-        raise InputError(
-            f"w includes the regressor {names['z'][0]!r}, which would be its own instrument; "
-            "leave it out of w, or leave out w if it is exogenous"
         )
 
 
@@ -186,10 +128,11 @@ def _check_effects_leave_something(
 
 def prepare(roles: Roles, model: Model, lags: int | str | None, quadrature: str | None) -> Variables:
     _check_roles(roles)
-    (frames, singletons), categorical = _rows_used(roles.frames), roles.categorical
+    count, (frames, singletons) = len(roles.frames["y"]), _rows_used(roles)
+    dropped = count - len(frames["y"]) - singletons
     functional = model.has_coefficients
     codings: dict[str, Coding] = {
-        role: Coding(frames[role], categorical, indicators=role == "controls" or functional)
+        role: Coding(frames[role], roles.conventions, indicators=role == "controls" or functional)
         for role in ("w", "controls")
         if role in frames
     }
@@ -203,8 +146,8 @@ def prepare(roles: Roles, model: Model, lags: int | str | None, quadrature: str 
         if constant.all() or (constant.any() and not (functional and role in ("z", "w"))):
             name = names[role][constant.argmax()] if constant.size else frames[role].columns[0]
             raise InputError(f"{role}: column {name!r} is constant in the rows used; it must vary")
-    _check_roles_differ(values, names)
-    _check_controls_are_no_products_with_z(values, names)
+    overlap.check_roles_differ(values, names)
+    overlap.check_controls_are_no_products_with_z(values, names)
     factors = [sampling.group_numbers(column) for _, column in frames.get("absorb", pd.DataFrame()).items()]
     sample = Sample(
         y=values["y"][:, 0],
@@ -220,14 +163,11 @@ def prepare(roles: Roles, model: Model, lags: int | str | None, quadrature: str 
     )
     if factors:
         _check_effects_leave_something(sample, model, values, names)
-    return Variables(
-        sample,
-        names,
-        roles,
-        len(roles.frames["y"]) - sample.n - singletons,
-        singletons,
-        codings.get("controls"),
-        outliers.remarks(frames, values, model),
-        [text for role in values for text in stata_labels.remarks(frames[role], roles.value_labels)]
-        + ([] if functional and sample.regressor_count > MAX_COEFFICIENTS else groups.remarks(sample, names)),
-    )
+    doubts = [text for role in values for text in roles.conventions.remarks(frames[role])]
+    if "w" in values and model is not Model.FUNCTIONAL:
+        numeric = values["w"].shape[1] - len(sample.categorical)
+        doubts += overlap.redundant_instruments(values["w"][:, :numeric], names["w"])
+    if sample.regressor_count <= MAX_COEFFICIENTS:
+        doubts += groups.remarks(sample, names)
+    remarks = outliers.remarks(frames, values, model)
+    return Variables(sample, names, roles, dropped, singletons, codings.get("controls"), remarks, doubts)

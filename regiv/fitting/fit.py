@@ -8,7 +8,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from regiv.core.model import Model
-from regiv.core.validation import InputError, suggest
+from regiv.core.validation import InputError, check_choice, suggest
 from regiv.data.roles import Roles
 from regiv.data.variables import Variables, prepare
 from regiv.estimators.batch import Batch
@@ -40,6 +40,7 @@ def fit(
     grid: ArrayLike | None = None,
     quadrature: str | None = None,
     categorical: Sequence[str] = (),
+    dayfirst: bool | None = None,
     **settings: Any,
 ) -> Fit:
     """Estimate phi in Y = phi(Z) + controls'gamma + U with E[U | W] = 0.
@@ -48,8 +49,8 @@ def fit(
     y: the outcome. Rows with a missing value in any variable are dropped and counted.
     z: one or two regressors; or three or more columns, for Y = <Z, phi> + U.
     w: instruments, which may be text; left out, z is exogenous.
-    data: a frame. Any variable may then be a name, a pattern or an expression such as "log(wage)", or a list
-    of those. where: a condition on its columns, such as "inlf == 1".
+    data: a frame of pandas or polars. Any variable may then be a name, a pattern or an expression such as
+    "log(wage)", or a list of those. where: a condition on its columns, such as "inlf == 1".
     controls: exogenous, and entering linearly. absorb: one or more columns of labels, with fixed effects.
     weights: sampling weights. cluster: labels; rows with one label may depend on each other.
     lags: for a time series, how many neighbouring rows may depend on each other, or "auto".
@@ -58,6 +59,7 @@ def fit(
     grid: where z's columns are observed, if they form a curve.
     quadrature: "sum" or "trapezoid" over that grid; by default consecutive whole numbers are summed.
     categorical: columns of w or controls whose numbers are labels.
+    dayfirst: whether 01/02/2024 is in February, where no date of its column settles that.
     settings: these of `Specification`. The default estimator is `guided` for a nonparametric model,
     `linear_iv` for a linear one, and `tikhonov` for a curve or where a tuning rule or an operator is given.
     """
@@ -68,7 +70,9 @@ def fit(
     specification = Specification(**settings | named_parts(settings))
     columns = {"y": y, "z": z, "w": w, "controls": controls, "absorb": absorb}
     columns |= {"weights": weights, "cluster": cluster, "time": time}
-    roles = Roles({role: own for role, own in columns.items() if own is not None}, data, where, categorical)
+    check_choice("dayfirst", dayfirst, [None, True, False])
+    given = {role: own for role, own in columns.items() if own is not None}
+    roles = Roles(given, data, where, categorical, dayfirst)
     model = model_of(specification, roles.frames["z"].shape[1])
     variables = prepare(roles, model, lags, quadrature)
 

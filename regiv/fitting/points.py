@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from regiv.core.grids import GRID_POINTS, Array
 from regiv.core.sample import Sample, as_columns, finite_array
 from regiv.core.validation import InputError
-from regiv.data.coding import numbers
+from regiv.data.columns import numbers
+from regiv.data.roles import as_pandas
 from regiv.data.variables import Variables
 
 _SURFACE_POINTS = 21
@@ -65,7 +66,7 @@ def contrast_points(contrast: Any, variables: Variables) -> Array:
 
 def as_rows(given: Any, variables: Variables) -> Array:
     """Values of z, in the shape (points, columns of z). A frame's columns go by their names."""
-    if isinstance(given, pd.DataFrame | pd.Series):
+    if isinstance(given := as_pandas(given), pd.DataFrame | pd.Series):
         is_one_point = isinstance(given, pd.Series) and set(variables.names["z"]) <= set(given.index)
         return numbers(variables.roles.again("z", pd.DataFrame([given]) if is_one_point else given))
     try:

@@ -8,6 +8,7 @@ import pandas as pd
 from regiv.core.grids import Array
 from regiv.core.validation import InputError
 from regiv.data.header import Header
+from regiv.data.roles import as_pandas
 from regiv.fitting.estimates import Estimates, estimator_errors
 from regiv.fitting.points import as_grid, as_rows, inside_the_data
 from regiv.fitting.summary import fit_summary
@@ -48,6 +49,7 @@ class Fit(Estimates):
         A row with a missing value gets NaN. Fixed effects are at their mean.
         extrapolate: beyond the data's range, go on along the line that the curve ends in.
         """
+        z, controls = as_pandas(z), as_pandas(controls)
         rows, features = as_rows(z, self.variables), self.problem.features
         if controls is None and self.variables.controls and self.estimate.fitted and self._has_controls(z):
             controls = z

@@ -1,14 +1,15 @@
-"""CSV files, plain or compressed. The first lines give the separator and header; Arrow parses the rest."""
+"""CSV files, plain or compressed. The first lines give the separator and the header."""
 
 import bz2
 import contextlib
 import csv
+import functools
 import gzip
 import io
 import itertools
 import lzma
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,24 +18,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
-from numpy.typing import NDArray
 
 from regiv.core.validation import InputError
 from regiv.data.header import Header
-from regiv.data.readers.selection import (
-    RAGGED,
-    TITLE_LINES,
-    Wanted,
-    check_length,
-    check_no_totals,
-    check_size,
-    is_blank,
-)
-from regiv.data.readers.values import cell_reader, decimal_mark
+from regiv.data.readers.selection import TITLE_LINES, Line, Wanted, check_no_totals, check_size, is_blank
+from regiv.data.readers.values import interpreted
 
-# A line must fit in one block.
-_BLOCK_BYTES = 2**24
-_CELLS_FOR_THE_DECIMAL_MARK = 100_000
+_BLOCK_BYTES = 2**22
+_CELLS_A_BATCH = 10**6
 
 
 @contextlib.contextmanager
@@ -80,135 +71,85 @@ class _Text:
         with self._bytes() as file:
             yield io.TextIOWrapper(file, self._encoding, newline="")
 
-    def fields(self, lines: Any) -> Any:
-        return csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True)
-
-    def records(self) -> Iterator[tuple[int, list[str]]]:
+    def records(self) -> Iterator[Line]:
         """Each with the line that it ends on."""
         with self._lines() as file:
-            reader = self.fields(file)
+            reader = csv.reader(file, delimiter=self.delimiter, skipinitialspace=True, strict=True)
             try:
                 yield from ((reader.line_num, cells) for cells in reader)
             except csv.Error as error:
                 raise InputError(f"line {reader.line_num} has a stray quotation mark ({error})") from None
 
-    def line_count(self) -> int:
-        with self._lines() as file:
-            return sum(1 for _ in file)
+    def _line_count(self) -> int:
+        """Up to the last that is not empty."""
+        count, last = 1, b""
+        with self._bytes() as file:
+            for last in iter(lambda: file.read(_BLOCK_BYTES), b""):
+                count += int(np.count_nonzero(np.frombuffer(last, np.uint8) == ord("\n")))
+        return count - last.count(b"\n", len(last.rstrip(b"\r\n")))
 
-    def batches(self, skipped: int, width: int, odd: dict[int, str]) -> Iterator[Any]:
-        """Of text, as Arrow's. Records with another number of fields go to `odd`, by their number."""
-
-        def set_aside(row: Any) -> str:
-            odd[row.number] = row.text
-            return "skip"
-
-        names = list(map(str, range(width)))
+    def regular_body(self, skipped: int, width: int, positions: list[int]) -> tuple[Any, list[Any]] | None:
+        """The lines' numbers and the columns, by Arrow; None unless each line is a record of this width."""
+        count, names = self._line_count() - skipped, list(map(str, range(width)))
+        check_size(count * (len(positions) - 1))
         reading = pyarrow.csv.ReadOptions(
-            use_threads=False,
             block_size=_BLOCK_BYTES,
             skip_rows=skipped,
             column_names=names,
-            encoding=self._encoding,
+            encoding=self._encoding.replace("utf-8-sig", "utf8"),
         )
-        parsing = pyarrow.csv.ParseOptions(
-            delimiter=self.delimiter,
-            newlines_in_values=True,
-            ignore_empty_lines=False,
-            invalid_row_handler=set_aside,
+        converting = pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.string()),
+            include_columns=list(map(str, dict.fromkeys(positions))),
+            null_values=["", ".", "NA"],
+            strings_can_be_null=True,
         )
-        as_text = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()))
-        with self._bytes() as file:
-            yield from pyarrow.csv.open_csv(file, reading, parsing, as_text)
+        with self._bytes() as file, contextlib.suppress(pa.ArrowInvalid):
+            table = pyarrow.csv.read_csv(
+                file, reading, pyarrow.csv.ParseOptions(delimiter=self.delimiter), converting
+            )
+            # Only its other cells can tell whether such a line is blank.
+            if (
+                table.num_rows == count
+                and not pc.any(functools.reduce(pc.and_, map(_is_empty, table.columns))).as_py()
+            ):
+                return skipped + 1 + np.arange(count), [table[str(position)] for position in positions]
+        return None
 
 
-def _blank(columns: Sequence[Any], count: int) -> NDArray[np.bool_]:
-    """Marks the rows that have nothing in any of these columns."""
-    blank = np.ones(count, dtype=bool)
-    for column in columns:
-        if not blank.any():
-            break
-        blank &= pc.utf8_length(pc.utf8_trim_whitespace(column)).to_numpy() == 0
-    return blank
+def _is_empty(column: Any) -> Any:
+    return pc.ascii_is_space(column).fill_null(True)
 
 
-def _values(column: Any, decimal: str) -> NDArray[Any]:
-    if decimal == ".":
-        with contextlib.suppress(pa.ArrowInvalid):
-            gaps = pc.is_in(column, pa.array(["", ".", "NA"]))
-            return np.asarray(pc.if_else(gaps, "nan", column).cast(pa.float64()))
-    # Arrow keeps the quotation marks of a value that follows a space.
-    coded = pc.replace_substring_regex(column, r'^ +"(.*)"\s*$', r"\1").dictionary_encode()
-    distinct = list(map(cell_reader(decimal), coded.dictionary.to_pylist()))
-    has_text = any(isinstance(value, str) for value in distinct)
-    return np.asarray(np.array(distinct, dtype=object if has_text else float).take(coded.indices))
-
-
-class _Body:
-    """Collects the wanted columns. `add` takes all columns of some records, as Arrow's text."""
-
-    def __init__(self, header: Header, wanted: Wanted, point_is_safe: bool) -> None:
-        self._header, self._positions = header, wanted.positions(header)
-        self._decimal, self._point_is_safe = wanted.decimal, point_is_safe
-        self._batches: list[list[NDArray[Any]]] = []
-        self._marks: list[pd.DataFrame] = []
-        self.count = 0
-
-    def add(self, columns: Sequence[Any]) -> None:
-        count, chosen = len(columns[0]), [columns[position] for position in self._positions]
-        self.count += count
-        check_size(self.count * len(chosen))
-        if self._decimal is None:
-            rows = max(_CELLS_FOR_THE_DECIMAL_MARK // len(chosen), 20)
-            cells = (cell for column in chosen for cell in column[:rows].to_pylist())
-            self._decimal = decimal_mark(cells, self._point_is_safe)
-        self._batches.append([_values(column, self._decimal) for column in chosen])
-        marks = {
-            "first": pd.array(columns[0], "string[pyarrow]"),
-            "blank": _blank(columns, count),
-            "too_long": ~_blank(columns[len(self._header.names) :], count),
-        }
-        self._marks.append(pd.DataFrame(marks))
-
-    def frame(self, lines: NDArray[np.intp]) -> pd.DataFrame:
-        index, names = pd.Index(lines, name="line"), [self._header.names[p] for p in self._positions]
-        marks = pd.concat(self._marks).set_axis(index)
-        if marks["too_long"].any():
-            raise InputError(f"line {marks['too_long'].idxmax()} has more fields than the header; {RAGGED}")
-        check_no_totals(marks["first"][~marks["blank"]].sort_index())
-        columns = map(np.concatenate, zip(*self._batches, strict=True))
-        frame = pd.DataFrame(dict(zip(names, columns, strict=True)), index)
-        return frame[~marks["blank"]].sort_index()
+def _checked_body(body: Iterator[Line], header: Header, positions: list[int]) -> tuple[Any, list[Any]]:
+    """The same for any file, a record at a time. One of another length has its values misplaced."""
+    width = max(position + 1 for position, name in enumerate(header.names) if name)
+    numbers: list[int] = []
+    batches = []
+    while batch := list(itertools.islice(body, _CELLS_A_BATCH // len(header.names) + 1)):
+        for number, cells in batch:
+            if len(cells) < width or not is_blank(cells[len(header.names) :]):
+                raise InputError(
+                    f"line {number} has {len(cells)} fields but the header has {width}; remove notes below "
+                    "the data, and quote any value that holds the separator"
+                )
+            numbers.append(number)
+        check_size(len(numbers) * (len(positions) - 1))
+        batches.append([pa.array([cells[position] for _, cells in batch]) for position in positions])
+    return numbers, list(map(pa.chunked_array, zip(*batches, strict=True)))
 
 
 def read(path: Path, wanted: Wanted, encoding: str) -> pd.DataFrame:
     text = _Text(path, encoding, wanted)
-    top = list(
-        itertools.islice((record for record in text.records() if not is_blank(record[1])), TITLE_LINES + 1)
+    (skipped, names), body = wanted.header_and_body(text.records())
+    header = Header(names)
+    positions = [0, *wanted.positions(header)]
+    lines, (first, *chosen) = text.regular_body(skipped, len(names), positions) or _checked_body(
+        body, header, positions
     )
-    if not top:
-        raise InputError("it is empty")
-    start, _ = wanted.most_like_a_header(cells for _, cells in top)
-    skipped, header = top[start][0], Header(top[start][1])
-    body, odd = _Body(header, wanted, point_is_safe=text.delimiter != ";"), dict[int, str]()
-    if len(top) == start + 1:
-        raise InputError("it has a header but no rows")
-    check_length(*top[start + 1], header)
-    for batch in text.batches(skipped, len(top[start + 1][1]), odd):
-        body.add(batch.columns)
-
-    lines = skipped + 1 + np.arange(body.count + len(odd))
-    if text.line_count() != lines[-1]:
-        # Some value spans lines, and Arrow would not say if that is only a stray quotation mark.
-        lines = np.array([number for number, _ in text.records() if number > skipped])
-    places = np.array(list(odd), dtype=int) - skipped - 1
-    # Such records may differ only by separators at their ends.
-    records: dict[int, list[str]] = {
-        int(n): next(text.fields([own]), []) for n, own in zip(lines[places], odd.values(), strict=True)
-    }
-    records = {number: cells for number, cells in records.items() if not is_blank(cells)}
-    for number, cells in records.items():
-        check_length(number, cells, header)
-    if records:
-        body.add(list(map(pa.array, itertools.zip_longest(*records.values(), fillvalue=""))))
-    return body.frame(np.append(np.delete(lines, places), list(records)).astype(int))
+    index = pd.Index(lines, name="line")
+    check_no_totals(first, index)
+    frame = interpreted(
+        [own.combine_chunks() for own in chosen], wanted.decimal, point_is_safe=text.delimiter != ";"
+    )
+    return frame.set_axis(index).set_axis([header.names[position] for position in positions[1:]], axis=1)

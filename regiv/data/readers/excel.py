@@ -3,15 +3,18 @@
 import contextlib
 import itertools
 from collections.abc import Iterator
+from numbers import Real
 from pathlib import Path
 from typing import Any, Protocol
 
 import pandas as pd
+import pyarrow as pa
 
 from regiv.core.validation import InputError, suggest
+from regiv.data.columns import typed
 from regiv.data.header import Header
-from regiv.data.readers.selection import TITLE_LINES, Wanted, check_no_totals, check_size, is_blank
-from regiv.data.readers.values import cell_reader, decimal_mark
+from regiv.data.readers.selection import Wanted, check_no_totals, check_size, is_blank
+from regiv.data.readers.values import interpreted
 
 _NOT_COMPUTED = "(a formula with no stored value)"
 
@@ -66,18 +69,10 @@ class _Xls:
         return (list(map(content, row)) for row in self._book.sheet_by_name(sheet).get_rows())
 
 
-def _filled(book: _Book, sheet: str) -> Iterator[tuple[int, list[Any]]]:
-    return ((number, cells) for number, cells in enumerate(book.lines(sheet), 1) if not is_blank(cells))
-
-
 def _only_sheet(book: _Book, wanted: Wanted) -> str:
     """The visible one that has the columns."""
-    found = {
-        name: wanted.most_like_a_header(
-            cells for _, cells in itertools.islice(_filled(book, name), TITLE_LINES)
-        )[1]
-        for name in book.is_visible
-    }
+    filled = {name: itertools.filterfalse(is_blank, book.lines(name)) for name in book.is_visible}
+    found = {name: wanted.most_like_a_header(lines)[1] for name, lines in filled.items()}
     complete = [name for name, count in found.items() if count == len(wanted.columns)]
     visible = [name for name in complete if book.is_visible[name]]
     if len(visible) > 1:
@@ -92,13 +87,12 @@ def read(path: Path, wanted: Wanted, sheet: str | None) -> pd.DataFrame:
         book: _Book = _Xls(path) if path.suffix.lower() == ".xls" else _Xlsx(path, stack)
         if sheet is not None and sheet not in book.is_visible:
             raise InputError(f"there is no sheet {sheet!r}; {suggest(sheet, book.is_visible)}")
-        lines = _filled(book, sheet or _only_sheet(book, wanted))
-        if not (top := list(itertools.islice(lines, TITLE_LINES))):
-            raise InputError("it is empty")
-        start, _ = wanted.most_like_a_header(cells for _, cells in top)
-        header = Header(top[start][1])
+        (_, names), body = wanted.header_and_body(
+            enumerate(book.lines(sheet or _only_sheet(book, wanted)), 1)
+        )
+        header = Header(names)
         positions, rows, first_cells = wanted.positions(header), {}, {}
-        for number, cells in itertools.chain(top[start + 1 :], lines):
+        for number, cells in body:
             cells += [""] * (len(header.names) - len(cells))
             rows[number], first_cells[number] = [cells[position] for position in positions], str(cells[0])
             check_size(len(rows) * len(positions))
@@ -106,9 +100,14 @@ def read(path: Path, wanted: Wanted, sheet: str | None) -> pd.DataFrame:
                 raise InputError(
                     f"line {number} has a formula with no stored value; open it in Excel and save it"
                 )
-    if not rows:
-        raise InputError("it has a header but no rows")
-    check_no_totals(pd.Series(first_cells))
-    decimal = wanted.decimal or decimal_mark(itertools.islice(itertools.chain(*rows.values()), 100_000), True)
-    names = [header.names[position] for position in positions]
-    return pd.DataFrame(rows.values(), pd.Index(rows, name="line"), names, object).map(cell_reader(decimal))
+    index = pd.Index(rows, name="line")
+    check_no_totals(pa.array(first_cells.values()), index)
+    # Excel knows which cells are numbers, and only the others need reading.
+    table = pd.DataFrame(rows.values(), dtype=object)
+    is_number = table.map(lambda cell: isinstance(cell, Real))
+    texts = [
+        pa.array(own, pa.string(), from_pandas=True) for _, own in table.map(str).mask(is_number).items()
+    ]
+    others = interpreted(texts, wanted.decimal, point_is_safe=True).set_axis(table.columns, axis=1)
+    frame = pd.DataFrame(table.where(is_number, others.astype(object)).apply(typed))
+    return frame.set_axis(index).set_axis([header.names[position] for position in positions], axis=1)

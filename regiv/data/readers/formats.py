@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from regiv.core.validation import InputError, check_choice
+from regiv.data.columns import from_arrow
 from regiv.data.header import Header
 from regiv.data.readers import delimited, excel, stata_spss_sas
 from regiv.data.readers.selection import Wanted, check_size
@@ -24,10 +25,10 @@ def _from_parquet(path: Path, wanted: Wanted) -> pd.DataFrame:
     names = file.schema_arrow.names
     positions = wanted.positions(Header(names))
     check_size(file.metadata.num_rows * len(positions))
-    return wanted.tidied(file.read([names[p] for p in positions]).to_pandas(ignore_metadata=True))
+    return from_arrow(file.read([names[p] for p in positions]))
 
 
-def _by_format(path: Path, wanted: Wanted, sheet: str | None, encoding: str) -> pd.DataFrame:
+def _by_format(path: Path, wanted: Wanted, sheet: str | None, encoding: str | None) -> pd.DataFrame:
     suffix = path.suffix.lower()
     inner = Path(path.stem).suffix.lower() if suffix in delimited.UNPACKERS else suffix
     # The libraries' own words for a missing file differ.
@@ -38,11 +39,12 @@ def _by_format(path: Path, wanted: Wanted, sheet: str | None, encoding: str) -> 
         )
     if inner != suffix and inner in (*_PARQUET, *_WORKBOOKS, *stata_spss_sas.READERS):
         raise InputError("of compressed formats only CSV is read; unpack it first")
-    if suffix in stata_spss_sas.READERS:
-        return stata_spss_sas.read(path, wanted)
-    if suffix in _PARQUET:
-        return _from_parquet(path, wanted)
-    return excel.read(path, wanted, sheet) if suffix in _WORKBOOKS else delimited.read(path, wanted, encoding)
+    if suffix in _WORKBOOKS:
+        return excel.read(path, wanted, sheet)
+    if suffix not in (*_PARQUET, *stata_spss_sas.READERS):
+        return delimited.read(path, wanted, encoding or "utf-8-sig")
+    frame = _from_parquet(path, wanted) if suffix in _PARQUET else stata_spss_sas.read(path, wanted, encoding)
+    return frame.rename(columns=str.strip).set_axis(pd.RangeIndex(1, len(frame) + 1, name="row"))
 
 
 def read_columns(
@@ -51,7 +53,7 @@ def read_columns(
     optional: Sequence[str] = (),
     sheet: str | None = None,
     decimal: str | None = None,
-    encoding: str = "utf-8-sig",
+    encoding: str | None = None,
 ) -> pd.DataFrame:
     """As `read`, but under the file's own names."""
     path = Path(path).expanduser()
@@ -62,7 +64,7 @@ def read_columns(
         raise InputError(f"{path}: {error}") from None
     except UnicodeError:
         raise InputError(
-            f"{path} is not {encoding.removesuffix('-sig')} text; save it as CSV UTF-8, "
+            f"{path} is not {encoding or 'utf-8'} text; save it as CSV UTF-8, "
             "or name its encoding, as in encoding=cp1252 or encoding=utf-16"
         ) from None
     except MemoryError:
@@ -79,12 +81,12 @@ def read(
     optional: Sequence[str] = (),
     sheet: str | None = None,
     decimal: str | None = None,
-    encoding: str = "utf-8-sig",
+    encoding: str | None = None,
 ) -> pd.DataFrame:
     """Some columns of the file at `path`, under the names asked for, and indexed by their line in it.
 
     columns: names or patterns; an expression gives the columns in it. optional: further ones, which may be
-    absent. sheet: of a workbook. encoding: of a text file. decimal: "." or ",", if the file leaves it open.
+    absent. sheet: of a workbook. encoding: of its text. decimal: "." or ",", if the file leaves it open.
     Stata's, SPSS's and SAS's labels go with the frame, in its `attrs`, for `regiv.fit` to use.
     """
     columns = [columns] if isinstance(columns, str) else columns

@@ -1,19 +1,22 @@
-"""The columns that are wanted of a file: where its header is, and which of its rows are observations."""
+"""The columns that are wanted of a file: where its header is, and which of its lines are observations."""
 
-from collections.abc import Iterable, Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
+import pyarrow.compute as pc
 
 from regiv.core.validation import InputError
 from regiv.data.header import Header
-from regiv.data.readers.values import cell_reader, decimal_mark
 
 MAX_VALUES = 10**8
 # The header must be among the first so many lines.
 TITLE_LINES = 50
-RAGGED = "remove notes below the data, and quote any value that holds the separator"
-_TOTAL = r"\s*(grand |sub)?(totals?|sum|mean|average):?\s*$"
+_TOTAL = r"(?i)^\s*(grand |sub)?(totals?|sum|mean|average):?\s*$"
+
+Line = tuple[int, list[Any]]
+"""Its number in the file, and its cells."""
 
 
 def check_size(values: int) -> None:
@@ -25,21 +28,13 @@ def is_blank(cells: Sequence[Any]) -> bool:
     return not any(str(cell).strip() for cell in cells)
 
 
-def check_length(number: int, cells: Sequence[Any], header: Header) -> None:
-    """A line of another length has its values under the wrong names."""
-    width = max(position + 1 for position, name in enumerate(header.names) if name)
-    if len(cells) < width or not is_blank(cells[len(header.names) :]):
-        raise InputError(f"line {number} has {len(cells)} fields but the header has {width}; {RAGGED}")
-
-
-def check_no_totals(labels: pd.Series) -> None:
-    """`labels` are the first cells of the lines."""
-    text = labels.astype("string[pyarrow]").fillna("")
-    totals = text[text.str.match(_TOTAL, case=False) & (text != text.iloc[0])]
-    if len(totals):
-        raise InputError(
-            f"line {totals.index[0]} is labelled {totals.iloc[0]!r}, like a summary; remove or relabel it"
-        )
+def check_no_totals(first_cells: Any, lines: pd.Index) -> None:
+    """`first_cells` are Arrow's text."""
+    for label in first_cells.filter(pc.match_substring_regex(first_cells, _TOTAL)).unique():
+        if position := pc.index(first_cells, label).as_py():
+            raise InputError(
+                f"line {lines[position]} is labelled {label.as_py()!r}, like a summary; remove or relabel it"
+            )
 
 
 class Wanted(NamedTuple):
@@ -53,7 +48,7 @@ class Wanted(NamedTuple):
     def most_like_a_header(self, lines: Iterable[Sequence[Any]]) -> tuple[int, int]:
         """The place of the first line that has every wanted name, or else the nearest; and its count."""
         best = (0, 0, 0)
-        for place, cells in enumerate(lines):
+        for place, cells in enumerate(itertools.islice(lines, TITLE_LINES)):
             header = Header(cells)
             found = sum(bool(header.find(name)) for name in self.columns)
             if found == len(self.columns):
@@ -61,10 +56,13 @@ class Wanted(NamedTuple):
             best = max(best, (found, sum(map(bool, header.names)), -place))
         return -best[2], best[0]
 
-    def tidied(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """For a format with types of its own, whose text may still stand for numbers or for gaps."""
-        frame = frame.rename(columns=str.strip)
-        for name in frame.select_dtypes(["object", "string"]):
-            cells = frame[name].astype(object).fillna("")
-            frame[name] = cells.map(cell_reader(self.decimal or decimal_mark(cells[:10_000], True)))
-        return frame.set_axis(pd.RangeIndex(1, len(frame) + 1, name="row"))
+    def header_and_body(self, lines: Iterable[Line]) -> tuple[Line, Iterator[Line]]:
+        """Blank lines are left out."""
+        filled = (line for line in lines if not is_blank(line[1]))
+        if not (top := list(itertools.islice(filled, TITLE_LINES + 1))):
+            raise InputError("it is empty")
+        start, _ = self.most_like_a_header(cells for _, cells in top)
+        self.positions(Header(top[start][1]))
+        if len(top) == start + 1:
+            raise InputError("it has a header but no rows")
+        return top[start], itertools.chain(top[start + 1 :], filled)

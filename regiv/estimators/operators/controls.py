@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from regiv.core.blocks import Part
+from regiv.core.conditioning import conditioning
 from regiv.core.fixed_effects import ColumnsOf
 from regiv.core.grids import Array
 from regiv.core.sample import Sample, as_columns
@@ -33,14 +34,16 @@ class Collinear(InputError):
         return f"{self.role}: {names[0]} is constant; drop it"
 
 
-def full_rank_whitening(role: str, centred: Array) -> Array:
+def full_rank_whitening(role: str, centred: Array, made_of: Array | None = None) -> Array:
     """Gives the columns unit covariance, and refuses collinear ones.
 
     It is the symmetric root for the standardised columns, which does not depend on the signs of the axes.
+    `made_of` takes the role's own standardised columns to these, if they are others.
     """
     components = PrincipalComponents(centred.T @ centred / len(centred), standardise=True)
     if (components.variances < 1e-11).any():
-        raise Collinear(role, np.flatnonzero(np.abs(components.axes[:, 0]) > 1e-4).tolist())
+        weights = np.abs(components.axes[:, 0] if made_of is None else made_of @ components.axes[:, 0])
+        raise Collinear(role, np.flatnonzero(weights > 1e-4 * weights.max()).tolist())
     matrix: Array = components.whitening() @ components.axes.T
     return matrix
 
@@ -51,12 +54,20 @@ class Controls:
     def __init__(self, sample: Sample, intercept: bool = True) -> None:
         n = len(sample.y)
         columns = np.empty((n, 0)) if sample.controls is None else as_columns(sample.controls)
-        columns = sample.within(columns.__getitem__)(slice(None))
         intercept = intercept or sample.absorb is not None
         self._sample, self._intercept = sample, intercept
         self._mean = sample.mean(columns) * intercept
-        self._whitening = full_rank_whitening("controls", sample.weigh(columns - self._mean))
-        self.basis = sample.weigh(self.at(columns, n))
+        centred, made_of = columns - self._mean, None
+        combinations: Array = np.eye(len(self._mean))
+        if found := conditioning(columns, centred):
+            if found.redundant:
+                raise Collinear("controls", found.redundant)
+            combinations, made_of = found.combinations, centred.std(axis=0)[:, None] * found.combinations
+            centred = centred @ combinations
+        centred = sample.within(centred.__getitem__)(slice(None))
+        whitening = full_rank_whitening("controls", sample.weigh(centred), made_of)
+        self._whitening = combinations @ whitening
+        self.basis = sample.weigh(np.hstack([np.ones((n, int(intercept))), centred @ whitening]))
 
     def at(self, values: Array | None, count: int) -> Array:
         """The basis at other values of the controls; by default at their means."""

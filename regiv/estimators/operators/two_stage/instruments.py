@@ -9,6 +9,7 @@ import scipy
 from numpy.typing import NDArray
 
 from regiv.core.blocks import Part
+from regiv.core.conditioning import conditioning
 from regiv.core.grids import Array, legendre_basis
 from regiv.core.sample import Sample, as_columns
 from regiv.core.validation import InputError
@@ -19,6 +20,7 @@ from regiv.inference.covariance import errors_of
 
 MAX_CATEGORIES = 200
 MAX_INSTRUMENTS = 50
+MOST_CONDITIONED = 300
 
 
 class Instruments(Protocol):
@@ -57,8 +59,14 @@ class PlainInstruments:
         numeric = np.delete(columns, sample.categorical, axis=1)
         spread = np.where(np.ptp(numeric, axis=0) > 0, numeric.std(axis=0), np.inf)
         self._numeric = (numeric - sample.mean(numeric)) / spread
+        # Powers of a year may be spread over the instruments and the controls. The controls go out later.
+        both = numeric if sample.controls is None else np.hstack([as_columns(sample.controls), numeric])
+        if 1 < both.shape[1] < min(len(both), MOST_CONDITIONED) and (
+            found := conditioning(both, both - sample.mean(both))
+        ):
+            self._numeric = (both - sample.mean(both)) @ found.combinations
         self._categories = [_Categories(columns[:, k], sample.relative_weights) for k in sample.categorical]
-        self.count = numeric.shape[1] + sum(categories.count for categories in self._categories)
+        self.count = self._numeric.shape[1] + sum(categories.count for categories in self._categories)
         self.main = np.ones(self.count, dtype=bool)
 
     def __getitem__(self, part: Part) -> Array:
