@@ -168,7 +168,9 @@ class Evaluation:
                 return pd.Series(whole[0], self._index, "Int64").mask(column.isna() | other.isna()), whole[1]
             return self._as_numbers(column), self._as_numbers(other)
         if not (labels or _is_text(column)):
-            raise InputError(f"column {column.name!r} has numbers, so leave out the quotation marks")
+            raise InputError(
+                f"column {column.name!r} has numbers, not text or dates; leave out the quotation marks"
+            )
         if labels and isinstance(other, str):
             return _against_a_label(self._as_numbers(column), labels, other, by_order)
         coded = columns.categories(column, {})

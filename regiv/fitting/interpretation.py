@@ -135,6 +135,11 @@ def weak_first_stage(fit: Estimates) -> str:
     if _is_weak(fit):
         test = min(baselines.first_stages.values(), key=lambda test: test.value)
         text = f"The linear first stage is weak, with F = {test.value:.3g} and p = {test.p_value:.2g}."
+        if test.value >= 2 * _WEAK_F:
+            text = (
+                f"The linear first stage has F = {test.value:.3g}, but so little of the data bears on its "
+                f"variance that p is only {test.p_value:.2g}, and it counts as weak."
+            )
     if baselines.anderson_rubin:
         text += " The 2SLS slope has Anderson and Rubin's interval, which holds however weak the instruments."
     elif baselines.has_several_weak_instruments:
