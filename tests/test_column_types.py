@@ -51,7 +51,9 @@ def saved(frame, suffix, tmp_path, **options):
     return regiv.read(path, list(frame))
 
 
-@pytest.mark.parametrize("text", ["state^year", "state#year", "state:year", "C(state)*year", "state*10+year"])
+@pytest.mark.parametrize(
+    "text", ["state^year", "state^year^state", "state#year", "state:year", "C(state)*year", "state*10+year"]
+)
 def test_groups_combine_as_in_fixest_and_stata(text, data):
     assert slope(data, absorb=text) == slope(data, absorb=10 * data["state"] + data["year"])
 
@@ -140,10 +142,11 @@ def test_a_power_of_a_year_is_an_instrument_beside_lower_ones_as_controls(data):
     assert [ours["estimate"], ours["se"]] == pytest.approx([theirs.params["z"], theirs.std_errors["z"]], 1e-6)
 
 
+@pytest.mark.parametrize("suffix", ["parquet", "csv"])
 @pytest.mark.parametrize("precision", ["float32", "float64"])
-def test_a_column_that_is_truly_redundant_is_named(precision, data):
+def test_a_column_that_is_truly_redundant_is_named(precision, suffix, data, tmp_path):
     data = data.assign(a=data["x"] / 7, b=data["age"] / 99, rest=1 - data["x"] / 7 - data["age"] / 99)
-    data = data.astype(dict.fromkeys(["a", "b", "rest"], precision))
+    data = saved(data.astype(dict.fromkeys(["a", "b", "rest"], precision)), suffix, tmp_path)
     with pytest.raises(regiv.InputError, match="controls: 'a', 'b', 'rest' are collinear"):
         fit(data, controls=["a", "b", "yob", "yob**2", "yob**3", "rest"])
     found = fit(data, w=["w", "a", "b", "rest"])
@@ -218,7 +221,13 @@ def test_a_condition_keeps_the_rows_that_pandas_would(where, by_hand, mixed):
         ({"where": "!x > 1"}, "what is negated"),
         ({"where": "date > 2020"}, "only be compared with a date"),
         ({"where": "date > '01/02/2021'"}, "dayfirst=true"),
-        ({"where": "age > 2020-12-31"}, "has numbers"),
+        ({"where": "age > 2020-12-31"}, "numbers cannot be compared with text or a date"),
+        ({"where": "date <= 2020q4"}, "as in date < 2021-01-01"),
+        ({"where": "'2020-12' < date"}, "its first day or all of it"),
+        ({"where": "year in [1:3]"}, "for a range"),
+        ({"where": "year == 1|2"}, r"x in \[1, 2\]"),
+        ({"where": "region != 'East'"}, "did you mean 'east'"),
+        ({"controls": pd.Series(["19%", "20%", "25%"] * 200)}, "should be numeric"),
         ({"where": "region >= 'north'"}, "has no order"),
         ({"where": "region == 1"}, "quotation marks"),
         ({"where": "level > 'medium'"}, "the labels are 'low', 'mid', 'high'"),
@@ -308,6 +317,39 @@ def test_one_table_gives_one_fit_from_every_format(source, mixed, tmp_path):
     found, expected = (fit(own, w=["w", "a*x"], **settings) for own in (other, table))
     pd.testing.assert_frame_equal(found.effects, expected.effects)
     assert (found.n, found.dropped) == (expected.n, expected.dropped)
+
+
+def test_powers_of_a_fractional_year_are_not_taken_for_rounding(data):
+    data["t"] = (data["yob"] + data["year"] / 4).astype("float32")
+    found, expected = (fit(data, controls=own).curve for own in (["t", "t**2", "t**3"], "poly(t,3)"))
+    pd.testing.assert_frame_equal(found, expected)
+
+
+@pytest.mark.parametrize("form", ["%d-%b-%y", "%Y.%m.%d", "%d%b%Y:00:00:00", "%m/%Y", "Q1 %Y"])
+def test_further_spellings_of_dates(form, data):
+    dates = pd.to_datetime((data["age"] + 1975).astype(str))
+    written = data.assign(t=dates.dt.strftime(form))
+    assert slope(written, controls="t") == slope(data.assign(t=dates), controls="t")
+
+
+def test_a_series_goes_by_its_labels_beside_data(data):
+    assert slope(data.sort_values("age"), z=data["z"]) == slope(data)
+
+
+def test_a_prediction_uses_a_control_that_is_also_in_a_regressor(data):
+    found = fit(data, z=["z", "z*x"], w=["w", "w*x"], controls="x", model="linear")
+    np.testing.assert_allclose(found.predict(data), found.predict(data, data[["x"]]))
+
+
+def test_new_rows_go_by_the_fits_labels_and_order(mixed, tmp_path):
+    table, words = mixed[["y", "z", "w", "year", "rate"]], dict(enumerate("abcde", 1))
+    found = fit(saved(table, "dta", tmp_path, variable_value_labels={"year": words}), controls="year")
+    turned = {"year": {6 - code: word for code, word in words.items()}}
+    new = saved(table.assign(year=6 - table["year"]), "dta", tmp_path, variable_value_labels=turned)
+    np.testing.assert_allclose(found.predict(new), found.predict(table))
+    found = fit(mixed, controls=["level >= 'mid'", "C(rate)"])
+    new = mixed.astype({"level": str}).assign(rate=mixed["year"] / 10)
+    np.testing.assert_allclose(found.predict(new), found.predict(mixed))
 
 
 OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}

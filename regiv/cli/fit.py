@@ -149,7 +149,6 @@ def _predict(result: Fit, path: Path, reading: dict[str, Any], extrapolate: bool
     test = read_columns(
         path, chosen.sources("z") + chosen.sources("controls"), chosen.sources("y"), **reading
     )
-    test.attrs = {}
     z = as_rows(test, variables)
     outside = np.zeros(len(z), dtype=bool)
     if not result.model.has_coefficients:

@@ -2,18 +2,23 @@
 
 A covariance matrix loses half the digits, so it cannot tell the two apart. Whitening is therefore repeated on
 the whitened columns themselves. A combination is redundant if it
-varies hardly more than the rounding of the columns in it would make it.
+varies hardly more than rounding would make it: in double precision, or in single precision where all its
+columns have so few digits that they may have been stored that way.
 """
 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from regiv.core.grids import Array
 from regiv.core.whitening import PrincipalComponents
 
-_WELL_CONDITIONED, _LEAST_VARIANCE = 1e-7, 1e-13
+# Variances of combinations of standardised columns.
+_WELL_CONDITIONED, _OF_SINGLE_PRECISION, _LEAST_VARIANCE = 1e-7, 1e-11, 1e-13
+# Redundant combinations vary less than this many times the rounding errors of their columns.
 _ROUNDINGS = 20
+_ROWS_TRIED = 2000
 
 
 class Conditioning(NamedTuple):
@@ -26,30 +31,37 @@ class Conditioning(NamedTuple):
     redundant: list[int]
 
 
-def _rounding_errors(columns: Array) -> Array:
-    """Single precision shows in the values, as Stata's often does. Small whole numbers are exact."""
-    with np.errstate(over="ignore"):
-        is_single = (columns.astype(np.float32) == columns).all(axis=0)
-    is_exact = ((columns % 1 == 0) & (np.abs(columns) < 2**24)).all(axis=0)
-    precision = np.where(is_single & ~is_exact, np.finfo(np.float32).eps, np.finfo(float).eps)
-    errors: Array = precision * np.sqrt(np.mean(columns**2, axis=0))
-    return errors
+def _has_few_digits(columns: Array) -> NDArray[np.bool_]:
+    """Single precision, as it is or as a text file writes it, which takes up to nine digits."""
+    with np.errstate(all="ignore"):
+        digits = columns * 10 ** (8 - np.floor(np.log10(np.abs(columns))))
+        is_short = ~(np.abs(digits - digits.round()) > 1e-5)
+        return np.asarray(is_short.all(axis=0) | (columns.astype(np.float32) == columns).all(axis=0))
 
 
 def conditioning(columns: Array, centred: Array) -> Conditioning | None:
     """None where they are well conditioned as they are."""
-    components = PrincipalComponents(centred.T @ centred / len(centred), standardise=True)
-    if not (components.variances < _WELL_CONDITIONED).any():
+    covariance = centred.T @ centred / len(centred)
+    if not (PrincipalComponents(covariance, standardise=True).variances < _WELL_CONDITIONED).any():
         return None
-    combinations = np.eye(columns.shape[1])
+    is_short = _has_few_digits(columns[:: -(-len(columns) // _ROWS_TRIED)])
+    short, identity = (
+        PrincipalComponents(covariance[is_short][:, is_short], standardise=True),
+        np.eye(len(covariance)),
+    )
+    combinations = np.hstack(
+        [identity[:, ~is_short], identity[:, is_short] @ short.whitening(_OF_SINGLE_PRECISION)]
+    )
     for _ in range(3):
-        combinations = combinations @ components.whitening(-np.inf, _LEAST_VARIANCE)
         whitened = centred @ combinations
-        components = PrincipalComponents(whitened.T @ whitened / len(whitened))
-    errors = _rounding_errors(columns) + 1e-15 * ~columns.any(axis=0)
-    _, noise, axes = np.linalg.svd(errors[:, None] * combinations)
+        components = PrincipalComponents(whitened.T @ whitened / len(whitened), standardise=True)
+        combinations = combinations @ components.whitening(-np.inf, _LEAST_VARIANCE)
+    errors = 1e-15 * np.sqrt(np.mean(columns**2, axis=0))
+    _, noise, axes = np.linalg.svd(errors[:, None] * combinations, full_matrices=False)
     is_real = noise * _ROUNDINGS < 1
-    real, noisiest = combinations @ axes[is_real].T, combinations @ axes[0]
+    real = combinations @ axes[is_real].T
+    if (short.variances <= _OF_SINGLE_PRECISION).any():
+        return Conditioning(real, np.flatnonzero(is_short)[np.abs(short.axes[:, 0]) > 1e-4].tolist())
     # A column outside the redundant combination has a weight in it by chance, but no more than in others.
-    is_in = np.abs(noisiest) > _ROUNDINGS * np.linalg.norm(real, axis=1)
+    is_in = np.abs(combinations @ axes[0]) > _ROUNDINGS * np.linalg.norm(real, axis=1)
     return Conditioning(real, [] if is_real.all() else np.flatnonzero(is_in == is_in.max()).tolist())

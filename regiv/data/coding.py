@@ -1,6 +1,7 @@
 """Which of a user's columns hold categories, and how those become numbers."""
 
 import contextlib
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -13,6 +14,8 @@ from regiv.core.validation import InputError
 from regiv.data import columns
 from regiv.data.dates import as_dates, as_days
 from regiv.estimators.operators.two_stage.instruments import MAX_CATEGORIES
+
+_AMOUNT = re.compile(r"-?[$€£] ?-?[\d.,]+|-?[\d.,]+ ?[%€]")
 
 
 class Conventions(NamedTuple):
@@ -46,11 +49,26 @@ class Conventions(NamedTuple):
         # A slip in a column of numbers must not turn them into categories.
         distinct = pd.Series(column.dropna().unique())
         words = columns.parse(distinct)[1].sum()
-        if words and (2 * words <= len(distinct) or any(isinstance(own, float) for own in distinct)):
+        has_numbers = any(isinstance(own, float) for own in distinct) or all(
+            map(_AMOUNT.fullmatch, map(str, distinct))
+        )
+        if words and (2 * words <= len(distinct) or has_numbers):
             raise columns.text_error(column, f", or add categorical=[{name}] if it holds categories")
         coded = self.categories(column)
         columns.check_spelling(name, list(coded.cat.categories), f"or add categorical=[{name}]")
         return coded
+
+    def recoded(self, column: pd.Series, theirs: Mapping[Any, str]) -> pd.Series:
+        """New rows whose file gives the labels other codes, as Stata's encode does, in the fit's codes."""
+        ours = self.value_labels[str(column.name)]
+        codes = {label: code for code, label in ours.items()}
+        moved = {
+            code: label for code, label in theirs.items() if ours.get(code) != label and code in column.array
+        }
+        for label in moved.values():
+            if list(ours.values()).count(label) != 1:
+                raise InputError(f"column {column.name!r} has the new category {label!r}")
+        return column.replace({code: codes[label] for code, label in moved.items()})
 
     def remarks(self, frame: pd.DataFrame) -> list[str]:
         """A labelled number may be a code, such as 99 for no answer. With two values, any codes will do."""

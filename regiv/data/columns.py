@@ -117,7 +117,8 @@ def categories(column: pd.Series, value_labels: Mapping[Any, str]) -> pd.Series:
     used = list(value_labels.values())
     unique = {code: f"{own} ({code:g})" if used.count(own) > 1 else own for code, own in value_labels.items()}
     # Text that differs only in its spaces is one category.
-    labels = [label_of(unique.get(value, value)) for value in coded.categories.to_numpy(object)]
+    values = coded.categories.to_numpy(None if column.dtype.kind == "f" else object)
+    labels = [label_of(unique.get(value, value)) for value in values]
     codes, names = pd.factorize(np.array(labels, object))
     merged = pd.Categorical.from_codes(np.append(codes, -1)[coded.codes], pd.Index(names), coded.ordered)
     return pd.Series(merged, column.index, name=column.name)

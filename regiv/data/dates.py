@@ -1,6 +1,7 @@
 """Dates, which text spells in many ways, as one kind of thing."""
 
 import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,14 @@ _WITH_A_MONTHS_NAME = re.compile(
 )
 _DAY_OR_MONTH_FIRST = re.compile(r"^(\d{1,2})[-/.](\d{1,2})[-/.](\d{4}|\d{2})( .*|)$")
 _ZONE = r"(:\d\d(?:\.\d+)?) ?(?:Z|UTC|[-+]\d\d:?(?:\d\d)?)$"
+# Q1 2024, 01/2024, 2024.01.31, SAS's 31jan2024:12:00:00 and Excel's 31-Jan-24.
+_RESPELLINGS: dict[str, Any] = {
+    r"^([Qq]\d)[- ](\d{4})$": r"\2\1",
+    r"^(\d\d?)/(\d{4})$": r"\2-\1",
+    r"^(\d{4})\.(\d\d)\.(\d\d)": r"\1-\2-\3",
+    r"^(\d\d[A-Za-z]{3}\d{4}):": r"\1 ",
+    r"^(\d\d?-[A-Za-z]{3}-)(\d\d)$": lambda found: found[1] + _whole_year(found[2]),
+}
 _MOSTLY = 0.75
 _A_YEAR = {"w": 52, "m": 12, "q": 4, "h": 2}
 
@@ -29,6 +38,11 @@ def period_starts(year: pd.Series | int, periods: pd.Series, unit: str) -> pd.Se
     months = 12 * (year + years - 1970) + (0 if unit == "w" else within * 12 // _A_YEAR[unit])
     days = np.asarray(months, "datetime64[M]") + np.asarray(7 * within * (unit == "w"), "timedelta64[D]")
     return pd.Series(days.astype("datetime64[s]"), periods.index).where(periods.notna())
+
+
+def _whole_year(digits: str) -> str:
+    """Two digits are a year from 1969 to 2068, as in R and pandas."""
+    return digits if digits[2:] else str(1969 + (int(digits) - 69) % 100)
 
 
 def _year_first(text: pd.Series, dayfirst: bool | None) -> pd.Series:
@@ -42,14 +56,15 @@ def _year_first(text: pd.Series, dayfirst: bool | None) -> pd.Series:
                 "first; say which with dayfirst=true or dayfirst=false"
             )
     day, month = (first, second) if dayfirst else (second, first)
-    # A year of two digits is the latest such one that has begun.
-    now = pd.Timestamp.now().year
-    year = year.map(lambda own: own if own[2:] else str(now - (now - int(own)) % 100), na_action="ignore")
+    year = year.map(_whole_year, na_action="ignore")
     return pd.Series(year + "-" + month + "-" + day + time).where(month.astype(float) <= 12)
 
 
 def from_text(text: pd.Series, dayfirst: bool | None) -> pd.Series:
     """In UTC, where they name a zone. Missing where an entry is not of the first one's kind."""
+    for pattern, replacement in _RESPELLINGS.items():
+        if re.match(pattern, text.iloc[0]):
+            text = text.str.replace(pattern, replacement, regex=True)
     if first := _PERIOD.match(text.iloc[0]):
         year, unit, period = (own for _, own in text.str.extract(_PERIOD).items())
         periods, own = period.astype(float) - 1, first[2].lower()
@@ -61,6 +76,13 @@ def from_text(text: pd.Series, dayfirst: bool | None) -> pd.Series:
     elif spelling == "mixed":
         text = text.where(text.str.fullmatch(_WITH_A_MONTHS_NAME))
     return pd.Series(pd.to_datetime(text, format=spelling, errors="coerce", utc=True).dt.tz_localize(None))
+
+
+def months_in(text: str) -> int:
+    """Of a half year, a quarter or a month; 0 for anything that names a day or a week."""
+    if unit := re.search(r"(?i)(?<![a-z])([qmh])\d", text):
+        return 12 // _A_YEAR[unit[1].lower()]
+    return int(len(re.findall(r"\d+|[^\W\d]+", text)) == 2)
 
 
 def _is_a_season(text: str) -> bool:

@@ -16,8 +16,8 @@ import pyarrow as pa
 
 from regiv.core.validation import InputError
 from regiv.data import columns
-from regiv.data.coding import Conventions
-from regiv.data.dates import as_dates, as_days, from_text
+from regiv.data.coding import Conventions, positions_among
+from regiv.data.dates import as_dates, as_days, from_text, months_in
 
 _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: np.add, ast.Sub: np.subtract, ast.Mult: np.multiply, ast.Div: np.divide,
@@ -27,6 +27,7 @@ _COMPARISONS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Lt: operator.lt,
     ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge,
 }  # fmt: skip
+_MIRRORED: dict[type, type] = {ast.Lt: ast.Gt, ast.Gt: ast.Lt, ast.LtE: ast.GtE, ast.GtE: ast.LtE}
 _ELEMENTWISE = ("log", "log10", "log2", "log1p", "exp", "sqrt", "abs", "sin", "cos", "floor", "ceil", "round")
 _FUNCTIONS = (*_ELEMENTWISE, "center", "scale", "missing", "I")
 
@@ -135,11 +136,11 @@ class Evaluation:
             return is_among if isinstance(link, ast.In) else 1 - is_among
         if type(link) not in _COMPARISONS:
             raise InputError("in takes a list of values, as in region in ['east', 'south']")
-        right, by_order = self.value(node), not isinstance(link, ast.Eq | ast.NotEq)
+        right = self.value(node)
         if isinstance(left, pd.Series):
-            first, second = self._comparable(left, right, by_order)
+            first, second = self._comparable(left, right, type(link))
         elif isinstance(right, pd.Series):
-            second, first = self._comparable(right, left, by_order)
+            second, first = self._comparable(right, left, _MIRRORED.get(type(link), type(link)))
         else:
             raise InputError("text can only be compared with a column")
         is_known = pd.notna(first) & pd.notna(second)
@@ -150,7 +151,7 @@ class Evaluation:
             .where(is_known)
         )
 
-    def _comparable(self, column: pd.Series, other: Value, by_order: bool) -> tuple[Any, Any]:
+    def _comparable(self, column: pd.Series, other: Value, link: type) -> tuple[Any, Any]:
         """Both as dates, as labels, as places in an order, or as numbers."""
         dayfirst, labels = self._conventions.dayfirst, self._conventions.labels_in_words(column)
         dates = as_dates(column, dayfirst)
@@ -160,7 +161,10 @@ class Evaluation:
         if (dates is None) != (others is None):
             raise InputError("a date can only be compared with a date, such as '2020-12-31' or '2020q4'")
         if dates is not None:
+            if isinstance(other, str) and link not in (ast.Lt, ast.GtE):
+                _check_no_date_lies_within(dates, others, other)
             return dates, others
+        by_order = link not in (ast.Eq, ast.NotEq)
         if isinstance(other, pd.Series) and not (_is_text(column) and _is_text(other)):
             if text := next((own for own in (column, other) if _is_text(own)), pd.Series()).name:
                 raise InputError(f"column {text!r} is text, so put the value in quotation marks")
@@ -169,14 +173,19 @@ class Evaluation:
             return self._as_numbers(column), self._as_numbers(other)
         if not (labels or _is_text(column)):
             raise InputError(
-                f"column {column.name!r} has numbers, not text or dates; leave out the quotation marks"
+                "numbers cannot be compared with text or a date; for a number, leave out the quotation marks"
             )
         if labels and isinstance(other, str):
             return _against_a_label(self._as_numbers(column), labels, other, by_order)
         coded = columns.categories(column, {})
-        if by_order and coded.cat.ordered and isinstance(other, str):
-            order = dict(enumerate(coded.cat.categories))
-            return _against_a_label(coded.cat.codes.where(coded.notna()), order, other, by_order)
+        levels = list(coded.cat.categories)
+        order = self._learnt.setdefault(f"order of {column.name}", levels if coded.cat.ordered else None)
+        if by_order and order and isinstance(other, str):
+            places = pd.Series(positions_among(order, coded), self._index).where(coded.notna())
+            return _against_a_label(places, dict(enumerate(order)), other, by_order)
+        if isinstance(other, str) and other not in levels:
+            for level in (own for own in levels if own.lower() == other.lower()):
+                raise InputError(f"column {column.name!r} has no {other!r}; did you mean {level!r}?")
         if by_order:
             raise InputError(
                 f"column {column.name!r} has no order; list the categories, as in x in ['a', 'b']"
@@ -187,6 +196,15 @@ class Evaluation:
             else columns.categories(other, {}).astype(object)
         )
         return coded.astype(object), theirs
+
+
+def _check_no_date_lies_within(dates: pd.Series, start: Any, period: str) -> None:
+    """A month or a quarter stands for its first day, which its user would not mean for such dates."""
+    end = start + pd.DateOffset(months=months_in(period))
+    if dates.between(start, end, inclusive="neither").any():
+        raise InputError(
+            f"{period} could mean its first day or all of it; compare with a day, as in date < {end:%Y-%m-%d}"
+        )
 
 
 def _kind(column: pd.Series) -> str:

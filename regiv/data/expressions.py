@@ -28,12 +28,13 @@ def _products(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
 class Expression:
     """`text` is as the user wrote it. What it learns from the first data, such as a mean, serves again."""
 
-    def __init__(self, text: str, syntax: Syntax, conventions: Conventions) -> None:
+    def __init__(self, text: str, syntax: Syntax, conventions: Conventions, of_groups: bool = False) -> None:
         self.text, (self._tree, self.variables), self._conventions = text, syntax, conventions
         self._learnt: dict[str, Any] = {}
         self.levels: dict[str, list[str]] = {}
-        if remedy := disputed(self._tree):
-            raise InputError(f"{text} is read differently in R, Stata and pandas; {remedy}")
+        parts = factors(self._tree, (ast.Mult, ast.Pow)) if of_groups else [self._tree]
+        for remedy in filter(None, map(disputed, parts)):
+            raise InputError(f"{text} can be read in more than one way; {remedy}")
 
     def check_it_is_no_list(self) -> None:
         """A weighted sum, or a sum of conditions, cannot be meant as R's formula."""
@@ -63,7 +64,7 @@ class Expression:
                 there = ", ".join(f"{name} is {own.iloc[row]}" for name, own in sources.items())
                 raise InputError(
                     f"{self.text} has no finite value at {columns.place(sources, row)}, where {there}; "
-                    "leave such rows out with where="
+                    "leave such rows out, as where= does"
                 )
         return values
 

@@ -14,11 +14,20 @@ from regiv.data.coding import Conventions
 from regiv.data.expressions import Expression
 from regiv.data.header import Header
 
+_OF_GROUPS = ("cluster", "absorb")
+
 
 def as_pandas(values: Any) -> Any:
     """A polars frame or series, or an Arrow table, with its types; anything else as it is."""
     if hasattr(values, "to_arrow"):
-        frame = columns.from_arrow((values if hasattr(values, "columns") else values.to_frame()).to_arrow())
+        try:
+            frame = columns.from_arrow(
+                (values if hasattr(values, "columns") else values.to_frame()).to_arrow()
+            )
+        except ValueError as error:
+            raise InputError(
+                f"a column has a type that Arrow lacks, such as Int128; cast it ({error})"
+            ) from None
         return frame if hasattr(values, "columns") else frame.iloc[:, 0]
     return columns.from_arrow(values) if hasattr(values, "column_names") else values
 
@@ -28,6 +37,11 @@ def as_frame(role: str, values: Any) -> pd.DataFrame:
         return values.rename(columns=str)
     if isinstance(values, pd.Series):
         return values.to_frame(role if values.name is None else str(values.name))
+    if (
+        isinstance(values, list)
+        and len({isinstance(own, str) for own in values[:99] if hasattr(own, "__len__")}) > 1
+    ):
+        raise InputError(f"{role} mixes names and data; put the data in the frame, and name them too")
     try:
         array = (
             np.ma.filled(values.astype(float), np.nan) if np.ma.isMaskedArray(values) else np.asarray(values)
@@ -88,6 +102,7 @@ class Roles:
         )
         declared = [categorical] if isinstance(categorical, str) else list(categorical)
         names = {role: _as_names(values) for role, values in given.items()} if data is not None else {}
+        given = {role: _in_the_order_of(data, own) for role, own in given.items()}
         frames = {role: as_frame(role, values) for role, values in given.items() if names.get(role) is None}
         self._data = pd.DataFrame() if data is None else _flat(data)
         header = Header(list(self._data.columns))
@@ -113,7 +128,7 @@ class Roles:
         terms: dict[str, str | Expression] = {}
         for text in wanted:
             if syntax := header.expression(text):
-                terms[text] = expression = Expression(text, syntax, self.conventions)
+                terms[text] = expression = Expression(text, syntax, self.conventions, role in _OF_GROUPS)
                 if role not in ("y", "weights", "time"):
                     expression.check_it_is_no_list()
             else:
@@ -133,7 +148,7 @@ class Roles:
         terms = self._terms[role]
         if all(isinstance(term, str) for term in terms):
             return data[self.sources(role)]
-        evaluate = Expression.groups if role in ("cluster", "absorb") else Expression.term
+        evaluate = Expression.groups if role in _OF_GROUPS else Expression.term
         return pd.concat(
             [data[[own]] if isinstance(own, str) else evaluate(own, data) for own in terms], axis=1
         )
@@ -167,6 +182,9 @@ class Roles:
     def again(self, role: str, values: Any) -> pd.DataFrame:
         """New rows for a role. Columns go by name; by position only where none has a name of the fit's."""
         names, frame = list(self.frames[role].columns), as_frame(role, values)
+        for name, theirs in getattr(values, "attrs", {}).get(columns.VALUE_LABELS, {}).items():
+            if name in frame and theirs != self.conventions.value_labels.get(name, theirs):
+                frame = frame.assign(**{name: self.conventions.recoded(frame[name], theirs)})
         header, sources = Header(list(frame.columns)), self.sources(role)
 
         def under(wanted: list[str]) -> pd.DataFrame:
@@ -183,6 +201,17 @@ class Roles:
         elif frame.shape[1] != len(names):
             raise InputError(f"{role} has {frame.shape[1]} columns, but the fit had {len(names)}")
         return self._typed(role, frame.set_axis(names, axis=1), is_new=True)
+
+
+def _in_the_order_of(data: pd.DataFrame | None, values: Any) -> Any:
+    """A pandas object that has the data's labels in another order goes by its labels, as in pandas."""
+    if data is None or not isinstance(values, pd.Series | pd.DataFrame) or values.index.equals(data.index):
+        return values
+    if len(values) != len(data) or not values.index.isin(data.index).all():
+        return values
+    if not values.index.is_unique:
+        raise InputError("a variable and data= have different indexes; align them, or pass an array")
+    return values.loc[data.index]
 
 
 def _flat(data: pd.DataFrame) -> pd.DataFrame:

@@ -36,8 +36,10 @@ def parse(text: str) -> Syntax | None:
     variables: dict[str, str] = {}
 
     def respelt(token: re.Match[str]) -> str:
-        if token["word"] in ("and", "or", "not", "in", "True", "False") or token["text"] or token["number"]:
+        if token["word"] in ("and", "or", "not", "in") or token["text"] or token["number"]:
             return token[0]
+        if token["word"] in ("True", "False", "TRUE", "FALSE"):
+            return token[0].capitalize()
         if token["date"]:
             return repr(token[0])
         if token["call"]:
@@ -78,4 +80,10 @@ def disputed(tree: ast.expr) -> str | None:
                 right.end_col_offset == node.end_col_offset
             ):
                 return "say with parentheses which power comes first"
+            case ast.BoolOp(values=operands) if any(isinstance(own, ast.Constant) for own in operands):
+                return "give each side of & or | its own column, or write x in [1, 2]"
+            case ast.List(elts=items) | ast.Tuple(elts=items) if any(
+                isinstance(own, ast.BinOp) for own in items
+            ):
+                return "list each value, or write 1 <= x <= 3 for a range"
     return None

@@ -68,13 +68,12 @@ class Fit(Estimates):
         return values
 
     def _has_controls(self, z: Any) -> bool:
-        """Whether a frame names any. The others are then missed by name."""
-        roles = self.variables.roles
-        names = {*roles.sources("controls"), *roles.frames["controls"].columns} - {
-            *roles.sources("z"),
-            *roles.frames["z"].columns,
-        }
-        return isinstance(z, pd.DataFrame) and any(map(Header(list(z.columns)).named, names))
+        """Whether a frame has them all, or any that z is not made of. The others are then missed by name."""
+        if not isinstance(z, pd.DataFrame):
+            return False
+        roles, has = self.variables.roles, Header(list(z.columns)).named
+        of_z, names = ({*roles.sources(role), *roles.frames[role].columns} for role in ("z", "controls"))
+        return any(map(has, names - of_z)) or all(map(has, roles.sources("controls") or names))
 
     def _values(self, points: Array, controls: Array | None) -> Array:
         """Beyond the data, one regressor's splines may go on as polynomials, so the tangent is taken."""

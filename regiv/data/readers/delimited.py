@@ -101,7 +101,7 @@ class _Text:
         converting = pyarrow.csv.ConvertOptions(
             column_types=dict.fromkeys(names, pa.string()),
             include_columns=list(map(str, dict.fromkeys(positions))),
-            null_values=["", ".", "NA"],
+            null_values=["", ".", "NA", "nan", "NaN"],
             strings_can_be_null=True,
         )
         with self._bytes() as file, contextlib.suppress(pa.ArrowInvalid):
