@@ -30,6 +30,10 @@ def is_blank(cells: Sequence[Any]) -> bool:
 
 def check_no_totals(first_cells: Any, lines: pd.Index) -> None:
     """`first_cells` are Arrow's text."""
+    least, greatest = pc.min_max(first_cells).as_py().values()
+    if least is None or "!" <= least <= greatest < "A":
+        # All start as numbers do.
+        return
     for label in first_cells.filter(pc.match_substring_regex(first_cells, _TOTAL)).unique():
         if position := pc.index(first_cells, label).as_py():
             raise InputError(

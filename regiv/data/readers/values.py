@@ -60,35 +60,32 @@ def _decimal_mark(columns: Sequence[Any], point_is_safe: bool) -> str:
     return next(iter(shown), ".")
 
 
-def _values(text: Any, decimal: str) -> Any:
-    """Numbers or text; or both as objects, so that a fit can name the line of a slip."""
-    text = _tidy(text)
+def _values(coded: Any, decimal: str) -> Any:
+    """Of dictionary-encoded text: numbers or text; or both as objects, so that a fit can name a slip."""
+    text = _tidy(coded.dictionary)
     digits = pc.replace_substring(pc.replace_substring_regex(text, _GROUP_MARKS[decimal], ""), ",", ".")
     truth = pc.index_in(pc.utf8_lower(text), pa.array(["false", "true"])).cast(pa.string())
     numbers = pc.if_else(_is_number(text, decimal), digits, truth)
-    if numbers.null_count == text.null_count:
-        return _plain_numbers(numbers)
-    if numbers.null_count == len(text):
-        return text
-    return (
-        text.to_pandas()
-        .astype(object)
-        .where(numbers.is_null().to_pandas(), numbers.cast(pa.float64()).to_pandas())
+    if numbers.null_count in (text.null_count, len(text)):
+        return (_plain_numbers(numbers) if numbers.null_count == text.null_count else text).take(
+            coded.indices
+        )
+    # A longer code would lose its last digits as a number.
+    words, floats = (
+        text.take(coded.indices).to_pandas(),
+        numbers.cast(pa.float64()).take(coded.indices).to_pandas(),
     )
+    return words.astype(object).mask(floats.abs() < 2**53, floats)
 
 
 def interpreted(columns: Sequence[Any], decimal: str | None, point_is_safe: bool) -> pd.DataFrame:
     """Columns of Arrow's text as a frame, whose columns are numbered."""
     found = [None if decimal == "," else _plain_numbers(text) for text in columns]
-    is_open = not point_is_safe or any(
-        own is None and pc.any(pc.match_substring_regex(text, r"^[^\pL]*\d,\d")).as_py()
-        for own, text in zip(found, columns, strict=True)
-    )
-    decimal = decimal or (_decimal_mark(columns, point_is_safe) if is_open else ".")
-    found = [
-        own if own is not None and decimal == "." else _values(text, decimal)
-        for own, text in zip(found, columns, strict=True)
-    ]
+    coded = {k: text.dictionary_encode() for k, text in enumerate(columns) if found[k] is None}
+    commas = (pc.match_substring_regex(own.dictionary, r"^\PL*\d,\d") for own in coded.values())
+    if decimal is None and (not point_is_safe or any(pc.any(own).as_py() for own in commas)):
+        return interpreted(columns, _decimal_mark(columns, point_is_safe), point_is_safe)
+    found = [_values(coded[k], decimal or ".") if k in coded else own for k, own in enumerate(found)]
     mixed = {str(k): own for k, own in enumerate(found) if isinstance(own, pd.Series)}
     table = pa.table({str(k): columns[k] if str(k) in mixed else own for k, own in enumerate(found)})
     return from_arrow(table).assign(**mixed)
