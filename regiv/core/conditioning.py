@@ -1,9 +1,9 @@
 """Columns that are nearly collinear, as the powers of a year are, told from those that are redundant.
 
 A covariance matrix loses half the digits, so it cannot tell the two apart. Whitening is therefore repeated on
-the whitened columns themselves. A combination is redundant if it
-varies hardly more than rounding would make it: in double precision, or in single precision where all its
-columns have so few digits that they may have been stored that way.
+the whitened columns themselves. A combination is redundant if it varies hardly more than rounding would make
+it: in double precision, or in single precision where all its columns have so few digits that they may have
+been stored that way.
 """
 
 from typing import NamedTuple

@@ -13,6 +13,7 @@ from regiv.core.validation import InputError
 from regiv.data import columns
 from regiv.data.coding import Conventions, levels_of, positions_among
 from regiv.data.evaluation import Evaluation
+from regiv.data.readers.selection import MAX_VALUES
 from regiv.data.sampling import group_numbers
 from regiv.data.syntax import Syntax, disputed, factors, has_columns
 
@@ -20,6 +21,8 @@ _HIGHEST_DEGREE = 20
 
 
 def _products(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
+    if first.size * second.shape[1] > MAX_VALUES:
+        raise InputError(f"its products would hold more than {MAX_VALUES:,} values, which is the limit")
     return pd.DataFrame(
         {f"{a}{b}": first[a].array * second[b].array for a in first for b in second}, first.index
     )
