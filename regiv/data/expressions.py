@@ -103,7 +103,7 @@ class Expression:
             self._learnt[key] = x.mean(), x.std(), np.linalg.inv(triangle) * np.sign(np.diagonal(triangle))
         mean, sd, combinations = self._learnt[key]
         values = np.vander((x - mean) / sd, degree + 1, True) @ combinations[:, 1:]
-        return pd.DataFrame(values, x.index, [f"[{k}]" for k in range(1, degree + 1)])
+        return pd.DataFrame(values, x.index, [f"[{k}]" for k in range(degree)])
 
     def _indicators(self, column: pd.Series, key: str) -> pd.DataFrame:
         """For each category but the first, as beside their main effect."""
