@@ -334,6 +334,8 @@ def test_further_spellings_of_dates(form, data):
 
 def test_a_series_goes_by_its_labels_beside_data(data):
     assert slope(data.sort_values("age"), z=data["z"]) == slope(data)
+    resampled = data.sample(frac=1, replace=True, random_state=0)
+    assert slope(resampled, z=data["z"]) == slope(resampled)
 
 
 def test_a_prediction_uses_a_control_that_is_also_in_a_regressor(data):

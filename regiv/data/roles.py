@@ -102,7 +102,7 @@ class Roles:
         )
         declared = [categorical] if isinstance(categorical, str) else list(categorical)
         names = {role: _as_names(values) for role, values in given.items()} if data is not None else {}
-        given = {role: _in_the_order_of(data, own) for role, own in given.items()}
+        given = {role: in_the_order_of(data, own) for role, own in given.items()}
         frames = {role: as_frame(role, values) for role, values in given.items() if names.get(role) is None}
         self._data = pd.DataFrame() if data is None else _flat(data)
         header = Header(list(self._data.columns))
@@ -203,15 +203,16 @@ class Roles:
         return self._typed(role, frame.set_axis(names, axis=1), is_new=True)
 
 
-def _in_the_order_of(data: pd.DataFrame | None, values: Any) -> Any:
-    """A pandas object that has the data's labels in another order goes by its labels, as in pandas."""
-    if data is None or not isinstance(values, pd.Series | pd.DataFrame) or values.index.equals(data.index):
+def in_the_order_of(reference: Any, values: Any) -> Any:
+    """Of two pandas objects, `values` goes by its labels if it has all the other's, and as many rows."""
+    if not all(isinstance(own, pd.Series | pd.DataFrame) for own in (reference, values)):
         return values
-    if len(values) != len(data) or not values.index.isin(data.index).all():
+    index = reference.index
+    if values.index.equals(index) or len(values) != len(index) or not index.isin(values.index).all():
         return values
     if not values.index.is_unique:
-        raise InputError("a variable and data= have different indexes; align them, or pass an array")
-    return values.loc[data.index]
+        raise InputError("two variables have different indexes; align them, or pass arrays")
+    return values.loc[index]
 
 
 def _flat(data: pd.DataFrame) -> pd.DataFrame:

@@ -8,7 +8,7 @@ import pandas as pd
 from regiv.core.grids import Array
 from regiv.core.validation import InputError
 from regiv.data.header import Header
-from regiv.data.roles import as_pandas
+from regiv.data.roles import as_pandas, in_the_order_of
 from regiv.fitting.estimates import Estimates, estimator_errors
 from regiv.fitting.points import as_grid, as_rows, inside_the_data
 from regiv.fitting.summary import fit_summary
@@ -21,13 +21,11 @@ if TYPE_CHECKING:
 
 def _aligned(controls: Any, z: Any) -> Any:
     """pandas rows go by their labels."""
-    if not all(isinstance(own, pd.Series | pd.DataFrame) for own in (controls, z)) or z.index.equals(
-        controls.index
-    ):
-        return controls
-    if not (controls.index.is_unique and len(controls) == len(z) and z.index.isin(controls.index).all()):
+    controls = in_the_order_of(z, controls)
+    are_labelled = all(isinstance(own, pd.Series | pd.DataFrame) for own in (controls, z))
+    if are_labelled and not z.index.equals(controls.index):
         raise InputError("z and controls have different indexes; align them, or pass arrays")
-    return controls.loc[z.index]
+    return controls
 
 
 class Fit(Estimates):
