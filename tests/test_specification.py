@@ -30,6 +30,15 @@ class TwoInstruments:
 
 
 @dataclass(frozen=True)
+class OnTheRangeOfAFit(TwoInstruments):
+    """A study judges a shape on the design's grid, and a fit between the 1% and 99% quantiles of z."""
+
+    def truth(self):
+        grid = np.linspace(-2.2, 2.2, 45)
+        return regiv.Truth(grid, np.sin(grid))
+
+
+@dataclass(frozen=True)
 class Cubic:
     def fit(self, sample, request):
         curve = np.polynomial.Polynomial.fit(sample.z, sample.y, 3)(request.grid) + request.rng.random()
@@ -37,11 +46,12 @@ class Cubic:
         return curve
 
 
-@pytest.mark.parametrize("shape", [None, "increasing", "decreasing"])
+@pytest.mark.parametrize("shape", [None, "increasing", "decreasing", "concave"])
 @pytest.mark.parametrize("estimator", [None, "cutoff", "series", "linear_iv"])
 def test_a_study_gives_the_shape_contrast_and_tests_of_a_fit(estimator, shape):
     shared = {"estimator": estimator, "shape": shape, "contrast": [-0.55, 1], "level": 0.9}
-    cell = regiv.Cell(TwoInstruments(), 300, **shared, bands=True, tests=True)
+    design = OnTheRangeOfAFit() if shape == "concave" else TwoInstruments()
+    cell = regiv.Cell(design, 300, **shared, bands=True, tests=True)
     row, sample = regiv.replay(cell, 2), regiv.sample(cell, 2)
     fit = regiv.fit(sample.y, sample.z, sample.w, **shared, at=cell.dgp.truth().grid)
     np.testing.assert_allclose(row["curve"], fit.curve["estimate"], atol=1e-9)
