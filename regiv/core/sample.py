@@ -195,6 +195,11 @@ class Sample:
         """Whether z is its own instrument."""
         return self.w is None or np.array_equal(self.w, self.z)
 
+    def regressors_among_instruments(self) -> NDArray[np.bool_]:
+        """Marks, for each column of z, the columns of the instruments that equal it."""
+        z, w = as_columns(self.z).T, as_columns(self.instruments).T
+        return np.array([[np.array_equal(regressor, other) for other in w] for regressor in z])
+
     @property
     def regressor_count(self) -> int:
         return 1 if self.z.ndim == 1 else int(self.z.shape[1])

@@ -103,26 +103,34 @@ def positions_among(levels: Sequence[str], column: pd.Series) -> NDArray[np.intp
     return np.asarray(found)
 
 
+def indicators(levels: Sequence[str], column: pd.Series, first: int = 1) -> Array:
+    """For the levels from the `first` on. They are missing where the column is."""
+    codes = positions_among(levels, column)[:, None]
+    return np.where(codes < 0, np.nan, codes == np.arange(first, len(levels)))
+
+
 class Coding:
     """Turns columns, some of which hold categories, into numbers; and new data in the same way."""
 
-    def __init__(self, frame: pd.DataFrame, conventions: Conventions, indicators: bool) -> None:
+    def __init__(self, frame: pd.DataFrame, as_indicators: bool) -> None:
         coded = np.flatnonzero(frame.dtypes == "category").tolist()
         self.levels = {position: levels_of(frame.iloc[:, position]) for position in coded}
         self._numeric = np.delete(np.arange(frame.shape[1]), coded)
-        self._conventions, self._indicators = conventions, indicators
+        self._as_indicators = as_indicators
         self.names = list(frame.columns[self._numeric])
         self.categorical = tuple(range(len(self.names), frame.shape[1]))
         for position, levels in self.levels.items():
             name = frame.columns[position]
-            self.names += [f"{name}={level}" for level in levels[1:]] if indicators else [name]
+            self.names += [f"{name}={level}" for level in levels[1:]] if as_indicators else [name]
 
     def __call__(self, frame: pd.DataFrame) -> Array:
         if not self.levels:
             return columns.numbers(frame)
         blocks = [columns.numbers(frame.iloc[:, self._numeric])]
         for position, levels in self.levels.items():
-            codes = positions_among(levels, self._conventions.categories(frame.iloc[:, position]))[:, None]
-            block = codes == np.arange(1, len(levels)) if self._indicators else codes
-            blocks.append(np.where(codes < 0, np.nan, block))
+            column = frame.iloc[:, position]
+            if self._as_indicators:
+                blocks.append(indicators(levels, column))
+            else:
+                blocks.append(np.where(column.isna(), np.nan, positions_among(levels, column))[:, None])
         return np.hstack(blocks)

@@ -11,7 +11,7 @@ import pandas as pd
 
 from regiv.core.validation import InputError
 from regiv.data import columns
-from regiv.data.coding import Conventions, levels_of, positions_among
+from regiv.data.coding import Conventions, indicators, levels_of
 from regiv.data.evaluation import Evaluation
 from regiv.data.readers.selection import MAX_VALUES
 from regiv.data.sampling import group_numbers
@@ -108,8 +108,8 @@ class Expression:
     def _indicators(self, column: pd.Series, key: str) -> pd.DataFrame:
         """For each category but the first, as beside their main effect."""
         levels = self.levels.setdefault(key, levels_of(column) or [""])
-        codes, first = positions_among(levels, column)[:, None], min(len(levels) - 1, 1)
-        values = np.where(codes < 0, np.nan, codes == np.arange(first, len(levels)))
+        first = min(len(levels) - 1, 1)
+        values = indicators(levels, column, first)
         return pd.DataFrame(values, column.index, [f"[{level}]" for level in levels[first:]])
 
     def term(self, data: pd.DataFrame) -> pd.DataFrame:

@@ -26,7 +26,7 @@ def remarks(sample: Sample, names: dict[str, list[str]]) -> list[str]:
         return []
     rows = slice(None, None, -(-sample.n // _ROWS_TRIED))
     z, w = as_columns(sample.z)[rows], as_columns(sample.w)[rows]
-    same = np.array([(w == column[:, None]).all(axis=0) for column in z.T])
+    same = sample.regressors_among_instruments()
     endogenous, excluded = ~same.any(axis=1), ~same.any(axis=0)
     if not (endogenous.any() and excluded.any()):
         return []

@@ -132,7 +132,7 @@ def prepare(roles: Roles, model: Model, lags: int | str | None, quadrature: str 
     dropped = count - len(frames["y"]) - singletons
     functional = model.has_coefficients
     codings: dict[str, Coding] = {
-        role: Coding(frames[role], roles.conventions, indicators=role == "controls" or functional)
+        role: Coding(frames[role], as_indicators=role == "controls" or functional)
         for role in ("w", "controls")
         if role in frames
     }

@@ -34,6 +34,10 @@ class Effect(NamedTuple):
     interval: Interval
     method: str = ""
 
+    @property
+    def is_bounded(self) -> bool:
+        return math.isfinite(self.interval.upper - self.interval.lower)
+
     def name(self, label: Callable[[str], str] = str) -> str:
         """`label` gives the words for a column."""
         match self.kind:

@@ -8,7 +8,7 @@ import numpy as np
 from tabulate import tabulate
 
 from regiv.estimators.filters import Filter
-from regiv.fitting import interpretation
+from regiv.fitting import assumptions, interpretation
 from regiv.fitting.effects import Effect, Kind
 from regiv.fitting.estimates import Estimates
 
@@ -149,7 +149,7 @@ def _estimates(fit: Estimates, level: str) -> list[str]:
         effects.append(f"{title}\n{_effects(fit, fit.linear_iv, level)}")
     if not (fit.has_unbounded_band and curve):
         return [curve, *effects]
-    return [textwrap.fill(interpretation.what_is_bounded(fit), 100), *effects, curve]
+    return [textwrap.fill(assumptions.what_is_bounded(fit), 100), *effects, curve]
 
 
 def fit_summary(fit: Estimates) -> str:
@@ -164,9 +164,9 @@ def fit_summary(fit: Estimates) -> str:
             filter(
                 None,
                 [
-                    interpretation.bands(fit),
-                    interpretation.sensitivity(fit),
-                    interpretation.infinite_bounds(fit),
+                    assumptions.bands(fit),
+                    assumptions.sensitivity(fit),
+                    assumptions.infinite_bounds(fit),
                     interpretation.fixed_effects(fit),
                 ],
             )

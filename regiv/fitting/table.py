@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 from regiv.diagnostics.baselines import TSLS
-from regiv.fitting import interpretation
+from regiv.fitting import assumptions, interpretation
 from regiv.fitting.effects import Effect, Kind
 from regiv.fitting.estimates import Estimates
 from regiv.fitting.summary import errors_in_words
@@ -29,7 +29,7 @@ def _is_unbounded(effect: Effect) -> bool:
 def _entry(effect: Effect | None, decimals: int) -> Entry | str:
     if effect is None:
         return ""
-    has_interval = math.isfinite(effect.interval.upper - effect.interval.lower)
+    has_interval = effect.is_bounded
     se = effect.interval.se if has_interval else math.nan
     return Entry(effect.estimate, se, decimals, dagger=_is_unbounded(effect))
 
@@ -47,11 +47,11 @@ def _is_unusual(effect: Effect, level: float) -> bool:
     lower, upper, se = effect.interval
     usual = pointwise_critical_value(level) * se
     gap = max(abs(upper - effect.estimate - usual), abs(effect.estimate - lower - usual))
-    return math.isfinite(upper - lower) and gap > 0.1 * usual
+    return effect.is_bounded and gap > 0.1 * usual
 
 
 def _end(effect: Effect | None, end: str, decimals: int) -> Entry | str:
-    if effect is None or not math.isfinite(effect.interval.upper - effect.interval.lower):
+    if effect is None or not effect.is_bounded:
         return ""
     return Entry(getattr(effect.interval, end), digits=decimals)
 
@@ -92,7 +92,7 @@ def fit_table(fit: Estimates) -> Table:
 
     names, label = fit.variables.names, fit.variables.label
     notes = [f"Standard errors in parentheses: {errors_in_words(fit)}."]
-    if assumed := interpretation.what_bounds_rest_on(fit):
+    if assumed := assumptions.what_bounds_rest_on(fit):
         notes.append(f"The nonparametric ones also allow for bias. {assumed.replace('The', 'Their', 1)}")
     if fit.baselines.anderson_rubin:
         notes.append("The interval of the 2SLS slope is Anderson and Rubin's.")

@@ -181,10 +181,3 @@ class Pilot(NamedTuple):
     @property
     def shown_roughness(self) -> float:
         return max(self.roughness, self.uncontrolled)
-
-    @property
-    def confounding(self) -> float:
-        """The variance of U that the regression's control functions account for."""
-        if self.prior is None or self.fitted.features.exogenous:
-            return 0.0
-        return max(self.fitted.residual_variance - self.prior.unexplained, 0)

@@ -21,7 +21,7 @@ from regiv.pipeline.resolution import Resolved, resolve
 from regiv.pipeline.slopes import slopes_only
 from regiv.pipeline.specification import LISTS, PARTS, AutoInterval
 from regiv.pipeline.stages import CONTRAST
-from regiv.results.store.manifest import CLASSES, Manifest
+from regiv.results.store.manifest import CLASSES, OF_THE_ESTIMATOR, Manifest
 from regiv.simulate.cell_settings import CellSettings
 from regiv.simulate.execution.payload import Payload
 from regiv.simulate.first_draw import FirstDraw
@@ -102,7 +102,7 @@ class Planner:
         resolved = resolve(cell.specification_for(first.design), first.sample, target, first.offers)
         settings, key = _settings(cell, resolved), _key(cell, resolved)
         own = self._reach.digests(_estimated_by(resolved))
-        code = {f"{name} (estimator)": found for name, found in own.items() if drawn_by.get(name) != found}
+        code = {name + OF_THE_ESTIMATOR: found for name, found in own.items() if drawn_by.get(name) != found}
         code |= drawn_by
         if classes := Reach.classes([cell.design, *resolved.settings.values()]):
             code[CLASSES] = ", ".join(classes)

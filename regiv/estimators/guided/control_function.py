@@ -120,16 +120,18 @@ def _is_set_by_cluster(columns: Columns, errors: ClusteredRows) -> bool:
 
 def _of_the_clusters(
     columns: Columns, errors: ClusteredRows, rows: Iterable[tuple[Array, Array]]
-) -> tuple[Array, Array]:
+) -> tuple[Array, Array, float]:
     """Their means as the rows of the regression, which would otherwise take each one's shock for curvature.
 
-    The weights are for a shock as large as the noise in the mean of a cluster of average size.
+    The weights are for a shock as large as the noise in the mean of a cluster of average size. Last comes
+    the mean square of y within the clusters, which their means leave out.
     """
     controls, instruments = columns.controls.basis.shape[1], len(columns.variances)
     means, sizes = errors.means(np.hstack([out[:, controls:], data]) for out, data in rows)
     root = np.sqrt(sizes / (sizes + sizes.mean()))[:, None]
     out = scipy.linalg.orth(root * np.column_stack([np.ones(len(root)), means[:, :instruments]]))
-    return np.sqrt(len(root)) * out, root / np.sqrt(np.mean(root**2)) * means[:, instruments:]
+    within = columns.covariance[0, 0] - sizes @ means[:, instruments] ** 2 / len(columns.sample.y)
+    return np.sqrt(len(root)) * out, root / np.sqrt(np.mean(root**2)) * means[:, instruments:], within
 
 
 def _regression(columns: Columns, functions: _ControlFunctions, prior: Prior) -> _Regression:
@@ -152,10 +154,8 @@ def _regression(columns: Columns, functions: _ControlFunctions, prior: Prior) ->
     errors, absorbed = errors_of(sample), sample.fixed_effects.count() if sample.fixed_effects else 0
     within_clusters = 0.0
     if isinstance(errors, ClusteredRows) and _is_set_by_cluster(columns, errors):
-        means, sizes = errors.means(data[:, :1] for _, data in kept or rows())
-        within_clusters = columns.covariance[0, 0] - sizes @ means[:, 0] ** 2 / n
-        kept = [_of_the_clusters(columns, errors, kept or rows())]
-        n = len(kept[0][0])
+        out, means, within_clusters = _of_the_clusters(columns, errors, kept or rows())
+        kept, n = [(out, means)], len(means)
         errors, absorbed = IndependentRows(n), 0
     moments = np.sum([np.hstack([out, data]).T @ data for out, data in kept or rows()], axis=0) / n
     explained, gram = np.vsplit(moments, [len(moments) - moments.shape[1]])

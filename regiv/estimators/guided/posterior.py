@@ -175,5 +175,5 @@ class GuidedFit(Fitted):
         prior = CurvaturePrior(
             self._basis, mean, covariance, self._y_variance, unexplained, theta, float(degrees)
         )
-        shown = max(float(roughness(mean, covariance)), float(of_the_fit))
-        return Pilot(self, shown, prior, float(np.linalg.norm(to_unit_ball @ uncontrolled)))
+        controlled = max(float(roughness(mean, covariance)), float(of_the_fit))
+        return Pilot(self, controlled, prior, float(np.linalg.norm(to_unit_ball @ uncontrolled)))

@@ -35,7 +35,7 @@ class Assumption(Enum):
     LINE = "phi can have none, as where z takes two values"
     INSTRUMENT = "the directions that the instrument resolves"
     REGRESSION = "the roughness that the regression shows, which serves for slopes alone"
-    FOR_SLOPES = "those directions too, but the residuals show finer features, so it serves for slopes alone"
+    LACK_OF_FIT = "those directions too, but the residuals show finer features, so it serves for slopes alone"
     NOTHING = "nothing"
 
 
@@ -53,7 +53,7 @@ def assumption_of(fitted: Fitted, roughness: float | None) -> Assumption:
     if pilot.prior is None or not pilot.fitted.identification.identified_shapes:
         return Assumption.REGRESSION
     is_too_smooth = pilot.fitted.cache.get(lacks_fit, lambda: lacks_fit(pilot.fitted))
-    return Assumption.FOR_SLOPES if is_too_smooth else Assumption.INSTRUMENT
+    return Assumption.LACK_OF_FIT if is_too_smooth else Assumption.INSTRUMENT
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class Honest:
         if assumption is Assumption.REGRESSION and linear_map.is_slope:
             return _within(_pilot(fitted).shown_roughness, fitted, linear_map, critical)
         if assumption is Assumption.INSTRUMENT or (
-            assumption is Assumption.FOR_SLOPES and linear_map.is_slope
+            assumption is Assumption.LACK_OF_FIT and linear_map.is_slope
         ):
             (limits,) = _from_the_pilot(_envelope, fitted, linear_map, request.level, False)
         lower, upper, *_ = _around(estimate, limits)

@@ -108,7 +108,9 @@ class PlausiblePriors:
         if not fitted.features.exogenous:
             gram = to_coordinates.T @ problem.moments.regressors @ to_coordinates
             share = HIDDEN_SHARE * (1 - confirmation * (1 - LEFT_IF_CONFIRMED))
-            self._hidden = self._hidden_covariance(share**2 * pilot.confounding, gram.diagonal())
+            # The variance of U that the regression's control functions account for.
+            confounding = max(fitted.residual_variance - prior.unexplained, 0)
+            self._hidden = self._hidden_covariance(share**2 * confounding, gram.diagonal())
             self._inflations = self._inflated(to_coordinates, gram)
             self._condition()
 

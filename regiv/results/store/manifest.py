@@ -14,6 +14,8 @@ from regiv.core.validation import InputError
 FORMAT = 3
 # Entries of `code` that are not code.
 CLASSES, BEHAVIOUR, KEPT_FROM = "classes", "what a stored replication gives", "results kept from"
+# It ends the entries that only the estimator depends on.
+OF_THE_ESTIMATOR = " (estimator)"
 NOT_REPEATABLE = (
     "not repeatable. One replication gave two results, so its estimator or design keeps state, or draws "
     "random numbers from a generator of its own. Stored results are reused, but cannot be checked or "

@@ -5,6 +5,8 @@ import hashlib
 import os
 from collections.abc import Mapping
 
+from regiv.results.store.manifest import OF_THE_ESTIMATOR
+
 _PREFIX = "file "
 
 
@@ -25,7 +27,7 @@ def file_entry(name: str) -> dict[str, str]:
 def changed_file(code: Mapping[str, str]) -> str | None:
     """The first of those in a manifest's `code` that is no longer as it was."""
     for entry, digest in code.items():
-        name = entry.removesuffix(" (estimator)").removeprefix(_PREFIX)
+        name = entry.removesuffix(OF_THE_ESTIMATOR).removeprefix(_PREFIX)
         if entry.startswith(_PREFIX) and digest not in file_entry(name).values():
             return name
     return None
