@@ -18,24 +18,25 @@ import numpy as np
 
 import regiv
 from regiv.core.cache import Cache
-from regiv.inference.bands import plausible_priors
+from regiv.inference.bands import doubly_robust, plausible_priors
 from regiv.inference.estimands import average_derivative, on_the_grid
 
 VARIANTS = [("", None)] + [
     (name, value)
     for name, values in {
-        "DROP": (0.0, 1.0),
-        "FURTHER_DROP": (0.0, 4.0),
-        "ROUGH_FROM": (1.0, 4.0),
-        "ROUGH_UNTIL": (3.5, 14.0),
+        "DROP": (0.0, 0.5),
+        "FURTHER_DROP": (0.0, 5.0),
+        "ROUGH_UNTIL": (2.5, 10.0),
         "ROUGH_POWER": (0.0, 8.0),
         "CONFIRMING_DROP": (0.0, 6.0),
         "LEFT_IF_CONFIRMED": (0.0, 1.0),
-        "BIAS_MULTIPLE": (1.0, 2.4),
-        "SHARE_FOR_SLOPES": (0.0, 1.0),
-        "HIDDEN_SHARE": (0.0, 1.0),
-        "HIDDEN_FUNCTIONS": (6, 24),
+        "MARGIN_IF_ALONE": (0.0, 6.0),
+        "DROP_IF_CONFIRMED": (0.35, 1.0),
+        "DROP_FOR_SLOPES": (0.0, 1.0),
+        "HIDDEN_SHARE": (0.0, 2.8),
+        "HIDDEN_FUNCTIONS": (4, 16),
         "KINK_MULTIPLE": (0.0, 3.0),
+        "DEGREE": (1, 2, 4),
     }.items()
     for value in values
 ]
@@ -81,7 +82,8 @@ def measure(design, n, count, seed):
         fitted = regiv.Guided().fit(design.sample(n, rng), request).fitted
         curve, slope = on_the_grid(fitted, truth.grid, None), average_derivative(fitted, 0)
         for name, value in VARIANTS:
-            with mock.patch.object(plausible_priors, name, value) if name else contextlib.nullcontext():
+            module = doubly_robust if name == "DEGREE" else plausible_priors
+            with mock.patch.object(module, name, value) if name else contextlib.nullcontext():
                 # The priors of the last variant are kept there.
                 fitted.cache = Cache()
                 band = honest_method.bands(fitted, curve, request).uniform

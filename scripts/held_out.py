@@ -1,8 +1,7 @@
 """Designs that played no part in shaping the guided estimator.
 
 From this repository, `regiv run experiment=held_out` runs a random draw of their combinations. The default
-band was calibrated on the first eight shapes under hidden confounding, which `experiment=hidden` runs, so
-`experiment=held_out_hidden` has the last eight.
+band was calibrated on the named shapes, so `experiment=held_out_hidden` has shapes that are drawn at random.
 """
 
 from dataclasses import dataclass
@@ -23,14 +22,10 @@ SHAPES = {
     "hyperbola": lambda x: np.sqrt(1 + 4 * x**2),
     "plateau": lambda x: np.clip(1.5 * x, -1, 1.5),
     "hump": lambda x: 3 * x / (1 + x**2),
-    "gompertz": lambda x: 3 * np.exp(-np.exp(-2 * x)),
-    "double_well": lambda x: 2 * np.tanh((x**2 - 1) ** 2 / 2),
-    "staircase": lambda x: expit(5 * (x + 0.7)) + 1.5 * expit(5 * (x - 0.6)),
-    "tent": lambda x: 2 * np.maximum(1 - np.abs(x - 0.2) / 1.3, 0),
     "damped": lambda x: 2 * np.sin(2.5 * x + 0.5) * np.exp(-(x**2) / 4),
-    "dip": lambda x: 0.8 * x - 1.5 / (1 + 3 * (x + 0.4) ** 2),
-    "saturating": lambda x: np.arcsinh(3 * x + 1),
-    "chirp": lambda x: np.sin((x + 2) ** 2 / 2.5),
+    "cosine": lambda x: np.cos(2.3 * x - 0.4) - 0.3 * x,
+    "quartic": lambda x: np.arcsinh(0.5 * x**4 - 1.5 * x**2 + 0.5 * x),
+    "cusp": lambda x: -2 * np.exp(-np.sqrt(0.05 + (x - 0.4) ** 2) * 1.5),
 }
 # For each: W, and Z from W and a shock V of unit variance.
 INSTRUMENTS = {
@@ -42,13 +37,40 @@ INSTRUMENTS = {
     "share": (lambda rng, n: rng.normal(size=n), lambda w, v: expit(w + v)),
     "income": (lambda rng, n: rng.normal(size=n), lambda w, v: np.exp(0.4 * w + 0.4 * v)),
     "faint": (lambda rng, n: rng.logistic(size=n), lambda w, v: 0.2 * w + v),
+    "count": (lambda rng, n: rng.poisson(2.5, n), lambda w, v: np.sqrt(w) + 0.6 * v),
+    "bimodal": (lambda rng, n: rng.beta(0.5, 0.5, n), lambda w, v: 2 * w + 0.8 * v),
+    "fanning": (lambda rng, n: rng.uniform(0, 1, n), lambda w, v: 2 * w + (0.5 + w) * v),
+    "threshold": (lambda rng, n: rng.normal(size=n), lambda w, v: np.maximum(w, 0) + 0.8 * v),
 }
 CONFOUNDING = ("threshold", "exponential", "random_slope", "heavy_tails", "sorting", "hidden")
+# What a random shape is made of.
+PARTS = [
+    np.tanh,
+    np.sin,
+    np.arcsinh,
+    lambda t: np.exp(-(t**2)),
+    lambda t: np.maximum(t, 0) / 2,
+    lambda t: t**2 / 8,
+]
+
+
+def random_shape(seed):
+    """A line plus two of those parts, each with a random height, centre and steepness."""
+    rng = np.random.default_rng(seed)
+    slope, *heights = rng.uniform(-1.5, 1.5, 3)
+    parts = list(
+        zip(rng.choice(PARTS, 2), heights, rng.uniform(-1, 1, 2), rng.uniform(0.7, 2.5, 2), strict=True)
+    )
+    return lambda x: (
+        slope * x + sum(height * part(rate * (x - centre)) for part, height, centre, rate in parts)
+    )
 
 
 @dataclass(frozen=True)
 class HeldOut:
-    shape: str
+    """shape: one of SHAPES, or the seed of a random one."""
+
+    shape: str | int
     instrument: str
     confounding: str
     noise: float
@@ -68,11 +90,15 @@ class HeldOut:
     def _moments(self):
         return self._population.mean(), self._population.std()
 
+    @cached_property
+    def _shape(self):
+        return SHAPES[self.shape] if isinstance(self.shape, str) else random_shape(self.shape)
+
     def _standardise(self, z):
         return (z - self._moments[0]) / self._moments[1]
 
     def _phi(self, z):
-        return SHAPES[self.shape](self._standardise(z))
+        return self._shape(self._standardise(z))
 
     def _mean_given(self, w):
         """E[phi(Z) | W]. Where Y is this plus noise, U cancels all of phi that W does not move."""

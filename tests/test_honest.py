@@ -120,7 +120,9 @@ def test_a_bound_of_zero_is_exact_for_a_line(level, tmp_path):
     assert_rate(measures(results, "average_derivative").loc["coverage", "value"], level, 400)
 
 
-def test_the_printed_bound_is_the_one_that_the_slope_rests_on_where_there_is_no_band(rng):
+def test_the_printed_bound_is_the_one_that_the_slope_rests_on_where_there_is_no_band(rng, monkeypatch):
+    # The doubly robust interval, which the default also holds, rests on no bound.
+    monkeypatch.setattr("regiv.inference.bands.honest.doubly_robust_interval", lambda *_: (np.inf, -np.inf))
     sample = regiv.Stress("square", strength=0.2).sample(600, rng)
     default = regiv.fit(sample.y, sample.z, sample.w)
     assert np.isinf(default.curve["upper"]).all()

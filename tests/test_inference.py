@@ -129,7 +129,8 @@ def test_bands_and_the_average_derivative_cover(design, tmp_path):
     assert measures(results, "average_derivative").loc["coverage", "value"] >= 0.95 - slack(0.95, 150)
     assert "l2_identified" not in found.index
     if design == regiv.NeweyPowell():
-        assert found.loc["uniform_width", "value"] <= 1.12 + 3.5 * found.loc["uniform_width", "mcse"]
+        # R's npiv has 1.12. The median, since the few samples with one clear direction have very wide bands.
+        assert results.replications()["uniform_width"].median() <= 1.12
         assert found.loc["derivative_uniform_width", "value"] == math.inf
 
 

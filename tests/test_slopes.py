@@ -160,7 +160,8 @@ def test_the_interval_widens_without_a_jump(rng):
     _, lower, upper = slopes(samples).T
     lengths = (upper - lower)[np.isfinite(upper)]
     assert 40 < len(lengths) < len(upper)
-    assert lengths[-1] > 8 * lengths[0]
+    ((_, lowest, highest),) = slopes([regiv.Sample(0.5 * v + e, w / 4 + v, w)], regiv.LinearIV(robust=True))
+    assert lengths[-1] > 8 * (highest - lowest)
     assert np.all(lengths[1:40] < 1.2 * lengths[:39])
 
 

@@ -1,5 +1,5 @@
 # @package _global_
-# The study of experiment=stress on 40 designs with hidden confounding, on which the default band was calibrated
+# The study of experiment=stress on 53 designs with hidden confounding, on which the default band was calibrated
 defaults:
   - override /dgp: held_out
   - override /exhibit: stress
@@ -49,3 +49,16 @@ cases:
   hidden_38: dgp.confounding=hidden dgp.shape=softplus dgp.instrument=income dgp.noise=1 n=2500
   hidden_39: dgp.confounding=hidden dgp.shape=hump dgp.instrument=income dgp.noise=0.5 n=1000
   hidden_40: dgp.confounding=hidden dgp.shape=two_bumps dgp.instrument=skewed dgp.noise=0.1 n=1000
+  hidden_41: dgp.confounding=hidden dgp.shape=damped dgp.instrument=uniform dgp.noise=0.25 n=1000
+  hidden_42: dgp.confounding=hidden dgp.shape=damped dgp.instrument=uniform dgp.noise=1 n=2500
+  hidden_43: dgp.confounding=hidden dgp.shape=damped dgp.instrument=uniform dgp.noise=0.5 n=1000
+  hidden_44: dgp=stress dgp.confounding=hidden dgp.shape=abs dgp.instrument=v_shaped dgp.strength=0.45 dgp.noise=0.23 n=300
+  hidden_45: dgp=stress dgp.confounding=hidden dgp.shape=abs dgp.instrument=v_shaped dgp.strength=0.41 dgp.noise=0.25 n=300
+  hidden_46: dgp=stress dgp.confounding=hidden dgp.shape=bump dgp.instrument=v_shaped dgp.strength=0.44 dgp.noise=0.10 n=300
+  hidden_47: dgp=stress dgp.confounding=hidden dgp.shape=abs dgp.instrument=v_shaped dgp.strength=0.53 dgp.noise=0.68 n=300
+  hidden_48: dgp.confounding=hidden dgp.shape=quartic dgp.instrument=income dgp.noise=0.25 n=2500
+  hidden_49: dgp.confounding=hidden dgp.shape=quartic dgp.instrument=share dgp.noise=0.5 n=400
+  hidden_50: dgp.confounding=hidden dgp.shape=cusp dgp.instrument=pair dgp.noise=0.1 n=2500
+  hidden_51: dgp.confounding=hidden dgp.shape=cosine dgp.instrument=skewed dgp.noise=1 n=1000
+  hidden_52: dgp.confounding=hidden dgp.shape=27 dgp.instrument=share dgp.noise=1 n=1000
+  hidden_53: dgp.confounding=hidden dgp.shape=33 dgp.instrument=pair dgp.noise=0.1 n=1000

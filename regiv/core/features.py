@@ -38,6 +38,7 @@ class LinearMap(NamedTuple):
     unit roughness, whichever they offer.
     is_derivative: whether the values are those of phi'. is_slope: whether they are average derivatives or the
     coefficients of controls, which depend little on the curvature of phi.
+    averaged_axis: for an average derivative, the position of its regressor.
     in_terms_of: makes the same values' map for another `Fitted` to the same sample.
     """
 
@@ -49,6 +50,7 @@ class LinearMap(NamedTuple):
     is_derivative: bool = False
     in_terms_of: Callable[[Any], "LinearMap"] | None = None
     is_slope: bool = False
+    averaged_axis: int | None = None
 
     def __call__(self, coefficients: Array) -> Array:
         return self.offset + self.penalised @ coefficients

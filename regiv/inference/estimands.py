@@ -87,4 +87,5 @@ def average_derivative(fitted: Fitted, axis: int) -> LinearMap:
         np.sum(free, axis=0) if free else None,
         sampling=(shares * (slopes - shares @ slopes))[:, None],
         is_slope=True,
+        averaged_axis=axis,
     )

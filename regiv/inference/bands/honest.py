@@ -14,6 +14,7 @@ import numpy as np
 
 from regiv.core.features import LinearMap
 from regiv.core.grids import Array
+from regiv.inference.bands.doubly_robust import doubly_robust_interval
 from regiv.inference.bands.lack_of_fit import lacks_fit
 from regiv.inference.bands.limits import Limits
 from regiv.inference.bands.plausible_priors import PlausiblePriors
@@ -83,13 +84,28 @@ class Honest:
         if assumption in (Assumption.GIVEN, Assumption.LINE):
             return _within(request.roughness or 0.0, fitted, linear_map, critical)
         if assumption is Assumption.REGRESSION and linear_map.is_slope:
-            return _within(_pilot(fitted).shown_roughness, fitted, linear_map, critical)
+            found = _within(_pilot(fitted).shown_roughness, fitted, linear_map, critical)
+            return _with_the_doubly_robust(found, fitted, linear_map, critical)
         if assumption is Assumption.INSTRUMENT or (
             assumption is Assumption.LACK_OF_FIT and linear_map.is_slope
         ):
             (limits,) = _from_the_pilot(_envelope, fitted, linear_map, request.level, False)
         lower, upper, *_ = _around(estimate, limits)
-        return Intervals(estimate, lower, upper, (upper - lower) / (2 * critical))
+        found = Intervals(estimate, lower, upper, (upper - lower) / (2 * critical))
+        return found if limits is None else _with_the_doubly_robust(found, fitted, linear_map, critical)
+
+
+def _with_the_doubly_robust(
+    found: Intervals, fitted: Fitted, linear_map: LinearMap, critical: float
+) -> Intervals:
+    """Widened to hold that interval, for the average derivative of an endogenous regressor."""
+    sample, axis = fitted.features.sample, linear_map.averaged_axis
+    if axis is None or sample.regressors_among_instruments()[axis].any():
+        return found
+    lower, upper = _from_the_pilot(doubly_robust_interval, fitted, linear_map, critical)
+    lower, upper = np.minimum(found.lower, lower), np.maximum(found.upper, upper)
+    se = np.maximum(found.se, (upper - lower) / (2 * critical * _MOST_DISAGREEMENT))
+    return Intervals(found.estimate, lower, upper, se)
 
 
 def _around(estimate: Array, limits: Limits | None) -> Band:

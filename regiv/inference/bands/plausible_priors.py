@@ -29,23 +29,26 @@ from regiv.inference.fitted import CurvaturePrior, Pilot
 from regiv.inference.weak_instruments import SamplingError, joint_covariance
 
 SIZES = np.append(0, 10 ** np.arange(-4, 6.1, 0.25))
-# With a share of 1, D is the identity. Otherwise it grows between these two ranks with this power of the
-# rank, which leaves the variances there falling about as 1 / rank.
-ROUGH_FROM, ROUGH_UNTIL, ROUGH_POWER = 2.0, 7.0, 4.0
+# With a share of 1, D is the identity. Otherwise it grows as this power of the rank, up to this rank, which
+# leaves the variances there falling about as 1 / rank.
+ROUGH_POWER, ROUGH_UNTIL = 4.0, 5.0
 # The instrument confirms the regression if that predicts c better than a line does, and within this much log
 # likelihood of the best prior. The power is then 0, and so much of HIDDEN_SHARE is left.
 CONFIRMING_DROP, LEFT_IF_CONFIRMED = 3.0, 0.5
+# One moment often agrees with the regression by chance, so by itself it must beat the line by this much.
+MARGIN_IF_ALONE = 3.0
 # At the level of 95%, a plausible prior's log likelihood is within DROP + FURTHER_DROP / m of the best, for m
 # clear directions. Few directions can all be small by chance, as the even ones are for an odd phi.
-DROP, FURTHER_DROP = 0.5, 2.0
-# The prior's part of an error is a bias, which is not averaged over samples. So even for one value its
-# standard deviation is multiplied by this.
-BIAS_MULTIPLE = 1.2
-# A slope averages over the curvature. It takes no such multiple, and only this share of the drop.
-SHARE_FOR_SLOPES = 1 / 3
-# The root mean square of the curvature that U may hide, over that of the confounding that the data show. It
-# is spread evenly over this many of the smoothest functions for each regressor.
-HIDDEN_SHARE, HIDDEN_FUNCTIONS = 0.5, 12
+DROP, FURTHER_DROP = 0.25, 2.5
+# Where the instrument confirms the regression, small moments are no accident, and this share of
+# the drop is left.
+DROP_IF_CONFIRMED = 0.7
+# A slope averages over the curvature, so its drop is small however few the directions.
+DROP_FOR_SLOPES = 0.5
+# The root mean square of the curvature that U may hide, over that of the confounding that the data show, were
+# U all confounding. It falls with the confounding's share in the variance of U. It is spread evenly over this
+# many of the smoothest functions for each regressor.
+HIDDEN_SHARE, HIDDEN_FUNCTIONS = 1.4, 8
 # No function counts as varying less than this in the data, relative to the smoothest.
 _LEAST_VARIATION = 1e-6
 # At a kink the coefficients fall as 1 / rank^2, so what a fit smooths away there is about as large as what it
@@ -88,9 +91,7 @@ class PlausiblePriors:
         self._shares, self._sizes = (own.ravel() for own in np.meshgrid([0.0, 1.0], SIZES * prior.y_variance))
         dimension = fitted.features.sample.regressor_count
         ranks = np.arange(1, len(prior.mean) + 1) ** (1 / dimension)
-        self._decays = (np.clip(ranks, ROUGH_FROM, ROUGH_UNTIL) / ROUGH_FROM) ** (
-            ROUGH_POWER * (1 - self._shares[:, None])
-        )
+        self._decays = np.minimum(ranks, ROUGH_UNTIL) ** (ROUGH_POWER * (1 - self._shares[:, None]))
         resolved = prior.degrees ** (1 / dimension)
         finest = KINK_MULTIPLE * prior.estimate / (1 + (resolved / 2 / ranks) ** 4)
         # Its coefficients are off together, as at a kink, and each by itself, so that no point is spared.
@@ -99,17 +100,20 @@ class PlausiblePriors:
             self._noise.diagonal()[self._free :] + _LEAST_NOISE * prior.y_variance / problem.n
         )
 
+        self._residual_variance = max(fitted.residual_variance, _LEAST_NOISE * prior.y_variance)
         self._inflations: Array = np.ones(len(self._sizes))
         self._condition()
-        if confirmation := self._confirmation():
-            self._decays **= 1 - confirmation
+        self._confirmed = self._confirmation()
+        if self._confirmed:
+            self._decays **= 1 - self._confirmed
             self._condition()
         self._hidden: Array = np.zeros_like(prior.covariance)
         if not fitted.features.exogenous:
             gram = to_coordinates.T @ problem.moments.regressors @ to_coordinates
-            share = HIDDEN_SHARE * (1 - confirmation * (1 - LEFT_IF_CONFIRMED))
             # The variance of U that the regression's control functions account for.
             confounding = max(fitted.residual_variance - prior.unexplained, 0)
+            share = HIDDEN_SHARE * confounding / self._residual_variance
+            share *= 1 - self._confirmed * (1 - LEFT_IF_CONFIRMED)
             self._hidden = self._hidden_covariance(share**2 * confounding, gram.diagonal())
             self._inflations = self._inflated(to_coordinates, gram)
             self._condition()
@@ -117,7 +121,8 @@ class PlausiblePriors:
     def _confirmation(self) -> float:
         """From 0 to 1, over one unit of log likelihood. The first two priors have no size."""
         line, regression = self._log_likelihoods[:2]
-        rival = max(line, self._log_likelihoods.max() - CONFIRMING_DROP)
+        margin = MARGIN_IF_ALONE if self._clear == 1 else 0
+        rival = max(line + margin, self._log_likelihoods.max() - CONFIRMING_DROP)
         return float(np.clip(regression - rival, 0, 1))
 
     def _times_covariance(self, rows: Array, priors: slice | _Positions) -> Array:
@@ -154,7 +159,7 @@ class PlausiblePriors:
         )
         learnt = np.einsum("hij,hji->h", self._with_c @ gram, self._responses)
         missed = np.vecdot(distances @ regressors, distances) + np.maximum(before - learnt, 0)
-        inflations: Array = 1 + missed / max(fitted.residual_variance, _LEAST_NOISE * prior.y_variance)
+        inflations: Array = 1 + missed / self._residual_variance
         return inflations
 
     def _hidden_covariance(self, hidden: float, mean_squares: Array) -> Array:
@@ -169,7 +174,8 @@ class PlausiblePriors:
 
     def _plausible(self, level: float, is_slope: bool) -> _Positions:
         """Their positions. The drop grows with the level, as that of a likelihood-ratio test does."""
-        drop = (DROP + FURTHER_DROP / self._clear) * (SHARE_FOR_SLOPES if is_slope else 1)
+        drop = DROP_FOR_SLOPES if is_slope else DROP + FURTHER_DROP / self._clear
+        drop *= 1 - self._confirmed * (1 - DROP_IF_CONFIRMED)
         drop *= (pointwise_critical_value(level) / pointwise_critical_value(0.95)) ** 2
         return np.flatnonzero(self._log_likelihoods >= self._log_likelihoods.max() - drop)
 
@@ -180,8 +186,7 @@ class PlausiblePriors:
         missed = rows - responses @ self._operator
         loadings = np.empty((len(priors), len(rows), len(self._noise)))
         loadings[..., : self._free], loadings[..., self._free :] = linear_map.free, responses
-        multiple = 1 if linear_map.is_slope else BIAS_MULTIPLE
-        of_the_prior = multiple**2 * np.vecdot(self._times_covariance(missed, priors), missed)
+        of_the_prior = np.vecdot(self._times_covariance(missed, priors), missed)
         of_a_kink = np.vecdot(rows @ self._of_a_kink, rows)
         return _Posteriors(
             linear_map.offset + self._means[priors] @ rows.T,
