@@ -25,13 +25,11 @@ VARIANTS = [("", None)] + [
     (name, value)
     for name, values in {
         "DROP": (0.0, 0.5),
-        "FURTHER_DROP": (0.0, 5.0),
+        "FURTHER_DROP": (0.0, 4.5),
         "ROUGH_UNTIL": (2.5, 10.0),
         "ROUGH_POWER": (0.0, 8.0),
         "CONFIRMING_DROP": (0.0, 6.0),
         "LEFT_IF_CONFIRMED": (0.0, 1.0),
-        "MARGIN_IF_ALONE": (0.0, 6.0),
-        "DROP_IF_CONFIRMED": (0.35, 1.0),
         "DROP_FOR_SLOPES": (0.0, 1.0),
         "HIDDEN_SHARE": (0.0, 2.8),
         "HIDDEN_FUNCTIONS": (4, 16),

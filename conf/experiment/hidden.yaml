@@ -1,5 +1,5 @@
 # @package _global_
-# The study of experiment=stress on 53 designs with hidden confounding, on which the default band was calibrated
+# The study of experiment=stress on 55 designs with hidden confounding, on which the default band was calibrated
 defaults:
   - override /dgp: held_out
   - override /exhibit: stress
@@ -62,3 +62,5 @@ cases:
   hidden_51: dgp.confounding=hidden dgp.shape=cosine dgp.instrument=skewed dgp.noise=1 n=1000
   hidden_52: dgp.confounding=hidden dgp.shape=27 dgp.instrument=share dgp.noise=1 n=1000
   hidden_53: dgp.confounding=hidden dgp.shape=33 dgp.instrument=pair dgp.noise=0.1 n=1000
+  hidden_54: dgp.confounding=hidden dgp.shape=122 dgp.instrument=income dgp.noise=1 n=6000
+  hidden_55: dgp.confounding=hidden dgp.shape=123 dgp.instrument=pair dgp.noise=0.25 n=6000

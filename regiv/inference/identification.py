@@ -28,6 +28,12 @@ class Identification(NamedTuple):
         return self.identified_slopes + self.identified_shapes
 
     @property
+    def effective_shapes(self) -> float:
+        """The identified shapes, each counted by the share of its s^2 that lies above the noise level."""
+        clear = slice(self.slopes, self.slopes + self.identified_shapes)
+        return float(np.sum(1 - (self.noise_levels[clear] / self.singular_values[clear]) ** 2))
+
+    @property
     def irrelevant(self) -> bool:
         """Whether the data leave even the simplest feature of phi open."""
         return self.identified_slopes < self.slopes or not self.directions

@@ -33,16 +33,11 @@ SIZES = np.append(0, 10 ** np.arange(-4, 6.1, 0.25))
 # leaves the variances there falling about as 1 / rank.
 ROUGH_POWER, ROUGH_UNTIL = 4.0, 5.0
 # The instrument confirms the regression if that predicts c better than a line does, and within this much log
-# likelihood of the best prior. The power is then 0, and so much of HIDDEN_SHARE is left.
-CONFIRMING_DROP, LEFT_IF_CONFIRMED = 3.0, 0.5
-# One moment often agrees with the regression by chance, so by itself it must beat the line by this much.
-MARGIN_IF_ALONE = 3.0
+# likelihood of the best prior. The power is then 0, and so much of the drop and of HIDDEN_SHARE is left.
+CONFIRMING_DROP, LEFT_IF_CONFIRMED = 3.0, 1 / 3
 # At the level of 95%, a plausible prior's log likelihood is within DROP + FURTHER_DROP / m of the best, for m
-# clear directions. Few directions can all be small by chance, as the even ones are for an odd phi.
-DROP, FURTHER_DROP = 0.25, 2.5
-# Where the instrument confirms the regression, small moments are no accident, and this share of
-# the drop is left.
-DROP_IF_CONFIRMED = 0.7
+# directions. Few directions can all be small by chance, as the even ones are for an odd phi.
+DROP, FURTHER_DROP = 0.25, 2.25
 # A slope averages over the curvature, so its drop is small however few the directions.
 DROP_FOR_SLOPES = 0.5
 # The root mean square of the curvature that U may hide, over that of the confounding that the data show, were
@@ -103,26 +98,28 @@ class PlausiblePriors:
         self._residual_variance = max(fitted.residual_variance, _LEAST_NOISE * prior.y_variance)
         self._inflations: Array = np.ones(len(self._sizes))
         self._condition()
-        self._confirmed = self._confirmation()
-        if self._confirmed:
-            self._decays **= 1 - self._confirmed
+        confirmation = self._confirmation()
+        self._left = 1 - confirmation * (1 - LEFT_IF_CONFIRMED)
+        if confirmation:
+            self._decays **= 1 - confirmation
             self._condition()
         self._hidden: Array = np.zeros_like(prior.covariance)
         if not fitted.features.exogenous:
             gram = to_coordinates.T @ problem.moments.regressors @ to_coordinates
             # The variance of U that the regression's control functions account for.
             confounding = max(fitted.residual_variance - prior.unexplained, 0)
-            share = HIDDEN_SHARE * confounding / self._residual_variance
-            share *= 1 - self._confirmed * (1 - LEFT_IF_CONFIRMED)
+            share = HIDDEN_SHARE * confounding / self._residual_variance * self._left
             self._hidden = self._hidden_covariance(share**2 * confounding, gram.diagonal())
             self._inflations = self._inflated(to_coordinates, gram)
             self._condition()
 
     def _confirmation(self) -> float:
         """From 0 to 1, over one unit of log likelihood. The first two priors have no size."""
+        # One moment agrees with the regression too easily by chance.
+        if self._clear == 1:
+            return 0.0
         line, regression = self._log_likelihoods[:2]
-        margin = MARGIN_IF_ALONE if self._clear == 1 else 0
-        rival = max(line + margin, self._log_likelihoods.max() - CONFIRMING_DROP)
+        rival = max(line, self._log_likelihoods.max() - CONFIRMING_DROP)
         return float(np.clip(regression - rival, 0, 1))
 
     def _times_covariance(self, rows: Array, priors: slice | _Positions) -> Array:
@@ -174,8 +171,9 @@ class PlausiblePriors:
 
     def _plausible(self, level: float, is_slope: bool) -> _Positions:
         """Their positions. The drop grows with the level, as that of a likelihood-ratio test does."""
-        drop = DROP_FOR_SLOPES if is_slope else DROP + FURTHER_DROP / self._clear
-        drop *= 1 - self._confirmed * (1 - DROP_IF_CONFIRMED)
+        directions = max(self._fitted.identification.effective_shapes, 1)
+        drop = DROP_FOR_SLOPES if is_slope else DROP + FURTHER_DROP / directions
+        drop *= self._left
         drop *= (pointwise_critical_value(level) / pointwise_critical_value(0.95)) ** 2
         return np.flatnonzero(self._log_likelihoods >= self._log_likelihoods.max() - drop)
 
