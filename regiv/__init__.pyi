@@ -7,7 +7,7 @@ from .core.features import (
 )
 from .core.limit_laws import LimitLaw as LimitLaw, Theory as Theory
 from .core.sample import Sample as Sample
-from .core.truth import Design as Design, DesignOptions as DesignOptions, Metric as Metric, Truth as Truth
+from .core.truth import Design as Design, DesignOptions as DesignOptions, Truth as Truth
 from .core.validation import InputError as InputError
 from .data.readers.formats import read as read
 from .dgp.bennett import Bennett as Bennett
@@ -46,6 +46,7 @@ from .estimators.tuning.leave_one_out import LeaveOneOut as LeaveOneOut
 from .estimators.tuning.prescribed import Fixed as Fixed, Rate as Rate
 from .estimators.tuning.residual import Residual as Residual
 from .experiments.exhibits.exhibit import Exhibit as Exhibit, ExhibitMaker as ExhibitMaker
+from .experiments.load import load as load
 from .experiments.publish import figures as figures, plot as plot, report as report, tables as tables
 from .experiments.study import Study as Study, experiment as experiment
 from .experiments.verify import verify as verify
@@ -79,10 +80,12 @@ from .options.naming import option as option
 from .pipeline.specification import AutoInterval as AutoInterval, Specification as Specification
 from .reporting.tables.table import Table as Table
 from .reporting.text import Label as Label
-from .results.results import Results as Results, load as load
-from .simulate.cell import Cell as Cell, sweep as sweep
+from .results.measures.user_metrics import Metric as Metric
+from .results.results import Results as Results
+from .simulate.cell import Cell as Cell
 from .simulate.check import check as check
 from .simulate.execution.backends import Dask as Dask, Local as Local
 from .simulate.replay import replay as replay, sample as sample
 from .simulate.runner import run as run
+from .simulate.sweep import sweep as sweep
 from .simulate.verification import Verdict as Verdict

@@ -89,7 +89,7 @@ def test_an_unwritable_out_is_named(cli):
         ("return regiv.Sample(y=z, z=z[1:], w=w)", "dgp=mine: z has shape (499,)"),
         ("return regiv.Sample(y=z[:, None], z=z, w=w)", "y has shape (500, 1)"),
         ("return regiv.Sample(y=z[:9], z=z[:9], w=w[:9])", "returned 9 rows for n=500"),
-        ("return z, z, w", "returned tuple"),
+        ("return z, z, w", "returned ndarray, ndarray, ndarray"),
         ("return regiv.Sample(y=z, z=np.c_[z, z, w], w=w)", "grid's 11 points, but z has 3"),
         ("return (", "SyntaxError"),
     ],

@@ -17,12 +17,12 @@ RSIMSUM = pd.read_csv(DATA / "rsimsum_output.csv").set_index(["method", "n", "st
 def test_measures_match_rsimsum(method, n):
     estimates, se = ESTIMATES.get_group((method, n))[["estimate", "se"]].to_numpy().T
     lower, upper = stats.norm.interval(0.95, estimates, se)
-    errors, model = performance.against_target(estimates, 0.5), performance.model_se(estimates, se)
+    errors, model = performance.of_errors(estimates - 0.5), performance.model_se(estimates, se)
     with_their_mcse = {
         "bias": errors["bias"],
         "mse": errors["mse"],
         "modelse": model["model_se"],
-        "cover": performance.coverage(lower, upper, 0.5),
+        "cover": performance.proportion((lower <= 0.5) & (upper >= 0.5)),
         "power": performance.rejection_rate(lower, upper),
     }
     for name, measure in with_their_mcse.items():
@@ -41,7 +41,7 @@ def test_measures_match_rsimsum(method, n):
     "measure",
     [
         lambda x, y: performance.empirical_se(x),
-        lambda x, y: performance.against_target(x, 0.5)["rmse"],
+        lambda x, y: performance.of_errors(x - 0.5)["rmse"],
         lambda x, y: performance.relative_precision(x, x + y),
         lambda x, y: performance.model_se(x, np.sqrt(x + y))["model_se_error"],
     ],

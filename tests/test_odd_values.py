@@ -102,7 +102,7 @@ def test_measures_follow_the_units_of_the_estimates(unit, rng):
             performance.empirical_se(x),
             performance.quantile(x, 0.5),
             performance.quantile_gap(x, 0.9, x, 0.1),
-            performance.against_target(x, 0)["rmse"],
+            performance.of_errors(x)["rmse"],
             performance.model_se(x, se)["model_se"],
         ], [performance.model_se(x, se)["model_se_error"], performance.relative_precision(x, se)]
 

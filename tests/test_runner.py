@@ -35,7 +35,7 @@ def test_measures_and_bands_match_closed_forms(tmp_path):
     assert curve.loc["l2", "mcse"] == pytest.approx(math.sqrt(2 / 12_000) / 25, rel=0.07)
     _, curves = results.curves(results.summary()["cell"][0])
     np.testing.assert_allclose(
-        results.cells[0].spread[1:], np.quantile(curves, [0.05, 0.95], axis=0), atol=2e-3
+        results.cells[0].spread[1:3], np.quantile(curves, [0.05, 0.95], axis=0), atol=2e-3
     )
 
 

@@ -7,8 +7,8 @@ from typing import NamedTuple, NoReturn
 
 from regiv.core.validation import InputError, suggest
 
-# The settings of a study that are read as text: the first two whole, and the others as lists of names.
-OF_A_STUDY = ("out", "caption", "rows", "columns", "show", "metric", "exhibit")
+# The settings of a study that are read as text: the first three whole, and the others as lists of names.
+OF_A_STUDY = ("out", "caption", "published", "rows", "columns", "show", "metric", "exhibit")
 
 # An apostrophe within a word opens no quotation.
 _PIECE = re.compile(r""""[^"]*"|`[^`]*`|(?<!\w)'[^']*'|.""", re.DOTALL)
@@ -41,7 +41,7 @@ class Arguments(NamedTuple):
         return [_unquoted(name.strip()) for name in names if name.strip()]
 
     def of_the_study(self) -> dict[str, str | list[str]]:
-        return {key: text if key in OF_A_STUDY[:2] else self.names(key) for key, text in self.text.items()}
+        return {key: text if key in OF_A_STUDY[:3] else self.names(key) for key, text in self.text.items()}
 
 
 class _Parser(argparse.ArgumentParser):

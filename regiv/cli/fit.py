@@ -1,10 +1,10 @@
 """Fits Y = phi(Z) + U, with E[U | W] = 0, to a CSV, Stata, SPSS, SAS, Excel or Parquet file.
 
 examples:
-  regiv fit engel.csv y=food z=logexp w=logwages controls=[nkids] at=[4.75,5.5,6.25]
+  regiv fit engel.csv y=food z=logexp w=logwages 'controls=[nkids]' 'at=[4.75,5.5,6.25]'
   regiv fit spectra.csv y=fat 'z=x_*' test=new_spectra.csv
   regiv fit survey.dta 'y=log(wage)' z=educ w=distance 'where=age < 65' weights=wt cluster=village
-  regiv fit panel.csv y=quantity z=price w=cost absorb=[shop,year] cluster=shop shape=decreasing
+  regiv fit panel.csv y=quantity z=price w=cost 'absorb=[shop,year]' cluster=shop shape=decreasing
 
 columns (a name, an expression such as exper**2, a pattern such as x_*, or a list such as [a,b]):
   y=                 the outcome
@@ -27,6 +27,8 @@ settings:
 {specification}
   out=results/fit
   sheet=NAME  decimal=,  encoding=cp1252  dayfirst=true      for files that need them
+
+In a shell, quote any setting that has brackets, a star or a space.
 
 The default estimator is guided for a nonparametric model, linear_iv for a linear one, and tikhonov for a
 curve or where tuning= or operator= is given.

@@ -1,8 +1,8 @@
-"""Makes tables, figures and one self-contained report.html from stored replications. Nothing is rerun.
+"""Makes tables, figures and one self-contained report.html from stored replications. Nothing is refitted.
 
 examples:
   regiv report results/run
-  regiv report results/run rows=[estimator] columns=[dgp.J] show=[l2] digits=3 best=true
+  regiv report results/run rows=estimator columns=dgp.J 'show=[l2,linf]' digits=3 best=true
   regiv report results/run 'plot={x:n,y:l2,by:estimator}'
   regiv report from_laptop from_cluster out=together
 
@@ -18,9 +18,13 @@ what to show (by default as the experiment that was run said; experiment=NAME re
   rows=[...] columns=[...]       the settings that lay out tables and panels
   digits=3  best=true  mcse=beside|below|none  caption=TEXT
   labels={l2:MISE}               words or $maths$ for settings, their values, metrics and estimands
-  baseline={estimator:cutoff}    what the paired differences are taken from
+  baseline={estimator:cutoff}    what the paired differences and the ratios are taken from
+  relative=true                  errors and widths as ratios to the baseline's
+  published=FILE.csv             others' figures, beside your own
   size_at={dgp.beta:0}           where the null holds, for size-adjusted power
-  plot={x:n,y:l2,by:estimator}   with kind: line, box, density, power or curves; log: x, y, xy or none"""
+  plot={x:n,y:l2,by:estimator}   with kind: line, box, density, power or curves; log: x, y, xy or none
+
+In a shell, quote any setting that has brackets or braces."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -30,10 +34,10 @@ from regiv.cli import arguments
 from regiv.cli.output import show
 from regiv.core.validation import InputError, check_choice
 from regiv.experiments import sweep_points
+from regiv.experiments.load import load
 from regiv.experiments.publish import report
 from regiv.options import composing
 from regiv.reporting.presentation import SETTINGS
-from regiv.results.results import load
 
 _KEYS = ("replications", "superseded", "metric", "exhibit", "experiment", *SETTINGS)
 

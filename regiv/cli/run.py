@@ -26,6 +26,7 @@ what to show:
   metric=[NAME] exhibit=[NAME]   metrics, tables and figures of your own
   replay=17                      run only that replication, with a full traceback
 
+In a shell, quote any setting that has brackets or braces.
 Exit status: 0, or 1 if replications failed, 2 for bad input, 3 if the machine stopped the run."""
 
 import sys
@@ -72,8 +73,8 @@ def run(given: arguments.Arguments) -> int:
         work = study.open(workers)
         computed = launcher(workers, work, study.goal, first.config["jobs"]) if launcher else 0
         complete(workers, work, study.goal, study.backend)
+        results = results_of(workers, work, study.metrics)
     computed += sum(item.computed for item in work)
-    results = results_of(work, study.metrics)
     status = show(results, publish(results, study.out, study.presentation, study.exhibits))
     stored = sum(cell.replications for cell in results.cells)
     print(

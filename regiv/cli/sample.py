@@ -6,11 +6,14 @@ examples:
 settings: dgp=sine  n=500  seed=1  replication=0  out=results/sample.csv (or .parquet, or a folder)
 
 The columns are y, z and w; or z_1, z_2, ... where there are several. Any controls, weights,
-cluster and absorb follow."""
+cluster and absorb follow, and so does extra data with a row for each observation. Other extra data
+get a file each, such as sample-NAME.csv."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from regiv.cli import arguments
@@ -46,15 +49,37 @@ def main(items: Sequence[str]) -> int:
         ) from None
     if data.represents:
         raise InputError("dgp.draw=moments gives no observations to write; use dgp.draw=observations")
-    frames = []
-    for role in ("y", "z", "w", "controls", "weights", "cluster", "absorb"):
-        if (values := getattr(data, role)) is not None:
-            count = as_columns(values).shape[1]
-            names = (
-                [role] if count == 1 else [f"{role}_{index + 1:0{len(str(count))}}" for index in range(count)]
-            )
-            frames.append(pd.DataFrame(as_columns(values), columns=names))
-    frame = pd.concat(frames, axis="columns")
-    write_keeping(out, as_csv(frame).encode() if out.suffix == ".csv" else frame.to_parquet())
+    roles = {
+        role: getattr(data, role) for role in ("y", "z", "w", "controls", "weights", "cluster", "absorb")
+    }
+    frame = pd.concat([_columns(role, own) for role, own in roles.items() if own is not None], axis="columns")
+    for name, values in data.extra.items():
+        try:
+            extra = _columns(str(name), values)
+        except (TypeError, ValueError):
+            print(f"The extra {name} is not a table, and is left out")
+            continue
+        if len(extra) == len(frame) and frame.columns.intersection(extra.columns).empty:
+            frame = frame.join(extra)
+        else:
+            path = out.with_stem(f"{out.stem}-{re.sub(r'[^0-9A-Za-z_]', '-', str(name))}")
+            _write(extra, path)
+            print(f"The extra {name}, {len(extra):,} rows, is in {path}")
+    _write(frame, out)
     print(f"Replication {replication} of dgp={cell.names['dgp']}, {len(frame):,} rows, is in {out}")
     return 0
+
+
+def _columns(name: str, values: object) -> pd.DataFrame:
+    if isinstance(values, pd.DataFrame):
+        return values.add_prefix(f"{name}_").reset_index(drop=True)
+    array = np.atleast_1d(np.asarray(values))
+    if array.ndim > 2 or (array.dtype == object and not all(isinstance(own, str) for own in array.flat)):
+        raise TypeError
+    count = as_columns(array).shape[1]
+    names = [name] if count == 1 else [f"{name}_{index + 1:0{len(str(count))}}" for index in range(count)]
+    return pd.DataFrame(as_columns(array), columns=names)
+
+
+def _write(frame: pd.DataFrame, path: Path) -> None:
+    write_keeping(path, as_csv(frame).encode() if path.suffix == ".csv" else frame.to_parquet())

@@ -20,6 +20,17 @@ def no_curve() -> Array:
     return np.empty(0)
 
 
+def are_equal(first: Any, second: Any) -> bool:
+    """Two numbers, arrays or Nones, to rounding, since one may have been worked out on another machine."""
+    if not isinstance(first, np.ndarray):
+        return bool(first == second or abs(first - second) <= 1e-12 * abs(first))
+    if first.shape != second.shape:
+        return False
+    if first.tobytes() == second.tobytes():
+        return True
+    return bool(np.abs(first - second).max() <= 1e-12 * np.abs(first).max())
+
+
 def _is_index(grid: Array) -> bool:
     return float(grid[0]).is_integer() and bool(np.all(np.diff(grid) == 1))
 
@@ -28,7 +39,7 @@ def quadrature_weights(grid: Array, quadrature: str | None = None) -> Array:
     """Ones for a `sum`, or the weights of the `trapezoid` rule.
 
     Unless told, consecutive whole numbers label a vector's entries, which are summed, as are points in
-    the plane.
+    several dimensions.
     """
     if grid.ndim == 2 or quadrature == "sum" or (quadrature is None and _is_index(grid)):
         return np.ones(len(grid))

@@ -1,7 +1,10 @@
 """One sample, as a design draws it or a user gives it."""
 
+import contextlib
+import copy
 import math
-from dataclasses import dataclass, fields
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +13,7 @@ from numpy.typing import NDArray
 
 from regiv.core.blocks import Part, blocks
 from regiv.core.fixed_effects import ColumnsOf, FixedEffects
-from regiv.core.grids import QUADRATURES, Array
+from regiv.core.grids import QUADRATURES, Array, no_curve
 from regiv.core.validation import InputError, check_choice, check_whole
 
 
@@ -41,7 +44,7 @@ def finite_array(name: str, values: object) -> Array:
 
 
 def as_columns(values: NDArray[Any]) -> NDArray[Any]:
-    return values.reshape(len(values), -1)
+    return values if values.ndim == 2 else values.reshape(len(values), -1)
 
 
 def _rows(name: str, values: object, n: int) -> Array:
@@ -59,10 +62,12 @@ def _is_text(values: NDArray[Any]) -> bool:
 
 def checked_grid(name: str, values: object) -> Array:
     grid = finite_array(name, values)
-    in_the_plane = grid.ndim == 2 and grid.shape[1] == 2
-    if not (in_the_plane or (grid.ndim == 1 and len(grid) > 1 and np.all(np.diff(grid) > 0))):
+    grid = grid[:, 0] if grid.ndim == 2 and grid.shape[1] == 1 else grid
+    is_increasing = grid.ndim == 1 and len(grid) > 1 and np.all(grid[1:] > grid[:-1])
+    if not (is_increasing or (grid.ndim == 2 and grid.size)):
         raise InputError(
-            f"{name} has shape {grid.shape}; expected two or more increasing points, or shape (points, 2)"
+            f"{name} has shape {grid.shape}; expected two or more increasing points, or shape "
+            "(points, regressors)"
         )
     return grid
 
@@ -94,11 +99,23 @@ def _numbered(name: str, values: object, n: int) -> NDArray[np.intp]:
     return np.unique(labels, return_inverse=True)[1]
 
 
+def _numbers_in(value: Any) -> Iterator[Array]:
+    """In an array, a data frame, or dictionaries and lists of those."""
+    with contextlib.suppress(TypeError, ValueError):
+        if not isinstance(value, Mapping | str):
+            yield np.nan_to_num(np.asarray(value, np.float64), posinf=0, neginf=0)
+            return
+    members = [item for _, item in value.items()] if hasattr(value, "items") else value
+    for member in members if isinstance(members, list | tuple) else ():
+        yield from _numbers_in(member)
+
+
 @dataclass(frozen=True, eq=False)
 class Sample:
     """One data set for Y = phi(Z) + U, or for Y = <Z, phi> + U where Z is a curve or a long vector.
 
-    y: (n,). z: (n,), (n, 2), or (n, p) with a column for each point of the truth's grid.
+    y: (n,). z: (n,) or (n, regressors); or (n, p) with a column for each point of the truth's grid. For an
+    estimator of your own it may be left out, and then has no columns.
     w: (n,), which may be text, or (n, q); left out, z is its own instrument.
     controls: (n, k), exogenous and linear.
     w_grid: where instrument curves are observed, if not on the same grid as z.
@@ -110,10 +127,11 @@ class Sample:
     lags: the rows are in time order, and may depend on this many neighbours; or "auto".
     quadrature: how z * phi is added up over the grid. A study copies it from the design's `Truth`.
     absorb: (n,) or (n, factors) labels, each of which has a fixed effect.
+    extra: any other data by name, of any size, for your own estimators and metrics.
     """
 
     y: Array
-    z: Array
+    z: Array = field(default_factory=no_curve)
     w: Array | None = None
     controls: Array | None = None
     w_grid: Array | None = None
@@ -125,13 +143,17 @@ class Sample:
     lags: int | str | None = None
     quadrature: str | None = None
     absorb: NDArray[Any] | None = None
+    extra: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         y = finite_array("y", self.y)
         if y.ndim != 1:
             raise InputError(f"y has shape {y.shape}; expected (n,)")
         checked = vars(self)
-        checked["y"], checked["z"] = y, _rows("z", self.z, len(y))
+        has_z = self.z is not None and getattr(self.z, "shape", None) not in ((0,), (len(y), 0))
+        checked["y"], checked["z"] = y, _rows("z", self.z, len(y)) if has_z else np.empty((len(y), 0))
+        if type(self.extra) is not dict and not isinstance(self.extra, Mapping):
+            raise InputError(f'extra is {type(self.extra).__name__}; expected names, as in {{"x": values}}')
         if self.w is not None and _is_text(np.asarray(self.w)):
             checked["w"], checked["categorical"] = _numbered("w", self.w, len(y)), (0,)
         for name in ("w", "controls"):
@@ -181,10 +203,17 @@ class Sample:
         for name in _ARRAYS:
             if own[name] is not None:
                 own[name] = own[name].copy("K")
+        own["extra"] = copy.deepcopy(self.extra) if self.extra else {}
         # What was worked out from the arrays would not follow a change to them.
         for name in own.keys() - _FIELDS if len(own) > len(_FIELDS) else ():
             del own[name]
         return copied
+
+    def numbers(self) -> Iterator[Array]:
+        """All that it holds, by which two samples are told apart. Text in `extra` is passed over."""
+        arrays = (getattr(self, name) for name in _ARRAYS if name != "w_grid")
+        yield from (np.asarray(values, np.float64) for values in arrays if values is not None)
+        yield from _numbers_in(self.extra)
 
     @property
     def instruments(self) -> Array:
@@ -248,5 +277,5 @@ class Sample:
         return [part if order is None else order[part] for part in blocks(len(self.y), width)]
 
 
-_FIELDS = frozenset(field.name for field in fields(Sample))
+_FIELDS = frozenset(own.name for own in fields(Sample))
 _ARRAYS = ("y", "z", "w", "controls", "w_grid", "weights", "cluster", "absorb")

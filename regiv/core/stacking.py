@@ -5,6 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from regiv.core.adapters import Adapter
 from regiv.core.grids import Array
 
 Item = TypeVar("Item")
@@ -12,7 +13,7 @@ Item = TypeVar("Item")
 
 def is_built_in(part: object) -> bool:
     """Only regiv's own classes are handed stacks. A user's subclass may override what a stack would skip."""
-    return type(part).__module__.startswith("regiv.")
+    return not isinstance(part, Adapter) and type(part).__module__.startswith("regiv.")
 
 
 def in_stacks(function: Callable[..., Iterable[Item]], *arguments: Sequence[Array]) -> list[Item]:

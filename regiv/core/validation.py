@@ -5,11 +5,16 @@ import difflib
 import math
 from collections.abc import Iterable
 from numbers import Real
+from traceback import FrameSummary
 from typing import Any
 
 
 class InputError(ValueError):
     """Something the user gave is wrong. The message names the value and the remedy, in one line."""
+
+
+class NoBuiltInEstimator(InputError):
+    """The data are sound, but only an estimator of the user's own can take them."""
 
 
 class RunStopped(RuntimeError):
@@ -25,6 +30,11 @@ def describe_error(error: BaseException) -> str:
     line = " ".join(f"{type(error).__name__}: {message}".split())
     # UTF-8 has no code for a surrogate, which is how Python reads an undecodable byte of a file's name.
     return line.encode(errors="backslashreplace").decode()[:300]
+
+
+def place_of(frame: FrameSummary) -> str:
+    """A script's or a notebook's function has lost its file on its way to a worker."""
+    return f"{frame.name if frame.filename.startswith('<') else frame.filename}, line {frame.lineno}"
 
 
 def when_set(default: Any) -> Any:

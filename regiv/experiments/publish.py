@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import logging
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -17,13 +18,15 @@ from regiv.options.naming import option
 from regiv.reporting.html import report_page
 from regiv.reporting.outputs import Outputs
 from regiv.reporting.plots import drawing
+from regiv.reporting.plots.diagnostic import diagnostic_figures
 from regiv.reporting.plots.requested import plotted
-from regiv.reporting.plots.standard import diagnostic_figures
 from regiv.reporting.presentation import Plot, Presentation
 from regiv.reporting.tables.table import Table
 from regiv.results.results import Results
 from regiv.results.store.files import as_csv, check_writable
 from regiv.simulate.identity.settings import digest, option_name
+
+log = logging.getLogger("regiv")
 
 Exhibits = Sequence[ExhibitMaker | str] | Mapping[str, ExhibitMaker] | ExhibitMaker | str
 
@@ -39,7 +42,8 @@ def _drawing_code() -> str:
 
 def _checked(results: Results, presentation: Presentation) -> Results:
     presentation.check(results.manifests)
-    return results.size_at(presentation.size_at) if presentation.size_at else results
+    results = results.size_at(presentation.size_at) if presentation.size_at else results
+    return results.relative(presentation.baseline) if presentation.asks_for_ratios else results
 
 
 def _add(section: Section, outputs: Outputs) -> None:
@@ -104,7 +108,11 @@ def publish(
 def _presentation(results: Results, settings: Mapping[str, Any]) -> Presentation:
     """Over the settings of the experiment that was run last."""
     latest = max(results.manifests, key=lambda manifest: manifest.last_run)
-    return Presentation.of(settings, latest.presentation)
+    stored = dict(latest.presentation)
+    if "published" not in settings and not os.path.exists(path := str(stored.get("published") or ".")):
+        log.warning("The study's published figures are left out, since %s is not here.", path)
+        del stored["published"]
+    return Presentation.of(settings, stored)
 
 
 def _makers(exhibits: Exhibits) -> dict[str, ExhibitMaker]:
@@ -130,7 +138,8 @@ def report(
 
     exhibit: further ones, as objects or by name.
     settings: those of `regiv report`, such as `where={"n": 500}`, `show=["l2"]`, `rows`, `columns`,
-    `digits`, `best`, `mcse`, `labels`, `baseline`, `size_at` and `plot`; see docs/exhibits.md.
+    `digits`, `best`, `mcse`, `labels`, `baseline`, `relative`, `published`, `size_at` and `plot`;
+    see docs/exhibits.md.
     """
     check_writable(Path(out))
     return publish(results, Path(out), _presentation(results, settings), _makers(exhibit), page=True)
@@ -155,7 +164,7 @@ def plot(results: Results, **settings: Any) -> Figure:
     """One figure of these `results`, as in `plot(results, x="dgp.strength", y="l2", by="estimator")`.
 
     settings: `kind` (line, box, density, power or curves), `x`, `y`, `by` and `log`; and of those of
-    `report`, `where`, `rows`, `columns`, `labels` and `size_at`.
+    `report`, `where`, `rows`, `columns`, `labels`, `baseline`, `relative` and `size_at`.
     """
     own = Plot(**{f.name: settings.pop(f.name) for f in dataclasses.fields(Plot) if f.name in settings})
     presentation = _presentation(results, settings | {"plot": dataclasses.asdict(own)})

@@ -10,14 +10,15 @@ from typing import NamedTuple
 import pandas as pd
 from matplotlib.figure import Figure
 
-from regiv.core.validation import InputError, describe_error
+from regiv.core.validation import InputError, describe_error, place_of
 from regiv.experiments.exhibits.exhibit import Exhibit, ExhibitMaker
+from regiv.experiments.published import with_published
 from regiv.options import catalogue
 from regiv.options.naming import built_in_option
+from regiv.reporting.plots.curves import band_figures
 from regiv.reporting.plots.drawing import Drawing
 from regiv.reporting.plots.panels import contents
 from regiv.reporting.plots.requested import plotted
-from regiv.reporting.plots.standard import band_figures
 from regiv.reporting.presentation import Presentation, check_file_name
 from regiv.reporting.tables.standard import differences_table, standard_tables
 from regiv.reporting.tables.table import Table
@@ -67,8 +68,7 @@ def _asked_for(name: str, maker: ExhibitMaker, results: Results) -> Exhibit:
     except Exception as error:
         place = traceback.extract_tb(error.__traceback__)[:2][-1]
         raise InputError(
-            f"exhibit={name} raised {describe_error(error)} ({place.filename}, line {place.lineno}). "
-            "Stored replications are kept"
+            f"exhibit={name} raised {describe_error(error)} ({place_of(place)}). Stored replications are kept"
         ) from error
     stem = name.rpartition("/")[2]
     if isinstance(made, Table | Figure):
@@ -93,11 +93,18 @@ def _where_possible(name: str) -> Iterator[None]:
         log.warning("%s is left out: %s", name, error)
 
 
+def _tables(everything: Results, presentation: Presentation) -> list[Table]:
+    cells = everything.where(presentation.where).cells
+    if presentation.published:
+        cells = with_published(cells, presentation.published, everything.cells)
+    return standard_tables(cells, presentation)
+
+
 def _own_tables(results: Results, presentation: Presentation) -> list[Table]:
     found: list[Table] = []
     for name, own in presentation.own_tables.items():
         with _where_possible(name):
-            tables = standard_tables(results.where(own.where).cells, own)
+            tables = _tables(results, own)
             found += [t._replace(name=name if len(tables) == 1 else f"{name}-{t.name}") for t in tables]
     return found
 
@@ -127,8 +134,10 @@ def report_sections(
             sections.append(_as_section(exhibit, prefix, contents(own)))
             shown += len(own)
     if standard or presentation.asks_for_tables or presentation.tables or shown < len(results.cells):
-        tables = _own_tables(everything, presentation) or standard_tables(results.cells, presentation)
-        if presentation.baseline or not (presentation.tables or presentation.show):
+        tables = _own_tables(everything, presentation) or _tables(everything, presentation)
+        if not presentation.relative and (
+            presentation.baseline or not (presentation.tables or presentation.show)
+        ):
             tables += differences_table(results.cells, differences, presentation)
         sections.append(Section("table", _named(tables, prefix), band_figures(results.cells, presentation)))
     sections.append(Section("plots", {}, _own_plots(everything, presentation)))

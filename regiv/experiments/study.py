@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from regiv.core.truth import Metric
 from regiv.core.validation import InputError
 from regiv.experiments import sweep_points
 from regiv.experiments.exhibits.exhibit import ExhibitMaker
 from regiv.experiments.publish import publish
+from regiv.experiments.published import read_published
 from regiv.options import composing
 from regiv.pipeline.specification import LISTS
 from regiv.reporting.presentation import SETTINGS, Presentation
-from regiv.results.measures.scores import check_metrics
+from regiv.results.measures.user_metrics import Metric
 from regiv.results.results import Results
 from regiv.simulate.cell import Cell
 from regiv.simulate.execution.backends import Backend, Local
@@ -50,16 +50,16 @@ class Study:
         plans = prepare(self.cells, workers, self.asked, self.goal.seconds_allowed)
         manifests = [plan.manifest for plan in plans]
         self.presentation.check(manifests)
-        for manifest in manifests:
-            check_metrics(manifest.truth, self.metrics)
-        return open_work(workers, plans, self.out, self.goal)
+        if self.presentation.published:
+            read_published(self.presentation.published, manifests)
+        return open_work(workers, plans, self.out, self.goal, self.metrics)
 
     def run(self) -> Results:
         """Compute what `out` lacks, write the tables and figures there, and return the results."""
         with self.goal.workers() as workers:
             work = self.open(workers)
             complete(workers, work, self.goal, self.backend)
-        results = results_of(work, self.metrics)
+            results = results_of(workers, work, self.metrics)
         log_failures(results)
         publish(results, self.out, self.presentation, self.exhibits)
         return results

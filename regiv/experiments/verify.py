@@ -1,4 +1,4 @@
-"""From a stored manifest back to its cell, for `verify`."""
+"""From a stored manifest back to its cell, to verify it or to draw its samples again."""
 
 import functools
 import os
@@ -12,7 +12,7 @@ from regiv.simulate.cell import Cell
 from regiv.simulate.verification import Verdict, among, verify_stored
 
 
-def _overrides(manifest: Manifest) -> list[str]:
+def _overrides(manifest: Manifest, remedy: str) -> list[str]:
     """The command that ran it; or, for a cell from Python, its settings."""
     if manifest.command:
         return manifest.command
@@ -20,8 +20,7 @@ def _overrides(manifest: Manifest) -> list[str]:
     for group in settings.keys() & catalogue.GROUPS:
         if settings[group] not in catalogue.options(group):
             raise InputError(
-                f"it was run from Python, and there is no option {group}={settings[group]}; "
-                "call regiv.verify(folder, cells) with its script's cells"
+                f"it was run from Python, and there is no option {group}={settings[group]}; {remedy}"
             )
     if (
         "operator" in settings
@@ -33,12 +32,11 @@ def _overrides(manifest: Manifest) -> list[str]:
     return [f"{key}={composing.as_override(value, sweep=False)}" for key, value in settings.items()]
 
 
-def _rebuild(composer: composing.Composer, manifest: Manifest) -> Cell:
-    overrides = sweep_points.of_cells(sweep_points.split(_overrides(manifest), "hydra.", "hydra/")[1])
+def rebuild(composer: composing.Composer, remedy: str, manifest: Manifest) -> Cell:
+    """`remedy` is for a cell that was run from Python, on a design or an estimator that is no option."""
+    overrides = sweep_points.of_cells(sweep_points.split(_overrides(manifest, remedy), "hydra.", "hydra/")[1])
     if any("_target_" in item or "${" in item for item in overrides):
-        raise InputError(
-            "its stored command names code to run, and verify runs only the options that are here"
-        )
+        raise InputError("its stored command names code to run, and only the options that are here are run")
     return sweep_points.single_cell(composer, overrides)
 
 
@@ -53,4 +51,5 @@ def verify(
     if cells is not None:
         return verify_stored(folder, among(cells), replications)
     with composing.session() as composer:
-        return verify_stored(folder, functools.partial(_rebuild, composer), replications)
+        remedy = "call regiv.verify(folder, cells) with its script's cells"
+        return verify_stored(folder, functools.partial(rebuild, composer, remedy), replications)

@@ -7,7 +7,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from regiv.core.model import Model
+from regiv.core.model import MOST_NONPARAMETRIC_REGRESSORS, Model
 from regiv.core.validation import InputError, check_choice, suggest
 from regiv.data.roles import Roles
 from regiv.data.variables import Variables, prepare
@@ -74,6 +74,10 @@ def fit(
     given = {role: own for role, own in columns.items() if own is not None}
     roles = Roles(given, data, where, categorical, dayfirst)
     model = model_of(specification, roles.frames["z"].shape[1])
+    if not model.has_coefficients and (count := roles.frames["z"].shape[1]) > MOST_NONPARAMETRIC_REGRESSORS:
+        raise InputError(
+            f"model={model} takes one or two regressors, but z has {count:,}; others can be controls"
+        )
     variables = prepare(roles, model, lags, quadrature)
 
     if model.has_coefficients:

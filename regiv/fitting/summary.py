@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from tabulate import tabulate
 
+from regiv.core.adapters import name_of
 from regiv.estimators.filters import Filter
 from regiv.fitting import assumptions, interpretation
 from regiv.fitting.effects import Effect, Kind
@@ -39,9 +40,7 @@ def _model(fit: Estimates) -> str:
 
 def _method(fit: Estimates) -> str:
     method = (
-        "Linear IV (two-stage least squares)"
-        if fit.is_linear_iv
-        else type(fit.specification.estimator).__name__
+        "Linear IV (two-stage least squares)" if fit.is_linear_iv else name_of(fit.specification.estimator)
     )
     is_filter = isinstance(fit.specification.estimator, Filter)
     if is_filter:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -16,11 +16,14 @@ from regiv.inference.fitted import Fitted
 
 
 class Interval(NamedTuple):
-    """A confidence interval from `lower` to `upper`, with the standard error `se` if it has one."""
+    """A confidence interval from `lower` to `upper`, with the standard error `se` if it has one.
 
-    lower: float
-    upper: float
-    se: float = math.nan
+    For a vector estimand each is an array, with an entry for each of its entries.
+    """
+
+    lower: Any
+    upper: Any
+    se: Any = math.nan
 
 
 class Band(NamedTuple):
@@ -96,7 +99,7 @@ class Request:
     methods: replaces a built-in estimator's usual band and interval methods.
     roughness: the user's bound on the root mean square of phi'', for bands that rest on one.
     lipschitz: the C of the set estimate, if that is wanted.
-    estimands: the names of the design's functionals.
+    estimands: the names of the design's functionals. lengths: of those that are vectors.
     model: "nonparametric", "linear" or "functional"; by default the first for one or two columns of z.
     """
 
@@ -109,6 +112,7 @@ class Request:
     lipschitz: float | None = None
     estimands: tuple[str, ...] = ()
     model: Model | None = None
+    lengths: Mapping[str, int] = field(default_factory=dict)
 
     def of_one_sample(
         self,
@@ -139,7 +143,7 @@ class Estimate:
 
     curve: phi on the request's grid, if it is estimated. alpha: the amount of regularisation, if any.
     bands: a `Band` by name. The built-in names are `uniform`, `pointwise`, and those after `derivative_`.
-    functionals: estimates by name; those left out are integrated from the curve.
+    functionals: estimates by name, an array for a vector; those left out are integrated from the curve.
     intervals: an `Interval` for any of the functionals.
     statistics: any other numbers, whose means the summary reports.
     derivatives: phi' on the grid, for each regressor. A study does not store them.
@@ -150,7 +154,7 @@ class Estimate:
     curve: Array = field(default_factory=no_curve)
     alpha: float = math.nan
     bands: Mapping[str, Band] = field(default_factory=dict)
-    functionals: Mapping[str, float] = field(default_factory=dict)
+    functionals: Mapping[str, Any] = field(default_factory=dict)
     intervals: Mapping[str, Interval] = field(default_factory=dict)
     statistics: Mapping[str, float] = field(default_factory=dict)
     derivatives: tuple[Array, ...] = ()
@@ -159,7 +163,10 @@ class Estimate:
 
 
 class Estimator(Protocol):
-    """What `estimator=` names: any class with this method. See `EstimatorOptions` for what it may add."""
+    """What `estimator=` names: any class with this method, a function like it, or a scikit-learn regressor.
+
+    See `EstimatorOptions` for what it may add.
+    """
 
     def fit(self, sample: Sample, request: Request) -> Estimate | Array: ...
 

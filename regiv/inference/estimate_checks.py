@@ -2,12 +2,15 @@
 
 import math
 import re
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from regiv.core.grids import Array, no_curve
-from regiv.core.sample import all_finite, has_masked
+from regiv.core.sample import all_finite, as_columns, has_masked
 from regiv.core.validation import InputError, check_choice
+from regiv.inference.estimands import derivative_name
 from regiv.inference.estimate import Band, Estimate, Interval, Request
 
 # The names of what regiv itself measures, and of the columns that stand beside the measures.
@@ -19,17 +22,14 @@ BUILT_IN_NAMES = frozenset(
 def checked(answer: Estimate | Array, request: Request) -> Estimate:
     """A malformed answer is an InputError; a number that is masked or not finite, a FloatingPointError."""
     curve = _curve(answer, request)
-    functionals: dict[str, float] = {}
+    functionals: dict[str, Array | float] = {}
     for name, integral in request.integrals.items() if len(curve) else ():
         functionals[name] = float(integral @ curve)
     if not isinstance(answer, Estimate):
         return Estimate(curve, functionals=functionals)
     for name, value in answer.functionals.items():
-        if not isinstance(value, float) and has_masked(value):
-            raise FloatingPointError(f"the estimate of {name} is masked")
-        if not math.isfinite(value):
-            raise FloatingPointError(f"the estimate of {name} is {value}")
-        functionals[name] = float(value)
+        functionals[name] = _numbers(f"the estimate of {name}", value, request.lengths.get(name))
+        _check_finite(name, functionals[name])
     estimate = Estimate(
         curve, float(answer.alpha), {}, functionals, {}, {}, answer.derivatives, answer.fitted, {}
     )
@@ -40,14 +40,33 @@ def checked(answer: Estimate | Array, request: Request) -> Estimate:
     if answer.bands:
         estimate.bands = {name: _band(name, Band(*band), request) for name, band in answer.bands.items()}
     if answer.intervals:
-        ends = {name: Interval(*map(float, own)) for name, own in answer.intervals.items()}
-        estimate.intervals = {name: _interval(name, own) for name, own in ends.items()}
+        estimate.intervals = {name: _interval(name, own, request) for name, own in answer.intervals.items()}
     if len(answer.p_values):
         estimate.p_values = {name: _p_value(name, float(value)) for name, value in answer.p_values.items()}
     if not len(curve):
         _check_it_estimates_something(estimate, request)
     _check_names(estimate)
     return estimate
+
+
+def _numbers(what: str, value: Any, length: int | None) -> Array | float:
+    """A float, or for a vector estimand of this length an array of its own."""
+    if isinstance(value, float) and length is None:
+        return float(value)
+    if has_masked(value):
+        raise FloatingPointError(f"{what} is masked")
+    array = np.array(value, dtype=np.float64)
+    if array.size != (length or 1) or array.size != max(array.shape, default=1):
+        expected = f"({length},), as in the truth" if length else "a number, as the truth has no such vector"
+        raise InputError(f"{what} has shape {array.shape}; expected {expected}")
+    return array.ravel() if length else float(array.item())
+
+
+def _check_finite(name: str, value: Array | float) -> None:
+    if isinstance(value, float) and not math.isfinite(value):
+        raise FloatingPointError(f"the estimate of {name} is {value}")
+    if isinstance(value, np.ndarray) and not all_finite(value):
+        raise FloatingPointError(f"the estimate of {name} has NaN or infinite entries")
 
 
 def _curve(answer: Estimate | Array, request: Request) -> Array:
@@ -67,7 +86,8 @@ def _curve(answer: Estimate | Array, request: Request) -> Array:
 def _check_it_estimates_something(estimate: Estimate, request: Request) -> None:
     """An estimate may leave everything out. One under other names than the design's is a mistake."""
     names = list(map(str, [*estimate.functionals, *estimate.intervals]))
-    if names and not estimate.p_values and set(names).isdisjoint(request.estimands):
+    known = (name in request.estimands or name.partition("[")[0] in request.lengths for name in names)
+    if names and not estimate.p_values and not any(known):
         raise InputError(
             f"the estimator gives {', '.join(dict.fromkeys(names))} and no curve, but the design has "
             f"{', '.join(request.estimands) or 'no functionals'}; use the same names"
@@ -107,8 +127,11 @@ def _on_grid(name: str, values: object, request: Request) -> Array:
     return array
 
 
-def _interval(name: str, interval: Interval) -> Interval:
-    if not interval.lower <= interval.upper:
+def _interval(name: str, given: Sequence[Any], request: Request) -> Interval:
+    length, (lower, upper, se) = request.lengths.get(name), Interval(*given)
+    se = np.full(length, se) if length and not np.ndim(se) else se
+    interval = Interval(*(_numbers(f"the interval for {name}", own, length) for own in (lower, upper, se)))
+    if not (np.all(interval.lower <= interval.upper) if length else interval.lower <= interval.upper):
         raise FloatingPointError(f"the interval for {name} has NaN ends, or ends in the wrong order")
     return interval
 
@@ -118,8 +141,9 @@ def _band(name: str, band: Band, request: Request) -> Band:
     if not np.all(lower <= upper):
         raise FloatingPointError(f"the {name} band has NaN ends, or ends in the wrong order")
     kind = band.kind or ("pointwise" if "pointwise" in name.lower() else "uniform")
-    named = re.search("derivative2?", name.lower())
+    named = re.search(r"derivative(?:[2-9]\d*|1\d+)?", name.lower())
     of = band.of or (named[0] if named else "curve")
+    regressors = max(as_columns(request.grid).shape[1], 2)
     check_choice(f"the {name} band's kind", kind, ["uniform", "pointwise"])
-    check_choice(f"the {name} band's of", of, ["curve", "derivative", "derivative2"])
+    check_choice(f"the {name} band's of", of, ["curve", *map(derivative_name, range(regressors))])
     return Band(lower, upper, kind, of)

@@ -11,8 +11,16 @@ from typing import Any
 import hydra.utils
 from hydra._internal.utils import _locate
 
+from regiv.core.adapters import FunctionDesign, is_function
 from regiv.core.validation import InputError, describe_error, suggest
 from regiv.core.waiting import waiting_for
+from regiv.pipeline.plain_estimators import FunctionEstimator
+
+_ARGUMENTS: dict[str, list[tuple[str, ...]]] = {
+    "dgp": [FunctionDesign.arguments],
+    "estimator": [FunctionEstimator.arguments],
+    "metric": [("estimate", "sample", "truth"), ("curve", "truth")],
+}
 
 
 def _root_cause(error: BaseException) -> BaseException:
@@ -47,11 +55,28 @@ def _target(group: str, name: str, node: Mapping[str, Any]) -> Callable[..., Any
     return target
 
 
+def _passed_arguments(group: str, target: Callable[..., Any], node: Mapping[str, Any]) -> int:
+    """How many of its first parameters regiv passes, if the target is itself the design, estimator or metric.
+
+    Any other function is called with the settings, as a class is, and returns the option's object.
+    """
+    if group not in _ARGUMENTS or not is_function(target):
+        return 0
+    names = list(inspect.signature(target).parameters)
+    for usual in _ARGUMENTS[group]:
+        first = names[: len(usual)]
+        is_named_so = len(first) == len(usual) and any(a == b for a, b in zip(first, usual, strict=True))
+        if is_named_so and node.keys().isdisjoint(first):
+            return len(usual)
+    return 0
+
+
 def parameters(group: str, name: str, node: Mapping[str, Any]) -> dict[str, inspect.Parameter]:
     """The settings that an option takes; `**` stands for any other."""
     if "_target_" not in node:
         return {}
-    signature = inspect.signature(_target(group, name, node)).parameters.values()
+    target = _target(group, name, node)
+    signature = list(inspect.signature(target).parameters.values())[_passed_arguments(group, target, node) :]
     return {
         "**" if p.kind is p.VAR_KEYWORD else p.name: p for p in signature if p.kind is not p.VAR_POSITIONAL
     }
@@ -76,7 +101,7 @@ def build(group: str, name: str, node: Mapping[str, Any] | None) -> Any:
     if not node and (not name or group == "interval"):
         return None
     if not node or "_target_" not in node:
-        raise InputError(f"conf/{group}/{name}.yaml needs a line such as `_target_: my_module.MyClass`")
+        raise InputError(f"conf/{group}/{name}.yaml needs a line such as `_target_: my_module.my_function`")
     known = parameters(group, name, node)
     settings = {key: _typed(value, known.get(key)) for key, value in node.items() if not key.startswith("_")}
     for key in settings:
@@ -85,7 +110,17 @@ def build(group: str, name: str, node: Mapping[str, Any] | None) -> Any:
     for key, parameter in known.items():
         required = parameter.default is parameter.empty and key != "**" and not node.get("_partial_")
         if settings.get(key) == "???" or (required and key not in settings):
-            raise InputError(f"{group}={name} needs a value for {group}.{key}=")
+            is_plain = (
+                group in _ARGUMENTS and key in list(known)[:2] and is_function(_target(group, name, node))
+            )
+            hint = (
+                f"; if regiv is to pass it, start with ({', '.join(_ARGUMENTS[group][0])})"
+                if is_plain
+                else ""
+            )
+            raise InputError(f"{group}={name} needs a value for {group}.{key}={hint}")
+    if _passed_arguments(group, _target(group, name, node), node):
+        settings["_partial_"] = True
     try:
         return hydra.utils.instantiate({**node, **settings}, _convert_="all")
     except Exception as error:

@@ -8,7 +8,8 @@ from regiv.core.features import Operator
 from regiv.core.grids import Array
 from regiv.core.model import MOST_NONPARAMETRIC_REGRESSORS, Model, usual_model
 from regiv.core.sample import Sample, as_columns
-from regiv.core.validation import InputError
+from regiv.core.stacking import is_built_in
+from regiv.core.validation import InputError, NoBuiltInEstimator
 from regiv.estimators.filters import Filter, Tikhonov
 from regiv.estimators.guided.estimator import Guided
 from regiv.estimators.linear_iv import LinearIV
@@ -16,6 +17,7 @@ from regiv.estimators.operators.conditional import Conditional
 from regiv.estimators.operators.covariance import Covariance
 from regiv.estimators.operators.two_stage.vector_regressors import MAX_COEFFICIENTS
 from regiv.estimators.tuning.auto import Auto
+from regiv.pipeline.plain_estimators import RegressorEstimator
 from regiv.pipeline.specification import Specification
 
 _ROWS_A_COEFFICIENT = 10
@@ -24,16 +26,17 @@ SURELY_FEW = 7
 _NEIGHBOURS_ON_A_CURVE = 0.7
 
 
-def model_of(specification: Specification, regressors: int) -> Model:
-    """As far as the settings and the count of regressors tell. Only the data tell linear from functional."""
+def model_of(specification: Specification, regressors: int, grid: Array | None = None) -> Model:
+    """As far as the settings, the count of regressors and a design's grid tell.
+
+    Only the data tell linear from functional.
+    """
     takes_curves = getattr(specification.operator, "takes_curves", None)
     if specification.model is None:
+        if grid is not None and grid.ndim == 2:
+            return Model.NONPARAMETRIC
         return Model.FUNCTIONAL if takes_curves else usual_model(regressors)
     model = Model(specification.model)
-    if not model.has_coefficients and regressors > MOST_NONPARAMETRIC_REGRESSORS:
-        raise InputError(
-            f"model={model} takes one or two regressors, but z has {regressors:,}; others can be controls"
-        )
     if takes_curves not in (None, model.has_coefficients) and not hasattr(specification.estimator, "fit"):
         operator = type(specification.operator).__name__.lower()
         raise InputError(f"operator={operator} does not estimate model={model}; leave one of them out")
@@ -44,9 +47,27 @@ def default_operator(model: Model) -> Operator:
     return Covariance() if model.has_coefficients else Conditional()
 
 
-def with_defaults(specification: Specification, sample: Sample) -> Specification:
+def check_regressors(specification: Specification, model: Model, regressors: int) -> None:
+    estimator = specification.estimator
+    if isinstance(estimator, RegressorEstimator) and not regressors:
+        raise InputError(f"the sample has no z for {estimator.label} to regress y on")
+    if not (estimator is None or isinstance(estimator, Filter) or is_built_in(estimator)):
+        return
+    if not regressors:
+        raise NoBuiltInEstimator("the sample has no z, so it needs an estimator= of your own")
+    operator = specification.operator
+    has_own_features = isinstance(estimator, LinearIV) or not (operator is None or is_built_in(operator))
+    if not (model.has_coefficients or regressors <= MOST_NONPARAMETRIC_REGRESSORS or has_own_features):
+        raise NoBuiltInEstimator(
+            f"model={model} takes one or two regressors, but z has {regressors:,}; others can be controls. "
+            "For more, use estimator=linear_iv or one of your own"
+        )
+
+
+def with_defaults(specification: Specification, sample: Sample, grid: Array) -> Specification:
     """With a model and an estimator. A tuning rule or an operator alone asks for Tikhonov's filter."""
-    model, estimator = model_of(specification, sample.regressor_count), specification.estimator
+    model, estimator = model_of(specification, sample.regressor_count, grid), specification.estimator
+    check_regressors(specification, model, sample.regressor_count)
     operator, tuning = specification.operator, specification.tuning
     if estimator is None and tuning is None and operator is None:
         may_be_linear = specification.model is None and specification.roughness is None

@@ -43,11 +43,12 @@ class Resolved(NamedTuple):
 
 def resolve(specification: Specification, sample: Sample, target: Request, offers_of: OffersOf) -> Resolved:
     """`sample` is the data, or one draw of them. `target` has the grid and the functionals."""
-    resolution = _Resolution(with_defaults(specification, sample), sample, target)
+    resolution = _Resolution(with_defaults(specification, sample, target.grid), sample, target)
     full, estimator = resolution.specification, resolution.specification.estimator
     if specification.model:
         _check_grid(resolution.model, target.grid, sample.regressor_count)
-        if full.model != model_of(dataclasses.replace(specification, model=None), sample.regressor_count):
+        unsaid = dataclasses.replace(specification, model=None)
+        if full.model != model_of(unsaid, sample.regressor_count, target.grid):
             resolution.settings["model"] = str(full.model)
     if isinstance(estimator, Filter) and full.tuning and full.operator:
         grid = target.grid if len(target.grid) else stand_in_grid(sample, resolution.model)
@@ -219,6 +220,8 @@ class _Resolution:
         )
         if not len(request.grid):
             self.unused |= dict.fromkeys(("band", "bands", "lipschitz"), "the design has no curve")
+        if not self._sample.regressor_count and self.specification.tests:
+            raise InputError("tests=true is for a regression, and the sample has no z")
         is_curve = (
             self.model.has_coefficients
             and self._sample.regressor_count > SURELY_FEW

@@ -9,7 +9,7 @@ from regiv.core.grids import Array
 from regiv.core.model import Model
 from regiv.core.sample import Sample
 from regiv.core.validation import InputError
-from regiv.inference.estimate import Estimate, Request
+from regiv.inference.estimate import Estimate, Interval, Request
 from regiv.inference.wald_test import slope_names, with_wald_test
 
 Value = TypeVar("Value")
@@ -36,13 +36,31 @@ def _renamed(values: Mapping[str, Value], names: Mapping[str, str]) -> dict[str,
     return {names.get(name, name): value for name, value in values.items()}
 
 
+def _as_a_vector(answer: Estimate, name: str, request: Request) -> Estimate:
+    """A filter gives the coefficients of many columns as its curve, and without intervals."""
+    slopes = slope_names(answer)
+    if len(slopes) != request.lengths[name]:
+        return Estimate(alpha=answer.alpha, functionals={name: answer.curve})
+    intervals = [answer.intervals[slope] for slope in slopes if slope in answer.intervals]
+    return Estimate(
+        alpha=answer.alpha,
+        functionals={name: np.array([answer.functionals[slope] for slope in slopes])},
+        intervals={name: Interval(*np.array(intervals).T)} if intervals else {},
+        p_values=answer.p_values or with_wald_test(answer, 0.0, request.level).p_values,
+    )
+
+
 def slopes_only(answer: Estimate | Array, sample: Sample, request: Request) -> Estimate:
     """The slopes take the names of the design's functionals, in order, if it has one for each column of z.
 
-    Among several, a single regressor's is the one named `beta` or `slope`.
+    Among several, a single regressor's is the one named `beta` or `slope`. A vector with an entry for each
+    column takes them all.
     """
     if not isinstance(answer, Estimate):
         raise InputError("the design has no curve, and this estimator gives nothing else")
+    vectors = [name for name, length in request.lengths.items() if length == sample.regressor_count]
+    if vectors and (slope_names(answer) or request.model_of(sample).has_coefficients):
+        return _as_a_vector(answer, "beta" if "beta" in vectors else vectors[0], request)
     names = _names_in_the_design(answer, sample, request.estimands)
     functionals = _renamed(answer.functionals, names)
     if request.estimands and functionals.keys().isdisjoint(request.estimands):

@@ -11,6 +11,7 @@ from typing import Annotated, Any, NamedTuple, get_args
 
 import numpy as np
 
+from regiv.core.adapters import FunctionAdapter
 from regiv.core.features import Operator
 from regiv.core.model import Model
 from regiv.core.validation import InputError, check_choice, check_number, check_positive
@@ -20,6 +21,7 @@ from regiv.estimators.tuning.candidates import Tuning
 from regiv.inference.estimate import BandMethod, Estimator, IntervalMethod
 from regiv.inference.functionals.bootstrap import Bootstrap
 from regiv.inference.shapes.restrictions import SHAPES
+from regiv.pipeline.plain_estimators import as_estimator
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,7 @@ class Specification:
     ] = False
 
     def __post_init__(self) -> None:
+        vars(self)["estimator"] = as_estimator(self.estimator)
         for name in PARTS:
             self._check_part(name)
         check_choice("model", self.model, [None, *Model])
@@ -115,6 +118,8 @@ class Specification:
 
     def _check_part(self, name: str) -> None:
         part, method = getattr(self, name), SETTINGS[name].needs or ""
+        if isinstance(part, FunctionAdapter):
+            part.check_complete()
         if part is None or hasattr(part, method):
             return
         if not isinstance(part, {"estimator": Filter, "interval": AutoInterval}.get(name, ())):

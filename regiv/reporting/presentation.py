@@ -1,6 +1,7 @@
 """What a study's tables and figures show, and how."""
 
 import dataclasses
+import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,12 +11,24 @@ from typing import Any
 from regiv.core.validation import InputError, check_choice, check_whole, suggest
 from regiv.reporting.text import Label, joined
 from regiv.results.labels import setting
+from regiv.results.measures.ratios import RELATIVE
 from regiv.results.selection import check_names, check_some_cell
 from regiv.results.store.manifest import Manifest
 
 KINDS = ("line", "box", "density", "power", "curves")
 _MCSE_PLACES = ("beside", "below", "none")
-_OF_A_TABLE = ("caption", "where", "show", "rows", "columns", "digits", "best", "mcse")
+_OF_A_TABLE = (
+    "caption",
+    "where",
+    "show",
+    "rows",
+    "columns",
+    "digits",
+    "best",
+    "mcse",
+    "relative",
+    "published",
+)
 
 
 def _names(option: str, value: Any) -> tuple[str, ...]:
@@ -77,6 +90,8 @@ class Presentation:
     caption: str | None = None
     labels: Mapping[str, str] = field(default_factory=dict)
     baseline: Mapping[str, Any] | None = None
+    relative: bool = False
+    published: str | None = None
     size_at: Mapping[str, Any] = field(default_factory=dict)
     tables: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     plot: Mapping[str, Any] = field(default_factory=dict)
@@ -98,6 +113,10 @@ class Presentation:
             check_whole("digits", self.digits, 0, 12)
             checked["digits"] = int(self.digits)
         check_choice("best", self.best, [False, True])
+        check_choice("relative", self.relative, [False, True])
+        if not isinstance(self.published, str | os.PathLike | None):
+            raise InputError(f"published={self.published}: expected the name of a CSV file")
+        checked["published"] = self.published and os.fspath(self.published)
         check_choice("mcse", self.mcse, [None, *_MCSE_PLACES])
         checked["labels"] = {name: _label(text) for name, text in self.labels.items()}
         checked["caption"] = None if self.caption is None else _label(self.caption)
@@ -121,7 +140,7 @@ class Presentation:
         of_a_plot, plots = [item.name for item in dataclasses.fields(Plot)], {}
         for name, given in {**({"plot": self.plot} if self.plot else {}), **self.plots}.items():
             option = "plot" if name == "plot" else f"plots.{name}"
-            settings = _mapping(option, given, [*of_a_plot, "where", "rows", "columns"])
+            settings = _mapping(option, given, [*of_a_plot, "where", "rows", "columns", "relative"])
             plot = Plot(**{key: settings.pop(key) for key in of_a_plot if key in settings})
             plots[name] = plot, self._with(settings)
         return plots
@@ -129,6 +148,15 @@ class Presentation:
     @property
     def asks_for_tables(self) -> bool:
         return any(getattr(self, name) != getattr(Presentation(), name) for name in _OF_A_TABLE)
+
+    @property
+    def asks_for_ratios(self) -> bool:
+        parts = [self, *self.own_tables.values(), *(own for _, own in self.own_plots.values())]
+        names = [
+            *(name for own in parts for name in own.show),
+            *(plot.y or "" for plot, _ in self.own_plots.values()),
+        ]
+        return any(own.relative for own in parts) or any(name.endswith(RELATIVE) for name in names)
 
     def check(self, manifests: Sequence[Manifest]) -> None:
         """All that can be found before there are results."""

@@ -6,26 +6,15 @@ import html
 import io
 import re
 import textwrap
-import unicodedata
 
 from regiv.core.validation import InputError
+from regiv.reporting.latex_characters import escaped
 
 _MATHS = re.compile(r"(?<!\\)\$(.+?)(?<!\\)\$")
 # TeX reads the first of these before it reads commands, and matplotlib lets anything pass inside \text.
 _NOT_MATHS = re.compile(r"\^\^|(?<!\\)[%#&]|\\\\|\\text\s*\{[^}]*[\\_^{]")
 NORMS = {"L2": "$L_2$", "Linf": r"$L_\infty$"}
 _LATEX_WORDS = NORMS | {"inf": r"$\infty$"}
-_GREEK = {
-    letter: f"$\\{unicodedata.name(letter).split()[-1].lower().replace('lamda', 'lambda')}$"
-    for letter in "αβγδεζηθικλμνξπρστυφχψω"
-}
-_LATEX_CHARACTERS = str.maketrans(
-    {character: rf"\{character}" for character in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "\n": " "}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}"}
-    | {"†": r"$^\dagger$"}
-    | _GREEK
-)
 
 
 class Label(str):
@@ -43,6 +32,11 @@ class Label(str):
         for maths in pieces[1::2]:
             maths_width(maths)
         return cls._of(pieces)
+
+    @classmethod
+    def of_known_maths(cls, maths: str) -> "Label":
+        """For regiv's own symbols, which need no check; that would load matplotlib's fonts."""
+        return cls._of(["", maths, ""])
 
     @classmethod
     def _of(cls, pieces: list[str]) -> "Label":
@@ -91,8 +85,8 @@ def maths_width(maths: str) -> float:
 
 def _escaped_for_latex(text: str) -> str:
     words = re.split(r"((?<![^\s=(])(?:L2|Linf|inf)(?![^\s,.)]))", text)
-    escaped = "".join(_LATEX_WORDS.get(word) or word.translate(_LATEX_CHARACTERS) for word in words)
-    return re.sub(r"(?<![^\s(=])-(?=\d)", "$-$", escaped)
+    latex = "".join(_LATEX_WORDS.get(word) or escaped(word) for word in words)
+    return re.sub(r"(?<![^\s(=])-(?=\d)", "$-$", latex)
 
 
 def for_latex(text: str) -> str:
@@ -104,12 +98,12 @@ def for_latex(text: str) -> str:
 
 
 def for_markdown(text: str) -> str:
-    def escaped(part: str) -> str:
+    def literal(part: str) -> str:
         # An underscore inside a word is not markup.
         return re.sub(r"[\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", part.replace("\n", " "))
 
     signs = str.maketrans({"|": r"\vert ", "<": r"\lt ", ">": r"\gt ", "[": r"\lbrack ", "]": r"\rbrack "})
-    return "".join(f"${p.translate(signs)}$" if k % 2 else escaped(p) for k, p in enumerate(parts(text)))
+    return "".join(f"${p.translate(signs)}$" if k % 2 else literal(p) for k, p in enumerate(parts(text)))
 
 
 def for_figure(text: str, width: int = 40) -> str:

@@ -8,10 +8,16 @@ from regiv.results.store.manifest import Manifest
 
 # A cell has these only where they change what it estimates, so their absence needs a name too.
 _IF_ABSENT = {"model": "default", "shape": "none", "contrast": "none"}
+_LONGEST_WHOLE, _MOST_DIGITS = 10**15, 11
 
 
 def show(value: Any) -> str:
-    return "" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
+    """A number with the digits that it was typed with, or else with six."""
+    if isinstance(value, float) or (isinstance(value, int) and _LONGEST_WHOLE <= abs(value) < 1e308):
+        typed = f"{value:.13g}"
+        is_short = len(typed.partition("e")[0].replace(".", "").strip("-0")) <= _MOST_DIGITS
+        return typed if is_short else f"{value:.6g}"
+    return "" if value is None else str(value)
 
 
 def setting(manifest: Manifest, name: str) -> str:

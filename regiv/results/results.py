@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 
 from regiv.core.grids import Array
-from regiv.core.truth import Metric
 from regiv.core.validation import InputError, check_whole
 from regiv.results.measures import comparisons
+from regiv.results.measures.ratios import ratios
 from regiv.results.measures.scores import Scores, score
 from regiv.results.measures.summary import CellSummary, summarise
-from regiv.results.selection import check_some_cell, counterparts, flat_settings, has_settings
+from regiv.results.selection import check_some_cell, counterparts, flat_settings, has_settings, share_draws
 from regiv.results.store.cells import StoredCell, manifest_paths, read_manifest
-from regiv.results.store.columns import Chunk, public_name
+from regiv.results.store.columns import Chunk, parse_column, public_name
 from regiv.results.store.manifest import Manifest
 
 GROUPS = ("dgp", "estimator", "tuning", "operator", "interval", "band")
@@ -40,15 +40,11 @@ class HasManifest(Protocol):
 class Results:
     """Cells that have been run. Everything here is computed from the store; no estimator runs again.
 
-    `regiv.run` and `regiv.load` make it from stored `cells` and any further `metrics`. `failed` counts the
-    replications that failed.
+    `regiv.run` and `regiv.load` make it from stored `cells`. `failed` counts the replications that failed.
     """
 
-    def __init__(self, cells: Sequence[StoredCell], metrics: Mapping[str, Metric] | None = None) -> None:
+    def __init__(self, cells: Sequence[StoredCell]) -> None:
         self.stored = {cell.manifest.id: cell for cell in cells}
-        # Users' metrics are computed now, and read back from the store after that.
-        for cell in cells if metrics else ():
-            score(cell, metrics)
 
     def _find(self, cell: str | HasManifest) -> StoredCell:
         if isinstance(cell, str):
@@ -73,7 +69,7 @@ class Results:
 
     def of(self, cells: Sequence[CellSummary]) -> "Results":
         """With these of its `cells` alone."""
-        chosen = Results([self.stored[cell.manifest.id] for cell in cells])
+        chosen = type(self)([self.stored[cell.manifest.id] for cell in cells])
         chosen.cells = list(cells)
         return chosen
 
@@ -91,6 +87,22 @@ class Results:
             if cell.tests and (null := nulls.get(own.id)):
                 added = comparisons.at_the_nulls_size(own, numbers(own.id), null, numbers(null.id))
             cells.append(cell._replace(measures=cell.measures | added))
+        return self.of(cells)
+
+    def relative(self, baseline: Mapping[str, Any] | None = None) -> "Results":
+        """With each error and width also as a ratio to the baseline's, under the suffix `_relative`.
+
+        The baseline is that of `differences`, or the cell that differs in the `baseline`'s settings alone.
+        """
+        check_some_cell("baseline", baseline, self.manifests)
+        bases, numbers = comparisons.baselines(self.manifests, baseline), self._recent_numbers()
+        by_id = {cell.manifest.id: cell for cell in self.cells}
+        cells = []
+        for name, cell in by_id.items():
+            if base := bases.get(name):
+                added = ratios(cell, numbers(name), by_id[base.id], numbers(base.id))
+                cell = cell._replace(measures=cell.measures | added)
+            cells.append(cell)
         return self.of(cells)
 
     def _recent_numbers(self) -> Callable[[str], Chunk]:
@@ -130,7 +142,8 @@ class Results:
         frames = []
         for name in self.stored:
             scores = self.scores(name)
-            frame = pd.DataFrame({public_name(k): v for k, v in scores.numbers.items() if k != "seconds"})
+            shown = (k for k in scores.numbers if k != "seconds" and parse_column(k).family != "pseudovalue")
+            frame = pd.DataFrame({public_name(column): scores.numbers[column] for column in shown})
             errors = pd.Series(
                 scores.errors, name="error", index=np.array(list(scores.errors), int), dtype=object
             )
@@ -167,22 +180,17 @@ class Results:
         numbers, rows = self._recent_numbers(), []
         for name, base in comparisons.baselines(self.manifests, baseline).items():
             own = self.stored[name].manifest
+            if base is own or not share_draws(own, base):
+                continue
             known = flat_settings(own) | {"baseline": base.id}
             rows += [known | row for row in comparisons.paired(own, numbers(name), base, numbers(base.id))]
         return _frame(rows, ["baseline", "pairs", "estimand", "metric", "value", "mcse"])
 
 
-def load(
-    *folders: str | os.PathLike[str],
-    replications: int | None = None,
-    superseded: bool = False,
-    metrics: Mapping[str, Metric] | None = None,
-) -> Results:
-    """Open the results in one or more `folders`; no code is run from them.
-
-    replications: use only the first so many. superseded: also give the cells that were computed before
-    their code changed. metrics: further metrics by name, computed from the stored curves.
-    """
+def stored_cells(
+    folders: Iterable[str | os.PathLike[str]], replications: int | None = None, superseded: bool = False
+) -> list[StoredCell]:
+    """Those in these folders, for `regiv.load`."""
     if replications is not None:
         check_whole("replications", replications, 1)
     cells: dict[str, StoredCell] = {}
@@ -199,4 +207,4 @@ def load(
                 limit = None if replications is None else int(replications)
                 cells.setdefault(manifest.id, StoredCell(manifest, [], limit)).folders.append(path)
             later.setdefault(manifest.key, []).append(manifest)
-    return Results(list(cells.values()), metrics)
+    return list(cells.values())

@@ -1,24 +1,24 @@
-"""A cell is one design, one n and one specification; a sweep is a list of cells."""
+"""A cell is one design, one n and one specification."""
 
-import itertools
 import textwrap
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
+from regiv.core.adapters import FunctionDesign, as_design
 from regiv.core.features import Operator
 from regiv.core.truth import Design
 from regiv.core.validation import InputError, check_choice, check_whole
 from regiv.estimators.filters import Filter, Tikhonov
 from regiv.inference.estimate import Estimator
 from regiv.options.naming import named_parts, option
-from regiv.pipeline.defaults import default_operator, model_of
-from regiv.pipeline.specification import LISTS, SETTINGS, Specification, help_lines
+from regiv.pipeline.defaults import default_operator
+from regiv.pipeline.specification import SETTINGS, Specification, help_lines
 from regiv.results.store.manifest import Manifest
 from regiv.simulate.cell_settings import CellSettings
 from regiv.simulate.execution.workers import kept
 from regiv.simulate.identity.settings import describe, digest, flatten, normal, option_name
-from regiv.simulate.plan import count_regressors, prepare
+from regiv.simulate.plan import model_on, prepare
 
 MAX_N = 10**7
 
@@ -27,6 +27,7 @@ MAX_N = 10**7
 class Cell(Specification):
     """One design, one n and one `Specification`. A part is an object, or an option's name like "cutoff".
 
+    The design and the estimator may also be plain functions, and the estimator a scikit-learn regressor.
     dgp: the design. n: the sample size. seed: of the random streams.
     common_draws: use the same random numbers whatever the design's settings are.
     names: what tables call the parts, by group; and under `case`, a name for the whole cell.
@@ -52,11 +53,11 @@ class Cell(Specification):
     def __post_init__(self) -> None:
         parts = named_parts(vars(self))
         vars(self).update(parts, names={group: getattr(self, group) for group in parts} | dict(self.names))
-        for method in ("sample", "truth"):
-            if not callable(getattr(self.dgp, method, None)):
-                raise InputError(
-                    f"dgp: {type(self.dgp).__name__} has no method {method}(); see docs/extending.md"
-                )
+        vars(self)["dgp"] = as_design(self.dgp)
+        if isinstance(self.dgp, FunctionDesign):
+            self.dgp.check_complete()
+        if not callable(getattr(self.dgp, "sample", None)):
+            raise InputError(f"dgp: {type(self.dgp).__name__} has no method sample(); see docs/extending.md")
         check_whole("n", self.n, 4, getattr(self.dgp, "max_n", MAX_N))
         check_whole("seed", self.seed, 0)
         check_choice("common_draws", self.common_draws, [False, True])
@@ -101,27 +102,12 @@ class Cell(Specification):
 
     def usual_operator(self) -> Operator:
         """That of a filter on this design."""
-        specification = self.settings().specification
-        return specification.operator or default_operator(model_of(specification, count_regressors(self)))
+        return self.settings().specification.operator or default_operator(model_on(self))
 
     def manifest(self) -> Manifest:
         """What `Results` knows this cell by."""
         with kept.workers_for(self) as workers:
             return prepare([self], workers)[0].manifest
-
-
-def sweep(**settings: Any) -> list[Cell]:
-    """Every combination of `Cell`'s `settings`; give a list, a tuple or an array for each one that varies.
-
-    A `contrast` is a list itself, and is not swept.
-    """
-
-    def varies(name: str, values: Any) -> bool:
-        is_one_value = isinstance(values, str | Mapping) or hasattr(values, "_fields")
-        return isinstance(values, Iterable) and not is_one_value and name not in ("command", *LISTS)
-
-    axes = [values if varies(name, values) else [values] for name, values in settings.items()]
-    return [Cell(**dict(zip(settings, point, strict=True))) for point in itertools.product(*axes)]
 
 
 Cell.__doc__ = f"{Cell.__doc__}\n{textwrap.indent(help_lines(), '    ')}"

@@ -28,12 +28,13 @@ def _digests(contents: Sequence[Samples], replications: Sequence[int], report: R
     for replication in replications:
         report(replication, None)
         try:
-            sample = contents[0].draw_by_itself(replication)
+            sample = contents[0].draw_by_itself(replication).sample
         except (Exception, SystemExit):
             found.append(None)
             continue
-        content = b"".join(values.tobytes() for values in (sample.y, sample.z, sample.instruments))
-        found.append(digest(content) if np.ptp(sample.y) else None)
+        numbers = list(sample.numbers())
+        varies = np.ptp(sample.y) or (sample.extra and any(own.size and np.ptp(own) for own in numbers))
+        found.append(digest(b"".join(own.tobytes() for own in numbers)) if varies else None)
     return found
 
 

@@ -10,6 +10,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
+from regiv.core.adapters import origin_of
+from regiv.core.model import Model
 from regiv.core.validation import InputError
 from regiv.core.waiting import waiting_for
 from regiv.pipeline.resolution import refuse_unused
@@ -60,10 +62,11 @@ def _of_a_design(
             fatal[Step(death.replication, death.cell)] = death.cause
 
 
-def count_regressors(cell: HasSettings) -> int:
+def model_on(cell: HasSettings) -> Model:
+    """That which the cell's settings and its design's data come to."""
     settings = cell.settings()
     with kept.workers_for(settings) as workers:
-        return _of_a_design(workers, planner.regressors_of, workers.payload(settings), 0, settings.name)
+        return _of_a_design(workers, planner.model_on, workers.payload(settings), 0, settings.name)
 
 
 def _design_names(workers: Workers, payload: Payload) -> list[str]:
@@ -85,7 +88,7 @@ def _named_apart(plans: list[Plan], cells: Sequence[CellSettings]) -> list[Plan]
         modules = {}
         for plan in alike:
             cell = cells[plan.manifest.position]
-            modules[plan] = type(
+            modules[plan] = origin_of(
                 cell.design if group == "dgp" else getattr(cell.specification, group)
             ).__module__
         for plan in alike:

@@ -8,6 +8,7 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 from regiv.core.limit_laws import Theory
+from regiv.core.model import Model
 from regiv.core.truth import Truth
 from regiv.core.validation import InputError
 from regiv.diagnostics.baselines import Baselines
@@ -17,18 +18,19 @@ from regiv.inference.estimate_checks import checked
 from regiv.inference.fitted_curve import FittedCurve
 from regiv.inference.shapes.restricted_curve import RestrictedCurve
 from regiv.inference.shapes.restrictions import SHAPES
+from regiv.pipeline.defaults import model_of
 from regiv.pipeline.resolution import Resolved, resolve
 from regiv.pipeline.slopes import slopes_only
 from regiv.pipeline.specification import LISTS, PARTS, AutoInterval
 from regiv.pipeline.stages import CONTRAST
 from regiv.results.store.manifest import CLASSES, OF_THE_ESTIMATOR, Manifest
+from regiv.results.store.rows import as_row, truth_row
 from regiv.simulate.cell_settings import CellSettings
 from regiv.simulate.execution.payload import Payload
 from regiv.simulate.first_draw import FirstDraw
 from regiv.simulate.identity.code import Reach
 from regiv.simulate.identity.settings import describe, digest, flatten, normal
 from regiv.simulate.replicate import Job
-from regiv.simulate.rows import as_row
 from regiv.simulate.samples import Samples
 from regiv.simulate.steps import Report, Step
 from regiv.simulate.true_contrast import true_contrast
@@ -81,7 +83,7 @@ class Planner:
     def _designs(self) -> list[_Design]:
         designs: dict[str, _Design] = {}
         for position, cell in enumerate(self._cells):
-            code = self._reach.digests([cell.design, Samples])
+            code = self._reach.digests([cell.design, Samples, truth_row])
             name = digest([cell.stream_key, cell.description, code])
             designs.setdefault(name, _Design(code, [])).positions.append(position)
         return list(designs.values())
@@ -98,7 +100,8 @@ class Planner:
 
     def _plan(self, position: int, first: FirstDraw, drawn_by: dict[str, str]) -> Plan:
         cell, truth = self._cells[position], first.truth
-        target = Request(truth.grid, truth.integrals, estimands=tuple(truth.functionals))
+        lengths = {name: len(vector) for name, vector in truth.vectors.items()}
+        target = Request(truth.grid, truth.integrals, estimands=tuple(truth.functionals), lengths=lengths)
         resolved = resolve(cell.specification_for(first.design), first.sample, target, first.offers)
         settings, key = _settings(cell, resolved), _key(cell, resolved)
         own = self._reach.digests(_estimated_by(resolved))
@@ -196,7 +199,8 @@ def plans_of(
     return contents[0].plans(design, report, fatal)
 
 
-def regressors_of(
+def model_on(
     contents: Sequence[CellSettings], argument: tuple[int, Mapping[Step, str]], report: Report
-) -> int:
-    return FirstDraw(contents[0], report, argument[1]).sample.regressor_count
+) -> Model:
+    first = FirstDraw(contents[0], report, argument[1])
+    return model_of(contents[0].specification, first.sample.regressor_count, first.truth.grid)

@@ -5,6 +5,7 @@ import math
 from regiv.core.sample import Sample
 from regiv.core.validation import check_whole
 from regiv.core.waiting import waiting_for
+from regiv.results.store.rows import Row
 from regiv.simulate.cell import Cell
 from regiv.simulate.execution.deaths import Died
 from regiv.simulate.execution.process import Limits
@@ -12,24 +13,19 @@ from regiv.simulate.execution.workers import Workers, kept
 from regiv.simulate.plan import prepare
 from regiv.simulate.planner import Plan
 from regiv.simulate.replicate import draw_by_itself, replicate_by_itself
-from regiv.simulate.rows import Row
 from regiv.simulate.samples import Samples
-
-
-def sample_in(workers: Workers, cell: Cell, replication: int) -> Sample:
-    samples = workers.payload(Samples(cell.dgp, cell.n, cell.settings().stream_key))
-    try:
-        with waiting_for(lambda: f"the sample of replication {replication}"):
-            return workers.call(draw_by_itself, [samples], replication)
-    except Died as death:
-        raise RuntimeError(death.cause) from None
 
 
 def sample(cell: Cell, replication: int = 0) -> Sample:
     """The data that this `replication` of the `cell` sees."""
     check_whole("replication", replication, 0)
     with kept.workers_for(cell.dgp) as workers:
-        return sample_in(workers, cell, int(replication))
+        samples = workers.payload(Samples(cell.dgp, cell.n, cell.settings().stream_key))
+        try:
+            with waiting_for(lambda: f"the sample of replication {replication}"):
+                return workers.call(draw_by_itself, [samples], int(replication)).sample
+        except Died as death:
+            raise RuntimeError(death.cause) from None
 
 
 def replay_in(workers: Workers, plan: Plan, replication: int, timeout: float = math.inf) -> Row:

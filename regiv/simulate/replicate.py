@@ -18,14 +18,16 @@ from typing import Any, NamedTuple
 
 from regiv.core.cache import Stopwatch
 from regiv.core.sample import Sample
+from regiv.core.truth import Truth
 from regiv.core.validation import InputError, describe_error
 from regiv.estimators.batch import Batch
-from regiv.pipeline.stages import Pipeline
-from regiv.results.store.columns import Chunk
-from regiv.simulate.rows import Row, as_chunk, as_row
-from regiv.simulate.samples import Samples
+from regiv.pipeline.stages import CONTRAST, Pipeline
+from regiv.results.store.columns import Chunk, functional_column, truth_column
+from regiv.results.store.rows import Row, as_chunk, as_row, truth_row
+from regiv.simulate.samples import Draw, EstimandsChanged, Samples
 from regiv.simulate.steps import Report
 from regiv.simulate.streams import next_global_draws, seed_global_generators, seeded, stream
+from regiv.simulate.true_contrast import true_contrast
 
 
 class Job(NamedTuple):
@@ -74,7 +76,15 @@ def _add_rows(rows: dict[int, Row], job: Job, key: str, batch: Batch, replicatio
         rows[replications[index]] = as_row(curve.estimate, seconds)
 
 
-def draw_by_itself(contents: Sequence[Samples], replication: int, report: Report) -> Sample:
+def _true_values(samples: Samples, job: Job, truth: Truth) -> Row:
+    """Those that are this replication's own."""
+    row = truth_row(truth, samples.truth or truth)
+    if job.pipeline.contrast is not None and truth_column("phi") in row:
+        row[functional_column(CONTRAST, "true")] = true_contrast(truth, job.pipeline.contrast)
+    return row
+
+
+def draw_by_itself(contents: Sequence[Samples], replication: int, report: Report) -> Draw:
     report(replication, None)
     return contents[0].draw_by_itself(replication)
 
@@ -84,7 +94,8 @@ def replicate_by_itself(contents: Sequence[Any], replication: int, report: Repor
     (samples, job), rows = contents, dict[int, Row]()
     if job.has_users_code:
         faulthandler.enable(2)
-    batch = Batch([draw_by_itself(contents, replication, report)])
+    sample, truth = draw_by_itself(contents, replication, report)
+    batch = Batch([sample])
     report(replication, 0)
     estimate = functools.partial(_add_rows, rows, job, samples.key, batch, [replication])
     if job.has_users_code:
@@ -92,7 +103,7 @@ def replicate_by_itself(contents: Sequence[Any], replication: int, report: Repor
     else:
         estimate()
     del rows[replication]["seconds"]
-    return rows[replication]
+    return rows[replication] | (_true_values(samples, job, truth) if truth else {})
 
 
 def _record_every_warning() -> None:
@@ -115,6 +126,7 @@ class _Unit:
         self.refusals: list[str | None] = [None] * len(jobs)
         self.drawing_seconds: dict[int, float] = {}
         self.seeding = False
+        self._true_rows: dict[int, list[Row]] = {}
 
     def run(self, replications: Sequence[int]) -> None:
         most = max(size for size, _ in self._groups)
@@ -140,6 +152,10 @@ class _Unit:
                 continue
             for start in range(0, len(sound), size):
                 self._estimate_sharing(cells, sound[start : start + size], samples[start : start + size])
+        while self._true_rows:
+            replication, true_rows = self._true_rows.popitem()
+            for rows, true_row in zip(self.rows, true_rows, strict=True):
+                rows[replication] |= {} if "error" in rows[replication] else true_row
         for replication, warning in warned:
             for rows in self.rows:
                 rows[replication]["warning"] = warning
@@ -150,7 +166,9 @@ class _Unit:
             seed_global_generators(self._samples.key, replication, "design")
         start, sample = time.perf_counter(), None
         try:
-            drawn = self._samples.draw(replication)
+            drawn, truth = self._samples.draw(replication)
+            if truth:
+                self._true_rows[replication] = [_true_values(self._samples, job, truth) for job in self._jobs]
             sample = self._samples.kept(drawn) if self._keeps_samples else drawn
         except (Exception, SystemExit) as error:
             reraise_unless_a_failure(error, self._handlers)
@@ -196,6 +214,8 @@ class _Unit:
         return succeeded
 
     def _fail(self, cell: int, replication: int, error: BaseException) -> None:
+        if isinstance(error, EstimandsChanged):
+            raise error
         self.rows[cell][replication] = {"error": describe_error(error)}
         if isinstance(error, InputError):
             self.refusals[cell] = str(error)

@@ -5,6 +5,7 @@ import functools
 import logging
 import math
 import os
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,12 +13,13 @@ from typing import Any
 
 from tqdm import tqdm
 
-from regiv.core.truth import Metric
 from regiv.core.validation import InputError, RunStopped, check_choice, check_number, check_whole
 from regiv.core.waiting import waiting_for
+from regiv.reporting.displayed import DisplayedResults
 from regiv.results.labels import labels
-from regiv.results.measures.scores import check_metrics, score
+from regiv.results.measures.scores import score
 from regiv.results.measures.summary import precision_reached, summarise
+from regiv.results.measures.user_metrics import Draws, Metric, check_metrics, store_metrics, try_metrics
 from regiv.results.results import Results
 from regiv.results.store.cells import StoredCell, cell_folder
 from regiv.results.store.columns import Chunk
@@ -31,6 +33,7 @@ from regiv.simulate.execution.tasks import PutOff
 from regiv.simulate.execution.workers import Workers
 from regiv.simulate.plan import prepare
 from regiv.simulate.planner import Plan
+from regiv.simulate.redraw import drawn_again
 from regiv.simulate.reuse import Recomputer, earlier_versions, log_changes
 from regiv.simulate.schedule import Schedule
 from regiv.simulate.work import Work, try_out
@@ -125,8 +128,17 @@ def _record(work: Sequence[Work]) -> None:
         item.store_trials()
 
 
-def open_work(workers: Workers, plans: Sequence[Plan], out: Path, goal: Goal) -> list[Work]:
+def _draws(workers: Workers, work: Sequence[Work]) -> Draws:
+    plans = {item.stored.manifest.id: item.plan for item in work}
+    return lambda stored, replications: drawn_again(workers, plans[stored.manifest.id], replications)
+
+
+def open_work(
+    workers: Workers, plans: Sequence[Plan], out: Path, goal: Goal, metrics: Mapping[str, Metric]
+) -> list[Work]:
     """Checks every cell that has work to do, and only then records the cells in the folder."""
+    for plan in plans:
+        check_metrics(plan.manifest.truth, metrics)
     check_writable(out)
     work, recomputers = [], [Recomputer(workers, plan, goal.seconds_allowed) for plan in plans]
     names = labels([plan.manifest for plan in plans])
@@ -146,6 +158,7 @@ def open_work(workers: Workers, plans: Sequence[Plan], out: Path, goal: Goal) ->
         _record([item for item in work if item.dry_run])
         raise
     _record(work)
+    try_metrics([item.stored for item in work if item.missing()], metrics, _draws(workers, work))
     return work
 
 
@@ -178,7 +191,9 @@ def _take(item: Work, outcome: Chunk | PutOff, bar: "tqdm[Any]") -> None:
 
 def complete(workers: Workers, work: Sequence[Work], goal: Goal, backend: Backend) -> None:
     unsettled = list(work)
-    with tqdm(total=0, unit=" replications", disable=None, leave=False) as bar:
+    # A notebook's output is no terminal, but it redraws a line as one does.
+    is_hidden = False if "ipykernel.zmqshell" in sys.modules else None
+    with tqdm(total=0, unit=" replications", disable=is_hidden, leave=False) as bar:
         while unsettled:
             if missing := sum(item.missing() for item in unsettled):
                 bar.total = bar.n + missing
@@ -205,13 +220,15 @@ def _is_extended(item: Work, goal: Goal) -> bool:
     return item.stored.limit != count
 
 
-def results_of(work: Sequence[Work], metrics: Mapping[str, Metric]) -> Results:
+def results_of(workers: Workers, work: Sequence[Work], metrics: Mapping[str, Metric]) -> Results:
     """With these metrics alone: the code of any that were stored may since have changed."""
     for item in work:
         item.stored.metrics = list(metrics)
         if not item.stored.manifest.repeatable:
             log.warning("%s: %s", item.name, NOT_REPEATABLE)
-    return Results([item.stored for item in work], metrics)
+    cells = [item.stored for item in work]
+    store_metrics(cells, metrics, _draws(workers, work))
+    return DisplayedResults(cells)
 
 
 def log_failures(results: Results) -> None:
@@ -235,7 +252,8 @@ def run(
 ) -> Results:
     """Compute what `out` lacks of these cells, and return their results; see `Results.failed` for failures.
 
-    cells: one `Cell` or several. out: their folder. metrics: functions of (curve, truth), by name.
+    cells: one `Cell` or several. out: their folder.
+    metrics: by name, functions of (estimate, sample, truth) or of (curve, truth).
     replications: 1,000 by default. precision: run until the Monte Carlo error of l2 (with no curve, of
     each estimand's error) is this share of it, with `replications` (by default 100,000) as the cap.
     timeout: the seconds after which one replication counts as failed; by default none does.
@@ -249,10 +267,8 @@ def run(
         plans = prepare(
             listed, workers, [name for cell in listed for name in cell.changed()], goal.seconds_allowed
         )
-        for plan in plans:
-            check_metrics(plan.manifest.truth, metrics or {})
-        work = open_work(workers, plans, Path(out), goal)
+        work = open_work(workers, plans, Path(out), goal, metrics or {})
         complete(workers, work, goal, backend)
-    results = results_of(work, metrics or {})
+        results = results_of(workers, work, metrics or {})
     log_failures(results)
     return results

@@ -2,36 +2,76 @@
 
 import dataclasses
 from dataclasses import dataclass
+from typing import NamedTuple
 
+import numpy as np
+
+from regiv.core.grids import are_equal
 from regiv.core.sample import Sample
 from regiv.core.stacking import is_built_in
-from regiv.core.truth import Design
+from regiv.core.truth import Design, Truth
 from regiv.core.validation import InputError
 from regiv.simulate.streams import seeded, stream
 
 
+class EstimandsChanged(InputError):
+    """A replication's truth is for other points or other estimands than the cell's."""
+
+
+class Draw(NamedTuple):
+    """`truth` is None unless it came with the sample."""
+
+    sample: Sample
+    truth: Truth | None
+
+
 @dataclass(frozen=True, eq=False)
 class Samples:
-    """`key` names their random streams, and `quadrature` is the truth's."""
+    """`key` names their random streams. `truth` is the design's, or else its first sample's, once known."""
 
     design: Design
     n: int
     key: str
-    quadrature: str | None = None
+    truth: Truth | None = None
 
-    def draw(self, replication: int) -> Sample:
-        sample = self.design.sample(self.n, stream(self.key, replication))
-        if not isinstance(sample, Sample):
-            raise InputError(f"sample() returned {type(sample).__name__}; expected regiv.Sample(y=, z=, w=)")
+    def draw(self, replication: int) -> Draw:
+        drawn = self.design.sample(self.n, stream(self.key, replication))
+        sample, truth = drawn if isinstance(drawn, tuple) and len(drawn) == 2 else (drawn, None)
+        if not isinstance(sample, Sample) or not isinstance(truth, Truth | None):
+            kinds = ", ".join(type(own).__name__ for own in (drawn if isinstance(drawn, tuple) else [drawn]))
+            raise InputError(f"sample() returned {kinds}; expected regiv.Sample(...), regiv.Truth(...)")
         if sample.n != self.n:
-            raise InputError(f"sample() returned {sample.n} rows for n={self.n}")
-        return dataclasses.replace(sample, quadrature=self.quadrature) if self.quadrature else sample
+            raise InputError(f"sample() returned {sample.n} rows for n={self.n}; other data can go in extra=")
+        if truth and self.truth:
+            _check_same_estimands(truth, self.truth)
+        if (known := truth or self.truth) and known.quadrature:
+            sample = dataclasses.replace(sample, quadrature=known.quadrature)
+        return Draw(sample, truth)
 
     def kept(self, sample: Sample) -> Sample:
         """A user's design may refill the arrays that it returned, and may lay them out in any way."""
         return sample if is_built_in(self.design) else sample.copy()
 
-    def draw_by_itself(self, replication: int) -> Sample:
+    def draw_by_itself(self, replication: int) -> Draw:
         if is_built_in(self.design):
             return self.draw(replication)
-        return self.kept(seeded(self.key, replication, "design", lambda: self.draw(replication)))
+        sample, truth = seeded(self.key, replication, "design", lambda: self.draw(replication))
+        return Draw(self.kept(sample), truth and truth.copy())
+
+
+def _check_same_estimands(truth: Truth, first: Truth) -> None:
+    if not are_equal(truth.grid, first.grid) or truth.quadrature != first.quadrature:
+        raise EstimandsChanged(
+            "the truth's grid changes between replications; it may depend on n and the settings, but not on "
+            "rng. Draw random points from a generator with a fixed seed"
+        )
+    if (truth.phi_1 is None, truth.derivative is None) != (first.phi_1 is None, first.derivative is None):
+        raise EstimandsChanged("the truth has phi_1 or derivative in only some replications")
+    for name in truth.functionals.keys() ^ first.functionals.keys():
+        raise EstimandsChanged(f"the truth has {name} in only some replications")
+    for name, own in truth.functionals.items():
+        usual = first.functionals[name]
+        if getattr(own, "shape", ()) != getattr(usual, "shape", ()):
+            raise EstimandsChanged(f"the truth's {name} changes its length; that may depend on n, not on rng")
+        if isinstance(own, np.ndarray) and truth.has_curve and not are_equal(own, usual):
+            raise EstimandsChanged(f"the weight function of the truth's {name} changes between replications")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from regiv.core.validation import InputError, check_whole
 from regiv.results.labels import labels
-from regiv.results.results import load
+from regiv.results.results import stored_cells
 from regiv.results.store.cells import StoredCell
 from regiv.results.store.manifest import BEHAVIOUR, Manifest
 from regiv.simulate.agreement import disagreements
@@ -89,7 +89,7 @@ def verify_stored(
 ) -> list[Verdict]:
     """`rebuild` gives the cell of a manifest, or raises an InputError that says why it cannot."""
     check_whole("replications", replications, 1, infinite=True)
-    cells = list(load(folder).stored.values())
+    cells = stored_cells([folder])
     with Workers() as workers:
         names = labels([cell.manifest for cell in cells])
         return [

@@ -10,6 +10,7 @@ import numpy as np
 from regiv.core.validation import InputError
 from regiv.results.store.cells import StoredCell, concatenate
 from regiv.results.store.columns import Chunk
+from regiv.results.store.rows import as_chunk
 from regiv.simulate.agreement import disagreements
 from regiv.simulate.copies import ONE_SAMPLE, cause_of_copies
 from regiv.simulate.dry_run import LEAST_FIRST_PATIENCE, DryRun, dry_runs, patient_limits
@@ -19,7 +20,6 @@ from regiv.simulate.first_success import PATIENCE
 from regiv.simulate.identity.files import changed_file
 from regiv.simulate.planner import Plan
 from regiv.simulate.replicate import Computed
-from regiv.simulate.rows import as_chunk
 
 log = logging.getLogger("regiv")
 

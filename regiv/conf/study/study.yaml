@@ -35,6 +35,8 @@ mcse: null
 caption: null
 labels: {}
 baseline: null
+relative: false
+published: null
 size_at: {}
 tables: {}
 plot: {}

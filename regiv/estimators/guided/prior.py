@@ -29,7 +29,7 @@ def prior_of(features: ScalarFeatures) -> Prior:
         # B B' is the prior covariance of both sets together. B is then rotated to put the smoothest first.
         basis = np.linalg.qr(np.hstack([basis[:, ::-1], further]).T)[1].T
         basis = (basis @ np.linalg.eigh(basis.T @ _spline_covariance(columns) @ basis)[1])[:, ::-1]
-    return Prior(basis, max(columns.covariance[0, 0], constants.TINY))
+    return Prior(np.ascontiguousarray(basis), max(columns.covariance[0, 0], constants.TINY))
 
 
 def nonlinear_basis(columns: Columns) -> Array:

@@ -1,8 +1,8 @@
 """The estimated bound on the identified set's diameter, against the population's."""
 
 from regiv.experiments.exhibits.exhibit import Exhibit, nothing_to_compare
+from regiv.reporting.plots.diagnostic import plot_against_n, series_in_n
 from regiv.reporting.plots.drawing import COLOURS, SHADE, legend_below, panels
-from regiv.reporting.plots.standard import plot_against_n, series_in_n
 from regiv.reporting.quantities import Quantity
 from regiv.reporting.tables.entries import Entry, Row
 from regiv.reporting.tables.pivot import entry, note

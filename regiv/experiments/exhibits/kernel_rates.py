@@ -4,8 +4,8 @@ from typing import Any
 
 from regiv.experiments.exhibits.exhibit import Exhibit, nothing_to_compare
 from regiv.experiments.exhibits.slopes import against_the_bound, log_slope, sizes
+from regiv.reporting.plots.diagnostic import plot_against_n, series_in_n
 from regiv.reporting.plots.drawing import legend_below, log_y, look, panels
-from regiv.reporting.plots.standard import plot_against_n, series_in_n
 from regiv.reporting.tables.entries import Entry
 from regiv.reporting.tables.pivot import note
 from regiv.reporting.tables.table import Table

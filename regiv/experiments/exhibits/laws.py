@@ -9,7 +9,7 @@ from regiv.reporting.tables.pivot import note
 from regiv.reporting.tables.table import Table
 from regiv.reporting.text import for_figure
 from regiv.results.labels import labels
-from regiv.results.measures.summary import law_centre
+from regiv.results.measures.targets import law_centre
 from regiv.results.results import Results
 from regiv.results.store.columns import functional_column
 
@@ -44,8 +44,9 @@ class Laws:
         ):
             distances = [cell.measures.get((functional, f"ks_{law}")) for law in laws]
             rows.append([name, *(Entry(*distance) if distance else "" for distance in distances)])
-            errors = results.scores(cell.manifest.id).numbers[functional_column(functional, "estimate")]
-            errors = errors - law_centre(cell.manifest, functional)
+            numbers = results.scores(cell.manifest.id).numbers
+            errors = numbers[functional_column(functional, "estimate")]
+            errors = errors - law_centre(cell.manifest.truth, numbers, functional)
             low, high = np.quantile(errors, [0.002, 0.995])
             edges = np.linspace(low - 0.1 * (high - low), high + 0.1 * (high - low), 46)
             heights = np.histogram(errors, edges)[0] / (len(errors) * np.diff(edges))

@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 
 from regiv.experiments.exhibits.exhibit import Exhibit
+from regiv.reporting.plots.curves import band_figures, paint_curves
 from regiv.reporting.plots.drawing import legend_below, panels
 from regiv.reporting.plots.panels import Trace
-from regiv.reporting.plots.standard import band_figures, paint_curves
 from regiv.reporting.presentation import Presentation
 from regiv.reporting.tables.entries import Entry, Row
 from regiv.reporting.tables.pivot import note

@@ -7,8 +7,8 @@ import numpy as np
 
 from regiv.experiments.exhibits.exhibit import Exhibit, nothing_to_compare
 from regiv.experiments.exhibits.slopes import log_slope
+from regiv.reporting.plots.diagnostic import plot_against_n, series_in_n
 from regiv.reporting.plots.drawing import COLOURS, log_y, panels
-from regiv.reporting.plots.standard import plot_against_n, series_in_n
 from regiv.reporting.tables.entries import Entry
 from regiv.reporting.tables.pivot import note
 from regiv.reporting.tables.table import Table

@@ -5,8 +5,8 @@ import numpy as np
 from regiv.core.grids import Array
 from regiv.experiments.exhibits.exhibit import Exhibit, nothing_to_compare
 from regiv.experiments.exhibits.slopes import against_the_bound, log_slope, sizes
+from regiv.reporting.plots.diagnostic import series_in_n
 from regiv.reporting.plots.drawing import legend_below, log_y, look, panels
-from regiv.reporting.plots.standard import series_in_n
 from regiv.reporting.tables.entries import Entry
 from regiv.reporting.tables.pivot import note
 from regiv.reporting.tables.table import Table

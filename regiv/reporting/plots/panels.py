@@ -15,6 +15,7 @@ from regiv.results.labels import setting, telling_apart
 from regiv.results.measures.summary import CellSummary
 
 _MOST_ACROSS, _MOST_DOWN, _PANELS_A_PAGE, _MOST_PAGES, _MOST_SERIES = 4, 4, 12, 2, 8
+_PARTS_ACROSS = 3
 
 
 class Trace(NamedTuple):
@@ -25,12 +26,16 @@ class Trace(NamedTuple):
     cells: list[CellSummary]
 
 
+Painter = Callable[[Axes, Sequence[Trace]], None]
+
+
 class Panel(NamedTuple):
+    """Those of one design that have the same `part` share their vertical axis."""
+
     title: str
     series: list[Trace]
-
-
-Painter = Callable[[Axes, Sequence[Trace]], None]
+    paint: Painter
+    part: int = 0
 
 
 def grouped(cells: Sequence[CellSummary], names: Sequence[str]) -> dict[tuple[str, ...], list[CellSummary]]:
@@ -70,8 +75,12 @@ def arranged(
     paint: Painter,
     by: Sequence[str],
     x: str | None = None,
+    split: Callable[[Panel], list[Panel]] | None = None,
 ) -> dict[str, Drawing]:
-    """A series for each value of `by`. Settings that vary and are not `x` or `by` get a panel each."""
+    """A series for each value of `by`. Settings that vary and are not `x` or `by` get a panel each.
+
+    `split` turns each panel into a row of them.
+    """
     inside = [*by, *filter(None, [x])]
     rows, columns = (
         [n for n in own or () if n not in inside] for own in (presentation.rows, presentation.columns)
@@ -93,11 +102,19 @@ def arranged(
             for key, same in grouped(own, by).items()
             if key in numbers
         ]
-        return Panel(presentation.label(own[0].manifest, [*rows, *columns]) if own else "", series)
+        return Panel(presentation.label(own[0].manifest, [*rows, *columns]) if own else "", series, paint)
 
+    most = _PANELS_A_PAGE * _MOST_PAGES
+    if split:
+        wholes = list(map(panel, spread_over(list(filter(None, places)), most // _PARTS_ACROSS)))
+        parts = [split(whole) for whole in wholes if whole.series]
+        across = max(map(len, parts))
+        shown = [own for row in parts for own in [*row, *[panel([])] * (across - len(row))]]
+        across = across if across > 1 else _PARTS_ACROSS
+    else:
+        shown = wholes = list(map(panel, spread_over(places, most)))
     a_page = across * min(_MOST_DOWN, _PANELS_A_PAGE // across)
-    shown = list(map(panel, spread_over(places, max(a_page, _PANELS_A_PAGE) * _MOST_PAGES)))
-    counts = sum(len(series.cells) for own in shown for series in own.series), len(cells)
+    counts = sum(len(series.cells) for own in wholes for series in own.series), len(cells)
     pages = [shown[start : start + a_page] for start in range(0, len(shown), a_page)]
     return {
         (f"{name}-{index + 1}" if index else name): Drawing(
@@ -108,7 +125,7 @@ def arranged(
                 across,
                 [(p.title, [(*s[:2], contents(s.cells)) for s in p.series]) for p in page],
             ],
-            functools.partial(_page, page, across, paint, counts),
+            functools.partial(_page, page, across, counts),
         )
         for index, page in enumerate(pages)
     }
@@ -119,25 +136,24 @@ def contents(cells: Sequence[CellSummary]) -> list[object]:
     return [(cell.manifest.id, cell.manifest.settings, cell.replications, cell.measures) for cell in cells]
 
 
-def _page(page: Sequence[Panel], across: int, paint: Painter, counts: tuple[int, int]) -> Figure:
+def _page(page: Sequence[Panel], across: int, counts: tuple[int, int]) -> Figure:
     across = min(across, len(page))
     figure, all_axes = panels(len(page), across, height=2.3 if len(page) <= 2 * across else 1.9)
     across = all_axes[0].get_gridspec().ncols  # type: ignore[union-attr]
-    first_of_design: dict[str, Axes] = {}
-    one_design = len({s.cells[0].manifest.settings["dgp"] for panel in page for s in panel.series}) == 1
+    first_of_kind: dict[tuple[str, int], Axes] = {}
+    kinds = {(s.cells[0].manifest.settings["dgp"], panel.part) for panel in page for s in panel.series}
     for index, (panel, axes) in enumerate(zip(page, all_axes, strict=True)):
         if not panel.series:
             axes.set_axis_off()
             continue
-        if (
-            first := first_of_design.setdefault(panel.series[0].cells[0].manifest.settings["dgp"], axes)
-        ) is not axes:
+        kind = panel.series[0].cells[0].manifest.settings["dgp"], panel.part
+        if (first := first_of_kind.setdefault(kind, axes)) is not axes:
             axes.sharey(first)
-        paint(axes, panel.series)
+        panel.paint(axes, panel.series)
         axes.set_title(for_figure(panel.title, math.ceil(80 / across)))
         if index % across:
             axes.set_ylabel("")
-            axes.tick_params(labelleft=not one_design)
+            axes.tick_params(labelleft=len(kinds) > 1)
     say_what_is_left_out(figure, *counts, "cells")
     legend_below(figure)
     return figure

@@ -12,16 +12,17 @@ from numpy.typing import ArrayLike, NDArray
 
 from regiv.core.grids import Array
 from regiv.core.validation import InputError, suggest
+from regiv.reporting.plots.curves import band_figures
 from regiv.reporting.plots.drawing import Drawing, drawable, log_y, look, spread_over
 from regiv.reporting.plots.panels import Painter, Trace, arranged, grouped, methods
-from regiv.reporting.plots.standard import band_figures
 from regiv.reporting.presentation import Plot, Presentation, is_a_number
-from regiv.reporting.quantities import in_words, quantities
+from regiv.reporting.quantities import as_presented, in_words, main_metrics, quantities
 from regiv.reporting.text import NORMS, Label, for_figure, joined
 from regiv.results.labels import setting, telling_apart
-from regiv.results.measures.summary import CellSummary, targets
+from regiv.results.measures.summary import CellSummary
+from regiv.results.measures.targets import first_targets
 from regiv.results.results import Results
-from regiv.results.store.columns import public_name, test_column
+from regiv.results.store.columns import functional_column, public_name, test_column
 
 _GUIDE: dict[str, Any] = {"color": "0.55", "lw": 0.7, "zorder": 0}
 _MOST_TICKS = 8
@@ -85,10 +86,11 @@ class _Positions:
 def _lines(
     cells: Sequence[CellSummary], x: str, plot: Plot, presentation: Presentation, name: str
 ) -> Painter:
-    shown, positions = quantities("plot.y", name, cells), _Positions(cells, x, plot, presentation, False)
+    shown = [as_presented(own, cells, presentation) for own in quantities("plot.y", name, cells)]
+    positions = _Positions(cells, x, plot, presentation, False)
     everything = [measure.value for quantity in shown for cell in cells if (measure := quantity.of(cell))]
     is_power = plot.kind == "power"
-    is_log = _is_logarithmic(plot, "y", everything) and bool(plot.log or shown[0].ideal(cells[0]) is None)
+    is_log = _is_logarithmic(plot, "y", everything) and bool(plot.log or shown[0].guide(cells[0]) is None)
 
     def paint(axes: Axes, everyone: Sequence[Trace]) -> None:
         for series in everyone:
@@ -106,7 +108,7 @@ def _lines(
                 label = for_figure(joined(*filter(None, words), by=", "))
                 places += positions.shift(series, everyone)
                 axes.errorbar(places, values, 1.96 * errors, elinewidth=0.8, label=label, **style)
-        if (ideal := shown[0].ideal(everyone[0].cells[0])) is not None and not is_log:
+        if (ideal := shown[0].guide(everyone[0].cells[0])) is not None and not is_log:
             axes.axhline(ideal, **_GUIDE)
         axes.set_ylabel(_axis_label(shown[0].heading(presentation, with_estimand=len(shown) == 1)))
         positions.mark(axes)
@@ -131,6 +133,7 @@ def _replicated(results: Results, name: str | None) -> tuple[str, Values]:
     first = results.cells[0]
     usual = [
         "l2",
+        *(public_name(functional_column(name, "squared_error")) for name in first.manifest.truth.vectors),
         *first.manifest.truth.functionals,
         *(public_name(test_column(test)) for test in first.tests),
         "alpha",
@@ -149,8 +152,10 @@ def _replicated(results: Results, name: str | None) -> tuple[str, Values]:
 
 
 def _true_values(name: str, everyone: Sequence[Trace]) -> list[tuple[CellSummary, float]]:
-    cells = [cell for series in everyone for cell in series.cells if name in cell.manifest.truth.functionals]
-    return [(cell, targets(cell.manifest, name)[""]) for cell in cells]
+    """None for a truth that is random."""
+    cells = [cell for series in everyone for cell in series.cells if name not in cell.random_estimands]
+    cells = [cell for cell in cells if name in cell.manifest.truth.scalar_estimands]
+    return [(cell, first_targets(cell.manifest.truth, name)[""]) for cell in cells]
 
 
 def _boxes(results: Results, x: str, plot: Plot, presentation: Presentation) -> Painter:
@@ -248,7 +253,7 @@ def plotted(name: str, results: Results, plot: Plot, presentation: Presentation)
         return {}
     if plot.kind == "curves":
         if not (drawings := band_figures(cells, presentation, name, plot.by)):
-            raise InputError("plot.kind=curves: no cell has a curve in one regressor")
+            raise InputError("plot.kind=curves: no cell has a curve")
         return drawings
     laid_out = [*presentation.rows, *(presentation.columns or ())]
     x = None if plot.kind == "density" else plot.x or _usual_x(cells, plot.by or ())
@@ -263,8 +268,7 @@ def plotted(name: str, results: Results, plot: Plot, presentation: Presentation)
     elif plot.kind == "box":
         paint = _boxes(results.of(cells), x, plot, presentation)
     else:
-        usual = "l2" if any(cell.spread for cell in cells) else "median_absolute_error"
-        metric = plot.y or ("rejection_rate" if plot.kind == "power" else usual)
+        metric = plot.y or ("rejection_rate" if plot.kind == "power" else main_metrics(cells)[0])
         paint = _lines(cells, x, plot, presentation, metric)
     # Times differ from one run to the next.
     times = [cell.seconds for cell in cells] if plot.y == "seconds" else None

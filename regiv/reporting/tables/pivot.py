@@ -2,15 +2,19 @@
 
 import dataclasses
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from regiv.reporting.presentation import Presentation
-from regiv.reporting.quantities import Quantity
+from regiv.reporting.quantities import PUBLISHED, Quantity, as_presented
 from regiv.reporting.tables.entries import DAGGER, Entry, Row
 from regiv.reporting.tables.table import Table
 from regiv.reporting.text import joined
 from regiv.results.labels import setting, shared, varying
+from regiv.results.measures.comparisons import baselines
+from regiv.results.measures.ratios import RELATIVE
 from regiv.results.measures.summary import CellSummary
+from regiv.results.store.manifest import Manifest
 
 _MOST_ACROSS = 6
 
@@ -62,11 +66,44 @@ def _across(cells: Sequence[CellSummary], metrics: int, presentation: Presentati
     return ["n"] if sizes > 1 and sizes * metrics <= _MOST_ACROSS and "n" not in presentation.rows else []
 
 
+def _comparisons(
+    cells: Sequence[CellSummary], shown: Sequence[Quantity], presentation: Presentation
+) -> Iterator[str]:
+    """The sentences that say what relative and published figures are."""
+    if any(quantity.metric.endswith(RELATIVE) for quantity in shown):
+        manifests = [cell.manifest for cell in cells]
+        bases = {base.id: base for base in baselines(manifests, presentation.baseline).values()}
+        names = baseline_names(manifests, presentation.baseline)
+        called = list(dict.fromkeys(presentation.label(base, names) for base in bases.values()))
+        which = called[0] if len(called) == 1 and called[0] else "the baseline"
+        yield joined("Relative figures are ratios to those of ", which, ".")
+    sources = dict.fromkeys(source for cell in cells for source in cell.sources)
+    if sources and any(quantity.metric.endswith(PUBLISHED) for quantity in shown):
+        yield f"Published figures are from {'; '.join(sources).rstrip('.')}."
+
+
+def baseline_names(manifests: Sequence[Manifest], wanted: Mapping[str, Any] | None) -> list[str]:
+    """The settings that tell a baseline from every cell that it is compared with."""
+    by_id, compared = {m.id: m for m in manifests}, dict[str, list[Manifest]]()
+    for name, base in baselines(manifests, wanted).items():
+        compared.setdefault(base.id, []).append(by_id[name])
+    return list(dict.fromkeys(name for group in compared.values() for name in varying(group)))
+
+
 def pivot(
-    name: str, title: str, cells: Sequence[CellSummary], shown: Sequence[Quantity], presentation: Presentation
+    name: str,
+    title: str,
+    cells: Sequence[CellSummary],
+    shown: Sequence[Quantity],
+    presentation: Presentation,
+    names_estimands: bool = False,
 ) -> list[Table]:
     """No table where no cell has any of them. Settings that vary and are not laid out become further rows."""
-    shown = [quantity for quantity in shown if any(quantity.of(cell) for cell in cells)]
+    shown = [as_presented(quantity, cells, presentation) for quantity in shown]
+    shown = [
+        own for quantity in shown for own in (quantity, quantity._replace(metric=quantity.metric + PUBLISHED))
+    ]
+    shown = [quantity for quantity in dict.fromkeys(shown) if any(quantity.of(cell) for cell in cells)]
     cells = [cell for cell in cells if any(quantity.of(cell) for quantity in shown)]
     if not cells:
         return []
@@ -78,9 +115,9 @@ def pivot(
     columns: list[Row] = [
         [entry(cell, quantity, presentation.digits) for cell in cells] for quantity in shown
     ]
-    several = len({quantity.estimand for quantity in shown} - {None, "curve"}) > 1
-    headings = [quantity.heading(presentation, with_estimand=several) for quantity in shown]
-    notes = [note(cells, presentation.mcse)]
+    estimands = {quantity.estimand for quantity in shown} - {None, "curve"}
+    headings = [own.heading(presentation, names_estimands or len(estimands) > 1) for own in shown]
+    notes = [note(cells, presentation.mcse), *_comparisons(cells, shown, presentation)]
     if any(isinstance(own, Entry) and own.dagger for column in columns for own in column):
         notes.append(f"{DAGGER} The estimates have such heavy tails that this moment may not exist.")
     if presentation.best:
@@ -89,7 +126,7 @@ def pivot(
         columns = [_with_the_best(c, cells, q, rivals) for c, q in zip(columns, shown, strict=True)]
         notes.append(f"The best {'on the same samples' if has_rivals else 'in its column'} is in bold.")
     if any(cell.failed for cell in cells):
-        columns.append([f"{cell.failed} of {cell.replications}" for cell in cells])
+        columns.append([f"{cell.failed} of {cell.replications}" if cell.was_run else "" for cell in cells])
         headings.append("failed")
 
     of_group = dict(zip(groups, manifests, strict=True))

@@ -8,7 +8,8 @@ import numpy as np
 from regiv.core.grids import Array
 from regiv.results.measures import performance
 from regiv.results.measures.performance import Measure
-from regiv.results.measures.summary import given, targets
+from regiv.results.measures.summary import given
+from regiv.results.measures.targets import is_random, targets
 from regiv.results.selection import counterparts, has_settings, share_draws
 from regiv.results.store.columns import (
     Chunk,
@@ -24,23 +25,25 @@ Measures = dict[tuple[str, str], Measure]
 
 
 def baselines(manifests: Sequence[Manifest], wanted: Mapping[str, Any] | None) -> dict[str, Manifest]:
-    """For a cell's identity, the first cell on the same samples that has these settings.
+    """For a cell's identity, the first cell on the same samples that has these settings, which may be itself.
 
-    Failing that, under common draws, the cell that differs from it in these settings alone.
+    Failing that, the cell that differs from it in these settings alone.
     """
     on_samples = {m.samples: m for m in manifests[::-1] if has_settings(m, wanted)}
     twins = counterparts(manifests, wanted) if wanted else {}
     found = {m.id: on_samples.get(m.samples) or twins.get(m.id) for m in manifests}
-    return {m.id: base for m in manifests if (base := found[m.id]) and base is not m and share_draws(m, base)}
+    return {name: base for name, base in found.items() if base}
 
 
 def _outcomes(manifest: Manifest, numbers: Chunk) -> dict[ColumnName, Array]:
     """The numbers, with each estimate's error, and whether each interval covers and each test rejects."""
     found = {parse_column(column): values for column, values in numbers.items()}
-    for name in manifest.truth.functionals:
-        true = targets(manifest, name)[""]
+    for name in manifest.truth.scalar_estimands:
+        true = targets(manifest.truth, numbers, name)[""]
         if (estimates := numbers.get(functional_column(name, "estimate"))) is not None:
             found[ColumnName("functional", name, "error")] = estimates - true
+            if is_random(numbers, name):
+                found[ColumnName("functional", name, "estimate")] = estimates - true
         if (lower := numbers.get(functional_column(name, "lower"))) is not None:
             covers = (lower <= true) & (true <= numbers[functional_column(name, "upper")])
             found[ColumnName("functional", name, "coverage")] = np.where(np.isnan(lower), np.nan, covers)
@@ -77,20 +80,22 @@ def _of_errors(first: Array, second: Array) -> dict[str, Measure]:
 
 @performance.overflowing()
 def paired(cell: Manifest, ours: Chunk, base: Manifest, theirs: Chunk) -> list[dict[str, Any]]:
-    rows = []
+    rows, known = [], set(cell.truth.scalar_estimands)
     for (family, name, part), first, second in _pairs(cell, ours, base, theirs):
         estimand = name
         if family == "metric":
             # An infinite width or bound is no number, but an infinite l2 is one that overflowed.
             comparable = name in ("l2", "l2_identified") or np.isfinite([first, second]).all()
             estimand, found = "curve", {name: performance.mean(first - second)} if comparable else {}
-        elif part in ("coverage", "rejection_rate"):
+        elif family == "pseudovalue" or part in ("coverage", "rejection_rate"):
             found = {part: performance.mean(first - second)}
+        elif part == "squared_error":
+            found = {"mse": performance.mean(first - second)}
         elif part == "error":
             found = _of_errors(first, second)
         elif part == "estimate":
             # Without a true value the difference in bias is still known.
-            found = {} if estimand in cell.truth.functionals else {"bias": performance.mean(first - second)}
+            found = {} if estimand in known else {"bias": performance.mean(first - second)}
             found["relative_precision"] = performance.relative_precision(first, second)
         else:
             continue

@@ -127,14 +127,14 @@ def size_adjusted_power(p_values: Array, under_the_null: Array, size: float, pai
     return Measure(float(rejects.mean()), math.hypot(_mcse(1.0 * rejects), _mcse(slope * null_rejects)))
 
 
-def _root(measure: Measure) -> Measure:
-    root = math.sqrt(measure.value)
-    return Measure(root, measure.mcse / (2 * root) if root else 0.0)
+def root(measure: Measure) -> Measure:
+    value = math.sqrt(measure.value)
+    return Measure(value, measure.mcse / (2 * value) if value else 0.0)
 
 
 def _root_mean_square(values: Array) -> Measure:
     unit = _unit(values)
-    return _times(_root(mean((values / unit) ** 2)), unit)
+    return _times(root(mean((values / unit) ** 2)), unit)
 
 
 def _squared_deviations(values: Array) -> Array:
@@ -151,12 +151,21 @@ def _ratio(numerator: Array, denominator: Array) -> Measure:
     return Measure(ratio, _mcse((numerator - ratio * denominator) / denominator.mean()))
 
 
+def ratio_of(first: Measure, second: Measure, correlation: float) -> Measure:
+    """By the delta method, for two measures whose Monte Carlo errors have this correlation."""
+    if not (second.value and math.isfinite(second.value)):
+        return Measure(math.nan)
+    ratio = first.value / second.value
+    own, other = first.mcse / second.value, ratio * second.mcse / second.value
+    variance = (own - other) * (own - other) + 2 * (1 - correlation) * own * other
+    return Measure(ratio, math.sqrt(variance) if variance >= 0 else math.nan)
+
+
 def _percent_above_one(ratio: Measure) -> Measure:
     return Measure(100 * (ratio.value - 1), 100 * ratio.mcse)
 
 
-def against_target(estimates: Array, target: float) -> dict[str, Measure]:
-    errors = estimates - target
+def of_errors(errors: Array) -> dict[str, Measure]:
     unit = _unit(errors)
     return {
         "bias": mean(errors),
@@ -169,13 +178,13 @@ def against_target(estimates: Array, target: float) -> dict[str, Measure]:
 
 def empirical_se(estimates: Array) -> Measure:
     unit = _unit(estimates)
-    return _times(_root(mean(_squared_deviations(estimates / unit))), unit)
+    return _times(root(mean(_squared_deviations(estimates / unit))), unit)
 
 
 def model_se(estimates: Array, standard_errors: Array) -> dict[str, Measure]:
     """The reported standard error, and how many percent it is above the empirical one."""
     above, below = _unit(standard_errors), _unit(estimates)
-    ratio = _root(_ratio((standard_errors / above) ** 2, _squared_deviations(estimates / below)))
+    ratio = root(_ratio((standard_errors / above) ** 2, _squared_deviations(estimates / below)))
     return {
         "model_se": _root_mean_square(standard_errors),
         "model_se_error": _percent_above_one(_times(ratio, above / below)),
@@ -187,10 +196,6 @@ def relative_precision(estimates: Array, baseline: Array) -> Measure:
     above, below = _unit(baseline), _unit(estimates)
     ratio = _ratio(_squared_deviations(baseline / above), _squared_deviations(estimates / below))
     return _percent_above_one(_times(_times(ratio, above / below), above / below))
-
-
-def coverage(lower: Array, upper: Array, target: float) -> Measure:
-    return proportion((lower <= target) & (target <= upper))
 
 
 def rejection_rate(lower: Array, upper: Array) -> Measure:

@@ -8,10 +8,20 @@ from typing import NamedTuple
 import numpy as np
 
 from regiv.core.grids import Array
+from regiv.core.truth import Truth
 from regiv.results.measures import performance
 from regiv.results.measures.performance import Measure
 from regiv.results.measures.scores import Scores, Spread
-from regiv.results.store.columns import Chunk, functional_column, metric_column, names_in, test_column
+from regiv.results.measures.targets import is_random, law_centre, targets
+from regiv.results.store.columns import (
+    Chunk,
+    functional_column,
+    metric_column,
+    names_in,
+    parse_column,
+    pseudovalue_column,
+    test_column,
+)
 from regiv.results.store.manifest import Manifest
 
 # With fewer replications the tails cannot be judged.
@@ -39,6 +49,15 @@ class CellSummary(NamedTuple):
     tests: list[str]
     seconds: Measure
     """The estimator's time for a replication. It is no measure, since those are repeatable."""
+    better: dict[str, str | None]
+    """For each of the user's metrics and statistics, "higher", "lower" or None."""
+    random_estimands: frozenset[str]
+    """Those whose true value differs between replications."""
+    sources: tuple[str, ...] = ()
+    """Of any published figures among the measures."""
+
+    was_run: bool = True
+    """False for a rival that has only published figures."""
 
     @property
     def succeeded(self) -> int:
@@ -75,7 +94,16 @@ def given(values: Array) -> Array:
 def summarise(manifest: Manifest, scores: Scores) -> CellSummary:
     numbers = scores.numbers
     found = {("curve", name): measure for name, measure in _curve_measures(manifest, numbers)}
-    for functional in manifest.truth.functionals:
+    if len(chosen := given(numbers["alpha"])):
+        found.setdefault(("curve", "median_alpha"), performance.quantile(chosen, 0.5))
+    for vector in manifest.truth.vectors:
+        found |= {(vector, name): m for name, m in _vector_measures(numbers, vector)}
+    for family, estimand, name in map(parse_column, numbers):
+        if family == "pseudovalue":
+            value, mcse = performance.mean(given(numbers[pseudovalue_column(estimand, name)]))
+            # Rounding can take either below zero.
+            found[estimand, name] = Measure(max(value, 0.0), mcse)
+    for functional in manifest.truth.scalar_estimands:
         found |= {(functional, name): m for name, m in _functional_measures(manifest, numbers, functional)}
     tests = names_in(numbers, "test")
     for test in tests:
@@ -99,6 +127,8 @@ def summarise(manifest: Manifest, scores: Scores) -> CellSummary:
         np.quantile(alphas, [0.05, 0.25, 0.5, 0.75, 0.95]) if len(alphas) else None,
         tests,
         performance.mean(given(numbers.get("seconds", np.empty(0)))),
+        scores.better,
+        frozenset(name for name in manifest.truth.scalar_estimands if is_random(numbers, name)),
     )
 
 
@@ -121,19 +151,23 @@ def _curve_measures(manifest: Manifest, numbers: Chunk) -> Iterator[tuple[str, M
             )
 
 
-def targets(manifest: Manifest, functional: str) -> dict[str, float]:
-    """The functional of phi and, under the suffix `_identified`, of phi_1."""
-    truth = manifest.truth
-    if (integral := truth.integrals.get(functional)) is None:
-        return {"": float(truth.functionals[functional])}
-    curves = {"": truth.phi, "_identified": truth.phi_1}
-    return {suffix: float(integral @ curve) for suffix, curve in curves.items() if curve is not None}
+def _vector_measures(numbers: Chunk, vector: str) -> Iterator[tuple[str, Measure]]:
+    if (losses := numbers.get(functional_column(vector, "squared_error"))) is not None:
+        yield "mse", performance.mean(given(losses))
+        yield "rmse", performance.root(performance.mean(given(losses)))
+        yield "median_squared_error", performance.quantile(given(losses), 0.5)
+        yield "missing", performance.proportion(np.isnan(losses))
+    for name in ("coverage", "interval_length"):
+        if (values := numbers.get(functional_column(vector, name))) is not None:
+            yield name, performance.mean(given(values))
 
 
-def law_centre(manifest: Manifest, functional: str) -> float:
-    """What the limit laws measure the error from: the functional of phi_1, where the design knows it."""
-    true = targets(manifest, functional)
-    return true.get("_identified", true[""])
+def spread_of(truth: Truth, numbers: Chunk, functional: str) -> Array:
+    """What a standard error is the spread of: the estimates, or their errors where the truth is random."""
+    estimates: Array = numbers[functional_column(functional, "estimate")]
+    return (
+        estimates - targets(truth, numbers, functional)[""] if is_random(numbers, functional) else estimates
+    )
 
 
 def _functional_measures(
@@ -146,38 +180,46 @@ def _functional_measures(
     has_intervals = lower is not None and len(given(lower)) > 1
     complete = np.ones(len(numbers["replication"]), dtype=bool)
     if estimates is not None and has_estimate:
-        yield from _estimate_measures(manifest, given(estimates), functional)
+        yield from _estimate_measures(manifest, numbers, functional)
         complete &= ~np.isnan(estimates)
     if lower is not None and upper is not None and has_intervals:
-        yield from _interval_measures(given(lower), given(upper), targets(manifest, functional))
+        yield from _interval_measures(lower, upper, targets(manifest.truth, numbers, functional))
         complete &= ~np.isnan(lower)
     if has_estimate or has_intervals:
         yield "missing", performance.proportion(~complete)
     if estimates is not None and se is not None and np.count_nonzero(has_se := ~np.isnan(estimates + se)) > 1:
-        yield from performance.model_se(estimates[has_se], se[has_se]).items()
+        spread = spread_of(manifest.truth, numbers, functional)
+        yield from performance.model_se(spread[has_se], se[has_se]).items()
         if np.any(complete & ~has_se):
             yield "missing_se", performance.proportion(~has_se)
 
 
-def _estimate_measures(
-    manifest: Manifest, estimates: Array, functional: str
-) -> Iterator[tuple[str, Measure]]:
+def _estimate_measures(manifest: Manifest, numbers: Chunk, functional: str) -> Iterator[tuple[str, Measure]]:
+    truth, all_estimates = manifest.truth, numbers[functional_column(functional, "estimate")]
+    estimates, spread = given(all_estimates), given(spread_of(truth, numbers, functional))
     yield "mean", performance.mean(estimates)
-    yield "empirical_se", performance.empirical_se(estimates)
+    yield "empirical_se", performance.empirical_se(spread)
     for name, share in [("quantile_10", 0.1), ("median", 0.5), ("quantile_90", 0.9)]:
         yield name, performance.quantile(estimates, share)
-    yield "interdecile_range", performance.quantile_gap(estimates, 0.9, estimates, 0.1)
+    yield "interdecile_range", performance.quantile_gap(spread, 0.9, spread, 0.1)
     if len(estimates) >= _FEWEST_FOR_TAILS:
-        yield "tail_index", performance.tail_index(estimates)
-    for suffix, target in targets(manifest, functional).items():
-        yield from ((name + suffix, m) for name, m in performance.against_target(estimates, target).items())
+        yield "tail_index", performance.tail_index(spread)
+    for suffix, target in targets(truth, numbers, functional).items():
+        yield from (
+            (name + suffix, m) for name, m in performance.of_errors(given(all_estimates - target)).items()
+        )
     for name, law in manifest.theory.laws.get(functional, {}).items():
-        yield f"ks_{name}", performance.ks_distance(estimates - law_centre(manifest, functional), law)
+        errors = given(all_estimates - law_centre(truth, numbers, functional))
+        yield f"ks_{name}", performance.ks_distance(errors, law)
 
 
-def _interval_measures(lower: Array, upper: Array, true: dict[str, float]) -> Iterator[tuple[str, Measure]]:
+def _interval_measures(
+    lower: Array, upper: Array, true: dict[str, Array | float]
+) -> Iterator[tuple[str, Measure]]:
     for suffix, target in true.items():
-        yield f"coverage{suffix}", performance.coverage(lower, upper, target)
+        covers = (lower <= target) & (target <= upper)
+        yield f"coverage{suffix}", performance.proportion(covers[~np.isnan(lower)])
+    lower, upper = given(lower), given(upper)
     yield "interval_length", performance.mean(upper - lower)
     yield "median_length", performance.quantile(upper - lower, 0.5)
     yield "unbounded", performance.proportion(np.isinf(upper - lower))

@@ -13,7 +13,7 @@ import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -23,14 +23,14 @@ from numpy.typing import NDArray
 from regiv.core.grids import Array
 from regiv.core.validation import InputError
 from regiv.results.store import migration
-from regiv.results.store.columns import Chunk, metric_column
+from regiv.results.store.columns import Chunk, metric_column, names_in
 from regiv.results.store.files import write_atomically
 from regiv.results.store.manifest import Manifest
 
 log = logging.getLogger("regiv")
 
 _CHUNK_NAME = re.compile(r"(\d{9})-(\d{9})-[0-9a-f]{8}\.parquet")
-_TEXT = ("error", "warning")
+_TEXT = ("error", "warning", "better")
 
 
 def _to_parquet(columns: Mapping[str, NDArray[Any]]) -> bytes:
@@ -46,7 +46,7 @@ def _to_parquet(columns: Mapping[str, NDArray[Any]]) -> bytes:
         pa.table(arrays),
         buffer,
         compression="none",
-        use_dictionary=list(_TEXT),
+        use_dictionary=[name for name in _TEXT if name in arrays],
         write_statistics=False,
         write_page_checksum=True,
     )
@@ -92,6 +92,13 @@ def concatenate(pieces: list[Chunk]) -> Chunk:
 
 def select(columns: Chunk, rows: slice | NDArray[Any]) -> Chunk:
     return {name: values[rows] for name, values in columns.items()}
+
+
+class SavedMetric(NamedTuple):
+    """`better` is "higher", "lower" or None."""
+
+    values: Array
+    better: str | None
 
 
 class StoredCell:
@@ -182,7 +189,8 @@ class StoredCell:
 
     def blocks(self) -> Iterator[Chunk]:
         """The replications in order, in blocks of one size, so that no result depends on the chunking."""
-        size = max(min(5000, 2**20 // max(len(self.manifest.truth.grid), 1)), 100)
+        truth = self.manifest.truth
+        size = max(min(5000, 2**20 // max(len(truth.grid), len(truth.scalar_estimands), 1)), 100)
         held: list[Chunk] = []
         count = 0
         for chunk in self.chunks():
@@ -195,27 +203,37 @@ class StoredCell:
         if count:
             yield concatenate(held)
 
-    def save_metrics(self, replications: NDArray[Any], values: Mapping[str, Array]) -> None:
-        """Keep the values of users' own metrics, so that a later report has them without their code."""
-        saved = self.saved_metrics(replications)
-        for name, column in values.items():
-            # What is saved may cover more replications than this run asked for.
-            if name not in saved or not np.array_equal(saved[name], column, equal_nan=True):
-                path = self.folders[0] / f"metric-{hashlib.sha256(name.encode()).hexdigest()[:16]}.parquet"
-                write_atomically(path, _to_parquet({"replication": replications, name: column}))
+    def save_metric(self, name: str, replications: NDArray[Any], values: Array, better: str | None) -> None:
+        """Keep the values of a user's own metric, so that a later report has them without its code."""
+        # What is saved may cover more replications than this run asked for.
+        saved = self._saved_metrics(replications).get(name)
+        if saved and saved.better == better and np.array_equal(saved.values, values, equal_nan=True):
+            return
+        column = metric_column(name)
+        path = self.folders[0] / f"metric-{hashlib.sha256(column.encode()).hexdigest()[:16]}.parquet"
+        directions = np.full(len(values), better, dtype=object)
+        write_atomically(
+            path, _to_parquet({"replication": replications, column: values, "better": directions})
+        )
 
-    def saved_metrics(self, replications: NDArray[Any]) -> Chunk:
-        """Those that cover all of these replications. The first folder that has a metric gives it."""
-        found: Chunk = {}
+    def _saved_metrics(self, replications: NDArray[Any]) -> dict[str, SavedMetric]:
+        found: dict[str, SavedMetric] = {}
         for path in (path for folder in self.folders for path in sorted(folder.glob("metric*.parquet"))):
             try:
-                saved = _from_parquet(path.read_bytes())
+                saved = select(_from_parquet(path.read_bytes()), slice(len(replications)))
             except (OSError, pa.ArrowException):
-                # They are only a copy of what the metric gives on the stored curves.
+                # They are only a copy of what the metric gives on the stored estimates.
                 continue
-            if np.array_equal(saved.pop("replication")[: len(replications)], replications):
-                found = select(saved, slice(len(replications))) | found
-        wanted = sorted(found) if self.metrics is None else [metric_column(name) for name in self.metrics]
+            if np.array_equal(saved["replication"], replications):
+                better = saved["better"][0] if "better" in saved else None
+                for name in names_in(saved, "metric"):
+                    found.setdefault(name, SavedMetric(saved[metric_column(name)], better))
+        return found
+
+    def saved_metrics(self, replications: NDArray[Any]) -> dict[str, SavedMetric]:
+        """Those that cover all of these replications. The first folder that has a metric gives it."""
+        found = self._saved_metrics(replications)
+        wanted = sorted(found) if self.metrics is None else self.metrics
         return {name: found[name] for name in wanted if name in found}
 
 

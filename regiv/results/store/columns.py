@@ -3,6 +3,7 @@
 Workers import this, so it needs neither pandas nor pyarrow.
 """
 
+import functools
 from collections.abc import Iterable
 from typing import Any, NamedTuple, TypeAlias
 
@@ -13,7 +14,7 @@ Chunk: TypeAlias = dict[str, NDArray[Any]]
 
 
 def functional_column(name: str, part: str) -> str:
-    """part: estimate, lower, upper or se."""
+    """part: estimate, lower, upper, se or true."""
     return f"functional:{name}:{part}"
 
 
@@ -30,18 +31,29 @@ def test_column(name: str) -> str:
 test_column.__test__ = False  # type: ignore[attr-defined]
 
 
+def truth_column(name: str) -> str:
+    """name: phi, phi_1 or derivative. A functional's true value is its part `true`."""
+    return f"truth:{name}:values"
+
+
+def pseudovalue_column(estimand: str, metric: str) -> str:
+    """It is never stored. Its mean over the replications is the metric, with the right standard error."""
+    return f"pseudovalue:{estimand}:{metric}"
+
+
 def metric_column(name: str) -> str:
     return f"metric:{name}"
 
 
 class ColumnName(NamedTuple):
-    """family: functional, band, test or metric; empty for a column such as `alpha`."""
+    """family: functional, band, test, truth, pseudovalue or metric; empty for a column such as `alpha`."""
 
     family: str
     name: str
     part: str = ""
 
 
+@functools.lru_cache(maxsize=2**14)
 def parse_column(column: str) -> ColumnName:
     """A band's `name` is all that stands before its end; `band_names` takes that apart."""
     family, colon, rest = column.partition(":")

@@ -11,7 +11,7 @@ from regiv.core.limit_laws import LimitLaw, Theory
 from regiv.core.truth import Truth
 from regiv.core.validation import InputError
 
-FORMAT = 3
+FORMAT = 4
 # Entries of `code` that are not code.
 CLASSES, BEHAVIOUR, KEPT_FROM = "classes", "what a stored replication gives", "results kept from"
 # It ends the entries that only the estimator depends on.

@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 
 import cloudpickle
 
+from regiv.core.adapters import origin_of
 from regiv.core.validation import InputError, describe_error
 from regiv.simulate.identity.bytecode import read_code
 from regiv.simulate.identity.settings import attributes
@@ -80,7 +81,7 @@ def _members(value: Any) -> Iterator[tuple[str, object]]:
         yield from (("", item) for item in (value.values() if isinstance(value, Mapping) else value))
     else:
         yield from attributes(value).items()
-        yield type(value).__name__, type(value)
+        yield origin_of(value).__name__, origin_of(value)
 
 
 def _path_to_the_fault(value: object, seen: set[int]) -> list[str]:

@@ -20,7 +20,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from regiv.core.validation import InputError, describe_error
+from regiv.core.validation import InputError, NoBuiltInEstimator, describe_error
 from regiv.simulate.execution.payload import Payload
 from regiv.simulate.execution.sources import Source, import_from
 from regiv.simulate.steps import Report, Step
@@ -86,7 +86,8 @@ class Failure(NamedTuple):
         pickled = b""
         with contextlib.suppress(Exception):
             # A user's subclass might not arrive, and bad input is known by its class.
-            pickled = pickle.dumps(InputError(str(error)) if isinstance(error, InputError) else error)
+            is_renamed = isinstance(error, InputError) and type(error) is not NoBuiltInEstimator
+            pickled = pickle.dumps(InputError(str(error)) if is_renamed else error)
         return cls(pickled, describe_error(error), "".join(traceback.format_exception(error)))
 
     def as_error(self) -> BaseException:

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 from regiv.core.validation import RunStopped
 from regiv.results.store.columns import Chunk
+from regiv.results.store.rows import as_chunk
 from regiv.simulate.execution.deaths import Died, Stalled
 from regiv.simulate.execution.payload import Payload
 from regiv.simulate.execution.process import Limits
 from regiv.simulate.execution.workers import Workers
 from regiv.simulate.replicate import Computed, replicate
-from regiv.simulate.rows import as_chunk
 from regiv.simulate.steps import Report
 
 # After so long with replications that die, a task hands back what it has, so that it is stored.

@@ -3,10 +3,11 @@
 Each class and each global is one definition. An installed library stands for itself by its version.
 """
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from types import FunctionType
 from typing import NamedTuple
 
+from regiv.core.adapters import Adapter, origin_of
 from regiv.simulate.identity.description import Description, Global, Reached
 from regiv.simulate.identity.libraries import is_library, version_of
 from regiv.simulate.identity.settings import digest
@@ -34,7 +35,7 @@ class Reach:
         """By module, library and file that a setting names, all that these parts' results depend on."""
         files: dict[str, str] = {}
         description = Description(files)
-        own = [(_owner(type(part).__module__), digest(description.of(part))) for part in parts]
+        own = [(_owner(origin_of(part).__module__), digest(description.of(part))) for part in parts]
         if (roots := frozenset(description.reached)) not in self._closures:
             self._closures[roots] = self._closure(description.reached)
         by_module = {module: list(found) for module, found in self._closures[roots].items()}
@@ -46,11 +47,12 @@ class Reach:
         return {name: found for name, found in sorted(digests.items()) if found} | files
 
     @staticmethod
-    def classes(parts: Iterable[object]) -> list[str]:
-        """The user's own among the parts and their settings, with their modules."""
+    def classes(parts: Sequence[object]) -> list[str]:
+        """The user's own among the parts and their settings, with their modules; plain functions too."""
         description = Description()
         description.of(list(parts))
-        classes = (item for item in description.reached.values() if isinstance(item, type))
+        classes = {item for item in description.reached.values() if isinstance(item, type)}
+        classes |= {part.origin for part in parts if isinstance(part, Adapter)}
         return sorted(
             f"{own.__module__}.{own.__qualname__}" for own in classes if _owner(own.__module__) != "regiv"
         )

@@ -19,6 +19,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from regiv.core.adapters import Adapter
 from regiv.simulate.identity.bytecode import attributes_taken, read_code
 from regiv.simulate.identity.files import file_entry
 from regiv.simulate.identity.libraries import is_library
@@ -100,7 +101,7 @@ class Description:
         return [self.of(type(value)), content]
 
     def _object(self, value: Any) -> Any:
-        own = attributes(value)
+        own = vars(value) if isinstance(value, Adapter) else attributes(value)
         if is_library(type(value).__module__):
             if hasattr(type(value), "__array__"):
                 return self._noted(self._array(value))

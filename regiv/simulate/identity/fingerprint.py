@@ -18,10 +18,7 @@ def fingerprint(sample: Sample | None, truth: Truth) -> str:
         # Quadrature gives a functional that is zero as rounding error.
         *(np.round(value, 12) for value in truth.functionals.values()),
     ]
-    arrays += (
-        [sample.y, sample.z, sample.w, sample.controls, sample.weights, sample.cluster] if sample else []
-    )
-    arrays += [sample.absorb] if sample else []
+    arrays += sample.numbers() if sample else []
     flat = [np.ravel(values).astype(float, copy=False) for values in arrays if values is not None]
     # Sums of positive terms, so that rounding cannot decide a digit; the second sees signs and order.
     sums = [(a @ a, (np.abs(a) + a / 2) @ np.linspace(1, 2, len(a))) for a in flat]

@@ -16,6 +16,8 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
+from regiv.core.adapters import Adapter, origin_of
+
 _JUMPS = {*dis.hasjrel, *dis.hasjabs}
 
 
@@ -26,11 +28,15 @@ def digest(value: object) -> str:
 
 
 def option_name(part: object) -> str:
+    if isinstance(part, Adapter):
+        return part.label
     name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", getattr(part, "__name__", type(part).__name__)).lower()
     return {"leave_one_out": "loo", "deep_gmm": "deepgmm"}.get(name, name)
 
 
 def attributes(part: object) -> dict[str, Any]:
+    if isinstance(part, Adapter):
+        return part.settings
     if dataclasses.is_dataclass(part):
         return {field.name: getattr(part, field.name) for field in dataclasses.fields(part) if field.init}
     names = getattr(type(part), "__slots__", None) or ()
@@ -46,7 +52,7 @@ def describe(part: object) -> dict[str, Any]:
     """A field marked `neutral` counts only where it is not at its default."""
     fields = dataclasses.fields(part) if dataclasses.is_dataclass(part) else ()
     unset = [f.name for f in fields if f.metadata.get("neutral") and getattr(part, f.name) == f.default]
-    return {"class": type(part).__qualname__} | {
+    return {"class": origin_of(part).__qualname__} | {
         name: normal(value) for name, value in attributes(part).items() if name not in unset
     }
 

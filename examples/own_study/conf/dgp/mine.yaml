@@ -1,3 +1,2 @@
 # Demand with an endogenous price
-_target_: my_design.Mine
-strength: 0.8
+_target_: my_design.mine

@@ -1,2 +1,2 @@
 # Two-stage least squares on polynomials
-_target_: my_methods.Sieve
+_target_: my_methods.sieve

@@ -1,3 +1,3 @@
 # The squared error at a price of one
-_target_: my_methods.ErrorAt
+_target_: my_methods.error_at
 point: 1

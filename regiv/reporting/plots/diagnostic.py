@@ -1,4 +1,4 @@
-"""The standard figures of a study."""
+"""The figures that only a report's page shows."""
 
 import functools
 from collections.abc import Sequence
@@ -10,7 +10,6 @@ from matplotlib.ticker import NullFormatter
 
 from regiv.reporting.plots.drawing import (
     COLOURS,
-    SHADE,
     Drawing,
     StyledFigure,
     drawable,
@@ -21,55 +20,16 @@ from regiv.reporting.plots.drawing import (
     say_what_is_left_out,
     spread_over,
 )
-from regiv.reporting.plots.panels import Trace, arranged, grouped, methods
-from regiv.reporting.presentation import Presentation
 from regiv.reporting.text import for_figure
 from regiv.results.labels import label, labels, varying
 from regiv.results.measures.performance import overflowing
-from regiv.results.measures.summary import CellSummary, given, targets
+from regiv.results.measures.summary import CellSummary, given
+from regiv.results.measures.targets import is_random, targets
 from regiv.results.results import Results
 from regiv.results.store.columns import functional_column
 
-_MOST_OVERLAID, _MOST_LINES, _MOST_BOXES, _MOST_ZIPPERS = 4, 8, 24, 12
+_MOST_LINES, _MOST_BOXES, _MOST_ZIPPERS = 8, 24, 12
 _ZIPPER_INTERVALS = 500
-
-
-def paint_curves(axes: Axes, everyone: Sequence[Trace]) -> None:
-    truth = everyone[0].cells[0].manifest.truth
-    axes.set(xlabel="$z$", xmargin=0)
-    axes.plot(truth.grid, truth.phi, color="black", label=r"True $\varphi$")
-    if truth.phi_1 is not None and np.abs(truth.phi_1 - truth.phi).max() > 0.02 * np.ptp(truth.phi):
-        colour = "0.4" if everyone[0].label else COLOURS[1]
-        axes.plot(truth.grid, truth.phi_1, ":", color=colour, label=r"Identified part $\varphi_1$")
-    for number, name, (cell, *_) in everyone:
-        if not cell.spread:
-            continue
-        grid, colour = cell.manifest.truth.grid, look(number)["color"]
-        mean, lower, upper = drawable(axes, cell.spread)
-        dashes = look(number + 1)["linestyle"]
-        axes.plot(grid, mean, color=colour, linestyle=dashes, label=for_figure(name) or "Mean estimate")
-        if name:
-            axes.fill_between(grid, lower, upper, facecolor=(colour, 0.13), edgecolor=(colour, 0.7), lw=0.4)
-        else:
-            axes.fill_between(grid, lower, upper, color=SHADE, lw=0, label="5% to 95% of estimates")
-    if everyone[0].label:
-        axes.fill_between([], [], [], color="0.85", lw=0, label="5% to 95% of estimates")
-
-
-def band_figures(
-    cells: Sequence[CellSummary],
-    presentation: Presentation,
-    name: str = "bands",
-    by: Sequence[str] | None = None,
-) -> dict[str, Drawing]:
-    """A few methods share a panel, unless they are laid out. Surfaces over two regressors are not drawn."""
-    curves = [cell for cell in cells if cell.spread and cell.manifest.truth.grid.ndim == 1]
-    if not curves:
-        return {}
-    if by is None:
-        by = methods(curves, [*presentation.rows, *(presentation.columns or ())])
-        by = by if len(grouped(curves, by)) <= _MOST_OVERLAID else []
-    return arranged(name, curves, presentation, paint_curves, by)
 
 
 def series_in_n(cells: Sequence[CellSummary]) -> dict[str, list[CellSummary]]:
@@ -128,10 +88,14 @@ def _zippers(results: Results, all_named: Sequence[tuple[CellSummary, str, str]]
     figure, all_axes = panels(len(named))
     for (cell, estimand, name), axes in zip(named, all_axes, strict=True):
         numbers = results.scores(cell.manifest.id).numbers
+        true, is_an_error = targets(cell.manifest.truth, numbers, estimand)[""], is_random(numbers, estimand)
         lower, upper = (
-            given(numbers[functional_column(estimand, end)])[:_ZIPPER_INTERVALS] for end in ("lower", "upper")
+            given(numbers[functional_column(estimand, end)] - (true if is_an_error else 0))[
+                :_ZIPPER_INTERVALS
+            ]
+            for end in ("lower", "upper")
         )
-        bounded, target = np.isfinite(lower) & np.isfinite(upper), targets(cell.manifest, estimand)[""]
+        bounded, target = np.isfinite(lower) & np.isfinite(upper), 0.0 if is_an_error else float(true)
         lower, upper = drawable(axes, [lower[bounded], upper[bounded]])
         with overflowing():
             distance = np.abs(lower + upper - 2 * target) / np.maximum(upper - lower, 1e-300)
@@ -150,14 +114,18 @@ def _zippers(results: Results, all_named: Sequence[tuple[CellSummary, str, str]]
             margin = (high - low) / 4 or 1
             axes.set_xlim(low - margin, high + margin)
         axes.axvline(target, color="black", lw=0.8, label="True value")
-        axes.set(title=for_figure(name, 25), xlabel=for_figure(estimand), ylabel="Centile", ylim=(0, 101))
+        axes.set(
+            title=for_figure(name, 25),
+            xlabel=for_figure(f"{estimand} less its true value" if is_an_error else estimand),
+            ylabel="Centile",
+            ylim=(0, 101),
+        )
     say_what_is_left_out(figure, len(named), len(all_named), "panels")
     legend_below(figure)
     return figure
 
 
 def diagnostic_figures(results: Results) -> dict[str, Drawing]:
-    """Those that only the report's page shows."""
     named = list(zip(results.cells, labels(results.manifests), strict=True))
     with_errors = [cell for cell in results.cells if cell.spread and cell.measures["curve", "l2"].value > 0]
     lines = {name: line for name, line in series_in_n(with_errors).items() if len(line) > 1}
@@ -166,7 +134,7 @@ def diagnostic_figures(results: Results) -> dict[str, Drawing]:
         (cell, estimand, name)
         for cell, name in named
         for estimand, metric in cell.measures
-        if metric == "coverage" and estimand != "curve"
+        if metric == "coverage" and estimand != "curve" and estimand not in cell.manifest.truth.vectors
     ]
     makers = {
         "error_against_n": functools.partial(_errors_against_n, lines),

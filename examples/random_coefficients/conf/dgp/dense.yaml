@@ -1,0 +1,2 @@
+# A regression with many small random coefficients
+_target_: regression.dense

@@ -1,0 +1,2 @@
+# Ordinary least squares
+_target_: regression.least_squares

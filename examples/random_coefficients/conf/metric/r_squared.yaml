@@ -1,0 +1,2 @@
+# The share of the variance of fresh outcomes that the fit explains
+_target_: regression.r_squared

@@ -1,0 +1,2 @@
+# The t test with a variance for each group
+_target_: location.t_test
