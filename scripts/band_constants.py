@@ -3,8 +3,9 @@
 usage: python scripts/band_constants.py [--replications COUNT]
 
 The designs are those on which the constants were chosen: the stress cells whose instrument is continuous,
-those of experiment=hidden, the paper's, and kinks without confounding. Each constant in turn is lowered and
-raised, on the same fits. Run it from the repository's root; docs/constants.md has the figures.
+those of experiment=hidden, the paper's, kinks without confounding, and first stages that fan out.
+Each constant in turn is lowered and raised, on the same fits.
+Run it from the repository's root; docs/constants.md has the figures.
 """
 
 import argparse
@@ -34,7 +35,9 @@ VARIANTS = [("", None)] + [
         "HIDDEN_SHARE": (0.0, 2.8),
         "HIDDEN_FUNCTIONS": (4, 16),
         "KINK_MULTIPLE": (0.0, 3.0),
-        "DEGREE": (1, 2, 4),
+        "DEGREE": (2, 4),
+        "RATE_SHRINKAGE": (0.0, math.inf),
+        "CURVATURE_SHRINKAGE": (0.0, 2.0),
     }.items()
     for value in values
 ]
@@ -57,12 +60,29 @@ class Kink:
         return regiv.Truth(grid, np.abs(grid))
 
 
+@dataclass(frozen=True)
+class Fanning:
+    """phi = z^2 / 2 under hidden confounding, where the instrument moves the spread of z at this rate."""
+
+    rate: float
+
+    def sample(self, n, rng):
+        w, (v, e) = rng.uniform(-1.7, 1.7, n), rng.standard_normal((2, n))
+        mean, sd = 0.4 * w, 1 + self.rate * w
+        return regiv.Sample((mean**2 + sd**2 + e) / 2, mean + sd * v, w)
+
+    def truth(self):
+        grid = np.linspace(-1.6, 1.6, 41)
+        return regiv.Truth(grid, grid**2 / 2, functionals={"average_derivative": 0.0})
+
+
 def designs():
     cells = [*regiv.experiment("stress", estimator="guided").cells, *regiv.experiment("hidden").cells]
     return [
         *((cell.dgp, cell.n) for cell in cells if cell.dgp.instrument not in ("binary", "three")),
         *((regiv.Sine(j), n) for j in (2, math.inf) for n in (500, 5000)),
         *((Kink(strength, noise), 3000) for strength in (0.7, 0.9, 1) for noise in (0.1, 0.6)),
+        *((Fanning(rate), 1000) for rate in (0.075, 0.15, 0.3)),
     ]
 
 
@@ -80,7 +100,7 @@ def measure(design, n, count, seed):
         fitted = regiv.Guided().fit(design.sample(n, rng), request).fitted
         curve, slope = on_the_grid(fitted, truth.grid, None), average_derivative(fitted, 0)
         for name, value in VARIANTS:
-            module = doubly_robust if name == "DEGREE" else plausible_priors
+            module = doubly_robust if hasattr(doubly_robust, name) else plausible_priors
             with mock.patch.object(module, name, value) if name else contextlib.nullcontext():
                 # The priors of the last variant are kept there.
                 fitted.cache = Cache()

@@ -103,9 +103,14 @@ def sensitivity(fit: Estimates) -> str:
     ]
     if not (limits and fit.under_bounds):
         return ""
+    with_zero = {own.name() for own in fit.own_effects if own.interval.lower <= 0 <= own.interval.upper}
+    differs = first["name"].isin(with_zero) & (first["includes_zero_from"] > fit.under_bounds.shown)
+    why = ""
+    if differs.any() and fit.assumption is not Assumption.GIVEN:
+        why = " The default interval is longer, since it also allows for curvature that the regression hides."
     return (
         f"Under a bound of your own, the interval would exclude zero {', and '.join(limits)}. The "
-        f"regression shows a roughness of {fit.under_bounds.shown:g}."
+        f"regression shows a roughness of {fit.under_bounds.shown:g}.{why}"
     )
 
 

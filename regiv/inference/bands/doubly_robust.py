@@ -10,6 +10,9 @@ Here q is the cubic with mean(q m^k) = k mean(m^(k-1)) for k up to 3, which is e
 average derivative plus mean(q * residual) is therefore right if either the fit or the location shift is. It
 is the debiased estimate of Chernozhukov, Newey and Singh (2022), with this q as the Riesz representer.
 For a normal m, q is linear IV's own instrument, and nothing changes.
+
+If the variance of V moves with m at the rate h, a term c z^2 in phi adds c h m to G. That is no slope of
+phi, so h times the coefficient of m^2 in G is taken off the estimate.
 """
 
 from collections.abc import Iterator
@@ -19,10 +22,14 @@ import numpy as np
 
 from regiv.core.features import LinearMap
 from regiv.core.grids import Array
+from regiv.core.sample import as_columns
 from regiv.inference.fitted import Pilot
 
 # Degree 2 mends a skewed first stage, and 3 also one that is flatter or more peaked than the normal.
 DEGREE = 3
+# The term h c is shrunk by 1 - k / t^2 for the t statistic of h and for that of c, with these k. Where
+# either is only noise, it would lengthen the interval for nothing.
+RATE_SHRINKAGE, CURVATURE_SHRINKAGE = 2.0, 0.5
 
 
 def doubly_robust_interval(pilot: Pilot, linear_map: LinearMap, critical: float) -> tuple[Array, Array]:
@@ -36,25 +43,43 @@ def doubly_robust_interval(pilot: Pilot, linear_map: LinearMap, critical: float)
         linear[part] = rows.free @ free
         residuals[part], corrected[part] = rows.y - rows.a @ fitted.coordinates, fitted.residuals(rows)
     roots = sample.weigh(np.ones(problem.n))
+    # The index is m in units of its standard deviation, which is 1 / scale.
     scale = np.sqrt(np.mean(linear**2))
     index = np.divide(linear, scale * roots, out=np.zeros(problem.n), where=roots > 0)
-    representer = scale * _riesz_representer(index, roots)
 
     def in_parts(values: Array) -> Iterator[Array]:
         return (values[part, None] for part in problem.parts)
 
+    def kept(estimate: float, influence: Array, shrinkage: float) -> float:
+        noise = shrinkage * float(problem.errors.variances(in_parts(influence))[0])
+        return 1 - noise / estimate**2 if estimate**2 > noise else 0.0
+
+    # Row k gives the coefficient of index^k in a cubic regression, as a mean of its product with the outcome.
+    powers = roots * np.vander(index, DEGREE + 1, increasing=True).T
+    gram = powers @ powers.T / problem.n
+    to_coefficients = np.linalg.lstsq(gram, powers)[0]
+    representer = scale * (np.arange(1, DEGREE + 1) * gram[0, :-1]) @ to_coefficients[1:]
+
+    z = as_columns(sample.z)[:, linear_map.averaged_axis]
+    rate, of_the_rate = _rate_of_the_variance(scale * (z - sample.mean(z)) - index, index, roots)
+    to_curvature = scale * to_coefficients[2] / problem.n
+    curvature = float(to_curvature @ residuals)
+    share = kept(rate, of_the_rate, RATE_SHRINKAGE) * kept(
+        curvature, to_curvature * corrected, CURVATURE_SHRINKAGE
+    )
+    representer -= share * rate * problem.n * to_curvature
+
     # The linear part's moment is zero, but for the bias of many instruments that the fit has taken out.
     estimate = fitted.value(linear_map) + np.mean((representer - linear) * residuals)
-    influence = representer * corrected / problem.n + sampling
+    influence = representer * corrected / problem.n + sampling - (curvature * of_the_rate if share else 0)
     stretch = problem.errors.student(in_parts(sample.weigh(representer))).stretch(critical)
     half_width = critical * stretch * np.sqrt(problem.errors.variances(in_parts(influence)))
     return estimate - half_width, estimate + half_width
 
 
-def _riesz_representer(index: Array, roots: Array) -> Array:
-    """q at each row, times the root of that row's weight."""
-    powers = roots[:, None] * np.vander(index, DEGREE + 1, increasing=True)
-    gram = powers.T @ powers / len(index)
-    mean_derivatives = np.append(0, np.arange(1, DEGREE + 1) * gram[0, :-1])
-    representer: Array = powers @ np.linalg.lstsq(gram, mean_derivatives)[0]
-    return representer
+def _rate_of_the_variance(v: Array, index: Array, roots: Array) -> tuple[float, Array]:
+    """The slope h of v^2 on the index, and each row's influence on it."""
+    weights = roots**2 / len(v)
+    squares = v**2 - weights @ v**2
+    rate = float(weights @ (index * squares))
+    return rate, weights * index * (squares - rate * index)
