@@ -1,4 +1,5 @@
 import json
+import shutil
 import signal
 from pathlib import Path
 
@@ -87,6 +88,33 @@ def test_dask_gives_the_local_result_though_a_worker_is_killed(cluster, study):
     _, err = process.communicate(timeout=90)
     assert (process.returncode, len(err.splitlines())) == (3, 1), err
     assert "the connection to the dask scheduler" in err
+
+
+EXAMPLES = {
+    "airline_demand": "experiment=airline n=300",
+    "random_coefficients": "experiment=prediction n=50",
+    "two_sample": "experiment=power dgp.shift=0",
+}
+
+
+def assert_the_examples_agree(cli, where):
+    for name, settings in EXAMPLES.items():
+        shutil.copytree(Path(__file__).parents[1] / "examples" / name, cli.path, dirs_exist_ok=True)
+        assert cli(f"run {settings} replications=12 out={name} {where}").status == 0
+        assert cli(f"run {settings} replications=12 out={name}_here jobs=1").status == 0
+        assert summary(cli, name) == summary(cli, f"{name}_here")
+
+
+@pytest.mark.usefixtures("no_drawing")
+def test_functions_regressors_and_random_truths_run_on_dask(cluster, cli):
+    assert_the_examples_agree(cli, f"backend=dask backend.address={cluster[0]}")
+
+
+@pytest.mark.usefixtures("no_drawing")
+@pytest.mark.skipif(not slurm.is_available(), reason="needs Slurm and munge, and root to start them")
+def test_functions_regressors_and_random_truths_run_on_slurm(cli, monkeypatch):
+    with slurm.running(monkeypatch):
+        assert_the_examples_agree(cli, "hydra/launcher=submitit_slurm")
 
 
 def test_a_task_that_keeps_killing_dask_workers_is_named(study, monkeypatch):

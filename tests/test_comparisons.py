@@ -126,7 +126,7 @@ def test_published_figures_stand_beside_ours_and_a_rival_gets_a_row(results, tex
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("N,metric,value\n10,l2,1\n", "no cell has the setting N"),
+        ("T,metric,value\n10,l2,1\n", "no cell has the setting T"),
         ("n,metric,value\n10,l3,1\n", "line 2: metric=l3"),
         ("n,l2\n10,0.1*\n", "l2 is '0.1\\*' in line 2"),
         ("n,bias\n10,0.1\n", "of which estimand"),
@@ -146,6 +146,27 @@ def test_the_estimand_and_the_baseline_are_named_in_full(results):
     assert set(differences.frame()["baseline"]) == {"estimator.by=1, estimator.rows=8"}
     assert "r2" in differences.frame()
     assert "negative is better" not in differences.caption
+
+
+def test_a_hidden_baseline_is_named_and_a_published_figure_stays_absolute(results, tmp_path):
+    (path := tmp_path / "theirs.csv").write_text(",N,Estimator.by,l2\n0,10,0.5,0.25\n")
+    (table,) = regiv.tables(
+        results, relative=True, show=["l2"], where={"estimator.by": 0.5, "n": 10}, published=path
+    )
+    assert "ratios to those of estimator.by=1" in table.note
+    assert [name for _, name in table.header[-3:]] == ["relative L2", "L2", "published L2"]
+
+
+def test_the_default_baseline_is_one_method_in_whatever_order_they_were_run(tmp_path):
+    for n, factors in [(10, [1, 0.5]), (20, [0.5, 1]), (10, [0.2])]:
+        regiv.run(
+            regiv.sweep(dgp=level, n=n, estimator=shrunk, **{"estimator.by": factors}),
+            tmp_path,
+            replications=3,
+        )
+    assert (
+        len({cell.baseline.settings["estimator.by"] for cell in regiv.load(tmp_path).relative().cells}) == 1
+    )
 
 
 def test_results_show_as_their_tables(results):
@@ -192,7 +213,7 @@ def test_the_manuals_commands_quote_what_a_shell_would_expand():
     commands = [
         own
         for path in paths
-        for own in re.findall(r"(?m)(?:^ {2,}|`)(regiv \w+ [^`#\n]*)", path.read_text("utf-8"))
+        for own in re.findall(r"(?m)(?:^ {2,}|`)(regiv \w+ (?!\.\.\.)[^`#\n]*)", path.read_text("utf-8"))
     ]
     assert len(commands) > 50
     unquoted = [re.sub(r"'[^']*'|\"[^\"]*\"|   .*", "", command) for command in commands]

@@ -8,9 +8,10 @@ import pandas as pd
 import pytest
 from helpers import counts
 from sklearn.ensemble import RandomForestRegressor
-from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.linear_model import LassoCV, LinearRegression, Ridge
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import PolynomialFeatures
+from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 import regiv
 
@@ -168,3 +169,69 @@ def test_functions_from_yaml_resume_and_recompute_only_where_their_code_changed(
 def test_a_design_without_a_truth_is_refused_with_the_cause(design, message, tmp_path):
     with pytest.raises(regiv.InputError, match=message):
         regiv.run(regiv.Cell(design, 20), tmp_path, jobs=1)
+
+
+def sparse(n, rng):
+    z, beta = np.column_stack([np.ones(n), rng.standard_normal((n, 7))]), np.array([4, 3, 0, 0, 2, 0, 0, 0])
+    sample = regiv.Sample(z @ beta + rng.standard_normal(n), z, weights=1 + rng.random(n))
+    return sample, regiv.Truth(functionals={"beta": beta})
+
+
+@pytest.mark.slow
+def test_a_lassos_zeros_stay_exact_and_its_intercept_and_alpha_are_kept():
+    cell = regiv.Cell(sparse, 40, estimator=LassoCV(alphas=[0.3, 0.4], cv=2))
+    for replication in range(12):
+        sample, row = regiv.sample(cell, replication), regiv.replay(cell, replication)
+        own = LassoCV(alphas=[0.3, 0.4], cv=2).fit(sample.z, sample.y, sample.relative_weights)
+        np.testing.assert_allclose(
+            row["functional:beta:estimate"], [own.intercept_, *own.coef_[1:]], rtol=1e-8
+        )
+        assert row["alpha"] == own.alpha_
+
+
+def test_a_search_over_a_pipeline_takes_weights():
+    search = GridSearchCV(make_pipeline(StandardScaler(), Ridge()), {"ridge__alpha": [0.1, 1]}, cv=2)
+    row = regiv.replay(regiv.Cell(sparse, 200, estimator=search), 0)
+    np.testing.assert_allclose(row["functional:beta:estimate"], [4, 3, 0, 0, 2, 0, 0, 0], atol=0.3)
+
+
+def test_a_swept_parameter_is_not_in_a_regressors_name():
+    pipeline = make_pipeline(PolynomialFeatures(3), Ridge(2))
+    settings = {"estimator.polynomialfeatures__degree": 5, "estimator.ridge": [Ridge(7), LinearRegression()]}
+    names = [cell.names["estimator"] for cell in regiv.sweep(dgp=bent, estimator=pipeline, **settings)]
+    assert names == ["PolynomialFeatures + Ridge(alpha=7)", "PolynomialFeatures + LinearRegression"]
+
+
+@pytest.mark.slow
+def test_an_experiment_has_several_metrics_and_sweeps_a_pipeline_from_yaml(cli):
+    cli.write("mine.py", SOURCE + "\n    def end(curve, truth):\n        return curve[-1]\n")
+    cli.write("conf/dgp/line.yaml", "_target_: mine.line\n")
+    cli.write(
+        "conf/estimator/pipe.yaml",
+        "_target_: sklearn.pipeline.Pipeline\nsteps: [[ridge, {_target_: sklearn.linear_model.Ridge}]]\n",
+    )
+    for name in ("first", "second"):
+        cli.write(f"conf/metric/{name}.yaml", "_target_: mine.end\n")
+    head = "# @package _global_\ndefaults:\n  - override /dgp: line\n"
+    cli.write("conf/experiment/listed.yaml", head + "  - override /metric: [first, second]\n")
+    assert "metrics: [first, second]" in cli.refuses("run experiment=listed")
+    cli.write("conf/experiment/both.yaml", head + "metrics: [first, second]\n")
+    assert (
+        cli("run -m experiment=both estimator=pipe estimator.ridge__alpha=0,1e9 replications=3").status == 0
+    )
+    summary = pd.read_csv("results/both/summary.csv").query("metric in ['first', 'second']")
+    np.testing.assert_allclose(summary["value"], [0.5, 0.5, 0, 0], atol=0.15)
+
+
+@pytest.mark.slow
+def test_a_report_tells_apart_cells_from_before_and_after_a_design_changed(cli):
+    cli.design()
+    assert cli("run -m dgp=mine estimator=linear_iv,tikhonov n=40 replications=3 bands=false").status == 0
+    cli.design("return regiv.Sample(y=z + 2 * u, z=z, w=w)")
+    assert cli("run dgp=mine estimator=linear_iv n=40 replications=3 bands=false").status == 0
+    assert "before their design changed" in cli("report results/run").err
+    table = pd.read_csv("results/run/table.csv")
+    assert dict(zip(table["estimator"], table["design_version"], strict=True)) == {
+        "linear_iv": 2,
+        "tikhonov": 1,
+    }

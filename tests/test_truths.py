@@ -131,7 +131,7 @@ def test_a_function_of_three_regressors_is_scored_and_drawn_in_slices(tmp_path):
     expected = np.mean((CUBE @ slopes + level - CUBE @ [1, 2, 3]) ** 2)
     assert results.replications()["l2"][3] == pytest.approx(expected)
     panels = regiv.figures(results, labels={"z2": "age"})["bands"].axes
-    assert [axes.get_title() for axes in panels] == [
+    assert [axes.get_title().replace("\u00a0", " ") for axes in panels] == [
         f"age = {age}, $z_{{3}}$ = {third}" for age, third in [(0, -1), (1, -1), (2, 1)]
     ]
     np.testing.assert_allclose(panels[2].lines[0].get_ydata(), np.linspace(-1, 1, 5) + 7)

@@ -41,7 +41,14 @@ class Arguments(NamedTuple):
         return [_unquoted(name.strip()) for name in names if name.strip()]
 
     def of_the_study(self) -> dict[str, str | list[str]]:
-        return {key: text if key in OF_A_STUDY[:3] else self.names(key) for key, text in self.text.items()}
+        """`null` clears what an experiment has set."""
+        whole = {key: text for key, text in self.text.items() if key in OF_A_STUDY[:3]}
+        cleared = {
+            key: "" if key in whole else list[str]()
+            for key, text in self.text.items()
+            if text == "null" and key in ("published", "show", "metric")
+        }
+        return {key: self.names(key) for key in self.text} | whole | cleared
 
 
 class _Parser(argparse.ArgumentParser):

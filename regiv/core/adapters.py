@@ -31,6 +31,10 @@ class Adapter:
         """What tables call it."""
         return str(self.origin.__name__).strip("<>")
 
+    def label_apart_from(self, settings: Mapping[str, Any]) -> str:
+        """For a sweep of these settings, which tables show by themselves."""
+        return self.label
+
     def replace(self, settings: Mapping[str, Any]) -> Self:
         raise NotImplementedError
 

@@ -1,5 +1,7 @@
 """Opens stored results."""
 
+import dataclasses
+import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -16,6 +18,10 @@ from regiv.simulate.identity.libraries import is_library
 from regiv.simulate.plan import prepare
 from regiv.simulate.planner import DESIGNS_DATA
 from regiv.simulate.redraw import drawn_again
+
+log = logging.getLogger("regiv")
+
+_OF_A_DESIGN = ("dgp", "n", "seed", "common_draws")
 
 
 def _samples_of(stored: StoredCell, replications: Sequence[int]) -> Iterator[Sample]:
@@ -46,6 +52,28 @@ def _changes_to_the_design(stored: Manifest, now: Manifest) -> str:
     return ", ".join(sorted(own))
 
 
+def _number_the_versions(cells: Sequence[StoredCell]) -> None:
+    """A cell that was not run again after its design changed must not pass for one on the same samples."""
+
+    def design_of(manifest: Manifest) -> str:
+        return repr([item for item in manifest.settings.items() if item[0].partition(".")[0] in _OF_A_DESIGN])
+
+    versions: dict[str, dict[str | None, int]] = {}
+    for manifest in sorted((cell.manifest for cell in cells), key=lambda own: own.last_run):
+        known = versions.setdefault(design_of(manifest), {})
+        known.setdefault(manifest.code.get(DESIGNS_DATA), len(known) + 1)
+    if all(len(known.keys() - {None}) < 2 for known in versions.values()):
+        return
+    log.warning(
+        "Some cells were run before their design changed; `design_version` tells them apart, oldest first."
+    )
+    for cell in cells:
+        version = versions[design_of(cell.manifest)][cell.manifest.code.get(DESIGNS_DATA)]
+        cell.manifest = dataclasses.replace(
+            cell.manifest, settings=cell.manifest.settings | {"design_version": version}
+        )
+
+
 def load(
     *folders: str | os.PathLike[str],
     replications: int | None = None,
@@ -60,4 +88,5 @@ def load(
     """
     cells = stored_cells(folders, replications, superseded)
     store_metrics(cells, metrics or {}, _samples_of)
+    _number_the_versions(cells)
     return DisplayedResults(cells)

@@ -50,7 +50,12 @@ def _number(path: str, line: int, column: str, value: Any) -> float:
 def read_published(path: str, manifests: Sequence[Manifest]) -> list[PublishedFigure]:
     """Beside columns for settings, it has `metric` and `value`, or else a column for each metric."""
     frame, known = read(path, ["*"]), {name for manifest in manifests for name in manifest.settings}
-    others = [str(name) for name in frame if name not in known and name not in (*_OF_A_FIGURE, *_IGNORED)]
+    usual = {name.casefold(): name for name in (*known, *_OF_A_FIGURE)}
+    frame = frame.rename(columns=lambda name: name if name in known else usual.get(name.casefold(), name))
+    # A column without a name is a data frame's index.
+    others = [
+        str(name) for name in frame if name and name not in known and name not in (*_OF_A_FIGURE, *_IGNORED)
+    ]
     is_long = "metric" in frame and "value" in frame
     if is_long and others:
         raise InputError(
@@ -112,11 +117,18 @@ def with_published(
 
     `everything` has the study's other cells too.
     """
-    found, placed = {cell.manifest.id: cell for cell in cells}, set()
-    after = {name: name for name in found}
+    found = {cell.manifest.id: cell for cell in cells}
+    last_on = {cell.manifest.samples: position for position, cell in enumerate(cells)}
+    order = {name: position for position, name in enumerate(found)}
     figures = read_published(path, [cell.manifest for cell in everything])
+
+    def is_shown(place: CellSummary, twin: CellSummary) -> bool:
+        return place.manifest.id in found if place.was_run else twin.manifest.samples in last_on
+
     for figure in figures:
-        for place, twin in _places(figure, cells):
+        for place, twin in _places(figure, everything):
+            if not is_shown(place, twin):
+                continue
             name, source = place.manifest.id, (figure.source,) if figure.source else ()
             cell, key = found.get(name, place), _key(figure, path, everything, twin)
             if cell.measures.get(key, figure.measure).value != figure.measure.value:
@@ -127,12 +139,12 @@ def with_published(
             found[name] = cell._replace(
                 measures=cell.measures | {key: figure.measure}, sources=cell.sources + source
             )
-            after.setdefault(name, twin.manifest.id)
-            placed.add(figure.line)
-    if len(cells) == len(everything) and (left := sorted({figure.line for figure in figures} - placed)):
-        log.warning("published=%s: %d line(s) match no cell; the first is line %d", path, len(left), left[0])
-    order = {cell.manifest.id: position for position, cell in enumerate(cells)}
-    return sorted(found.values(), key=lambda cell: order[after[cell.manifest.id]])
+            order.setdefault(name, last_on[twin.manifest.samples])
+    if left := [figure.line for figure in figures if not any(_places(figure, everything))]:
+        log.warning(
+            "published=%s: %d line(s) match no cell; the first is line %d", path, len(set(left)), left[0]
+        )
+    return sorted(found.values(), key=lambda cell: order[cell.manifest.id])
 
 
 def _key(

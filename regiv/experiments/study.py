@@ -91,7 +91,9 @@ def compose_study(
         Goal(config["replications"], config["precision"], timeout, config["reuse"]),
         Local(config["jobs"]),
     )
-    metrics = sweep_points.several(composer, "metric", literal.get("metric", ()), everything)
+    metrics = sweep_points.several(
+        composer, "metric", literal.get("metric", _listed(config["metrics"])), everything
+    )
     if "metric" in first.names and not metrics:
         metrics = {first.names["metric"]: sweep_points.part(first, "metric")}
     exhibits = sweep_points.several(composer, "exhibit", literal.get("exhibit", ()), everything)

@@ -14,6 +14,7 @@ from hydra._internal.utils import _locate
 from regiv.core.adapters import FunctionDesign, is_function
 from regiv.core.validation import InputError, describe_error, suggest
 from regiv.core.waiting import waiting_for
+from regiv.options.catalogue import takes
 from regiv.pipeline.plain_estimators import FunctionEstimator
 
 _ARGUMENTS: dict[str, list[tuple[str, ...]]] = {
@@ -105,7 +106,7 @@ def build(group: str, name: str, node: Mapping[str, Any] | None) -> Any:
     known = parameters(group, name, node)
     settings = {key: _typed(value, known.get(key)) for key, value in node.items() if not key.startswith("_")}
     for key in settings:
-        if key not in known and "**" not in known:
+        if not takes(known, key):
             raise InputError(f"{group}.{key} is not a setting of {group}={name}; {suggest(key, known)}")
     for key, parameter in known.items():
         required = parameter.default is parameter.empty and key != "**" and not node.get("_partial_")
@@ -119,9 +120,12 @@ def build(group: str, name: str, node: Mapping[str, Any] | None) -> Any:
                 else ""
             )
             raise InputError(f"{group}={name} needs a value for {group}.{key}={hint}")
+    nested = {key: value for key, value in settings.items() if key not in known and "**" not in known}
+    own = {key: value for key, value in {**node, **settings}.items() if key not in nested}
     if _passed_arguments(group, _target(group, name, node), node):
-        settings["_partial_"] = True
+        own["_partial_"] = True
     try:
-        return hydra.utils.instantiate({**node, **settings}, _convert_="all")
+        built = hydra.utils.instantiate(own, _convert_="all")
+        return built.set_params(**nested) if nested else built
     except Exception as error:
         raise _complaint(group, name, error) from None

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+from collections.abc import Collection
 from pathlib import Path
 
 from regiv.core.validation import InputError, suggest
@@ -41,6 +42,12 @@ def check_option(group: str, name: str) -> None:
         misnamed = (user_folder() / group / f"{name}.yml").exists()
         remedy = f"rename {name}.yml to {name}.yaml" if misnamed else suggest(name, options(group))
         raise InputError(f"{group}={name}: there is no such option, built in or in ./conf/{group}/; {remedy}")
+
+
+def takes(known: Collection[str], setting: str) -> bool:
+    """`known` are the settings of an option. One such as ridge__alpha is of a part of a pipeline."""
+    owner, is_nested, _ = setting.partition("__")
+    return setting in known or "**" in known or bool(is_nested and (owner in known or "steps" in known))
 
 
 def wrongly_encoded() -> list[str]:

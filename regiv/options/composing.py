@@ -303,7 +303,7 @@ class Composer:
         if group not in names:
             return None
         setting, known = path.partition(".")[0], parameters(group, names[group], config.get(group) or {})
-        if setting in known or "**" in known:
+        if catalogue.takes(known, setting):
             return None
         return f"{key} is not a setting of {group}={names[group]}; {_remedy(group, setting, known)}"
 
@@ -313,6 +313,10 @@ class Composer:
             raise InputError(
                 f"conf/experiment/{names['experiment']}.yaml must start with the line `# @package _global_`"
             )
+        for group in ("metric", "exhibit"):
+            if config.get(group) and group not in names:
+                remedy = "write `metrics: [first, second]`" if group == "metric" else "give exhibit= a list"
+                raise InputError(f"an experiment's defaults take one {group}; for several, {remedy}")
         for key in config.keys() - known:
             if f"${{{key}" not in repr(config):
                 raise InputError(

@@ -1,7 +1,9 @@
 """A plain function, or a scikit-learn regressor, as an estimator."""
 
+import inspect
+import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +15,8 @@ from regiv.core.validation import InputError
 from regiv.inference.estimands import coefficient_name
 from regiv.inference.estimate import Estimate, Request
 from regiv.pipeline.slopes import slopes_only
+
+_ROUNDING = 1e-13
 
 
 class FunctionEstimator(FunctionAdapter):
@@ -72,36 +76,70 @@ class RegressorEstimator(Adapter):
     def replace(self, settings: Mapping[str, Any]) -> Self:
         return type(self)(type(self)(self.func).func.set_params(**settings))
 
-    def fit(self, sample: Sample, request: Request) -> Estimate | Array:
+    def label_apart_from(self, settings: Mapping[str, Any]) -> str:
+        changed = self.replace(settings).func
+        owners, defaults = changed.get_params() | {"": changed}, {}
+        for key, value in settings.items():
+            owner, _, name = key.rpartition("__")
+            parameter = inspect.signature(type(owners[owner])).parameters.get(name)
+            if parameter and parameter.default is not parameter.empty and not _is_from_scikit_learn(value):
+                defaults[key] = parameter.default
+        return _label(changed.set_params(**defaults))
+
+    def fit(self, sample: Sample, request: Request) -> Estimate:
         from sklearn.base import clone
 
         z, regressor = as_columns(sample.z), clone(self.func)
         controls = np.empty((len(z), 0)) if sample.controls is None else as_columns(sample.controls)
-        weights = {}
-        if sample.relative_weights is not None:
-            last_step = f"{regressor.steps[-1][0]}__" if hasattr(regressor, "steps") else ""
-            weights = {f"{last_step}sample_weight": sample.relative_weights}
+        weights = (
+            {} if sample.relative_weights is None else {_weights_name(regressor): sample.relative_weights}
+        )
         regressor.fit(np.hstack([z, controls]), sample.y, **weights)
 
         def predict(points: Array) -> Array:
             at_their_means = np.tile(sample.mean(controls), (len(points), 1))
             return np.ravel(regressor.predict(np.hstack([as_columns(points), at_their_means])))
 
+        alpha = _chosen_alpha(regressor)
         if len(request.grid) and not request.model_of(sample).has_coefficients:
-            return predict(request.grid)
-        centre = sample.mean(z)
-        (level,), steps = predict(centre[None]), z.std(axis=0) + (np.ptp(z, axis=0) == 0)
-        slopes = (predict(centre + np.diag(steps)) - level) / steps
-        if not np.allclose(predict(z), level + (z - centre) @ slopes, rtol=0, atol=1e-4 * sample.y.std()):
+            return Estimate(predict(request.grid), alpha)
+        slopes = self._slopes(predict, z)
+        if len(request.grid):
+            return Estimate(slopes / quadrature_weights(request.grid, sample.quadrature), alpha)
+        named = {coefficient_name(position): slope for position, slope in enumerate(slopes)}
+        return slopes_only(Estimate(alpha=alpha, functionals=named), sample, request)
+
+    def _slopes(self, predict: Callable[[Array], Array], z: Array) -> Array:
+        """From its predictions, so that a pipeline's are in the units of z."""
+        is_constant, centre, fitted = np.ptp(z, axis=0) == 0, z.mean(axis=0), predict(z)
+        steps = np.where(is_constant, 1, z.std(axis=0))
+        level, *moved = predict(np.vstack([centre, centre + np.diag(steps)]))
+        changes = np.array(moved) - level
+        # The lasso's zeros must stay exact.
+        slopes: Array = np.where(np.abs(changes) > _ROUNDING * np.abs(fitted).max(), changes / steps, 0)
+        if not np.allclose(fitted, level + (z - centre) @ slopes, rtol=1e-6, atol=1e-4 * fitted.std()):
             raise InputError(
                 f"{self.label} is not linear in z, so it has no coefficients to compare with the truth; to "
                 "score its predictions, give the Truth a grid of shape (points, regressors) and phi there"
             )
-        if len(request.grid):
-            curve: Array = slopes / quadrature_weights(request.grid, sample.quadrature)
-            return curve
-        named = {coefficient_name(position): slope for position, slope in enumerate(slopes)}
-        return slopes_only(Estimate(functionals=named), sample, request)
+        # A column of ones takes the regressor's own intercept.
+        for column in np.flatnonzero(is_constant & (centre != 0))[:1]:
+            slopes[column] += (level - centre @ slopes) / centre[column]
+        return slopes
+
+
+def _weights_name(regressor: Any) -> str:
+    """A search hands weights on under the same name, and a pipeline under its last step's."""
+    if hasattr(regressor, "steps"):
+        return f"{regressor.steps[-1][0]}__{_weights_name(regressor.steps[-1][1])}"
+    is_a_search = hasattr(regressor, "refit") and hasattr(regressor, "estimator")
+    return _weights_name(regressor.estimator) if is_a_search else "sample_weight"
+
+
+def _chosen_alpha(regressor: Any) -> float:
+    """The penalty of a class such as RidgeCV."""
+    last = regressor.steps[-1][1] if hasattr(regressor, "steps") else regressor
+    return float(getattr(last, "alpha_", math.nan)) if type(last).__name__.endswith("CV") else math.nan
 
 
 def as_estimator(part: Any) -> Any:

@@ -116,7 +116,7 @@ class Presentation:
         check_choice("relative", self.relative, [False, True])
         if not isinstance(self.published, str | os.PathLike | None):
             raise InputError(f"published={self.published}: expected the name of a CSV file")
-        checked["published"] = self.published and os.fspath(self.published)
+        checked["published"] = os.fspath(self.published) if self.published else None
         check_choice("mcse", self.mcse, [None, *_MCSE_PLACES])
         checked["labels"] = {name: _label(text) for name, text in self.labels.items()}
         checked["caption"] = None if self.caption is None else _label(self.caption)

@@ -2,15 +2,17 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from regiv.core.validation import InputError, suggest
 from regiv.reporting.presentation import Presentation
 from regiv.reporting.text import joined
+from regiv.results.labels import varying
 from regiv.results.measures.performance import Measure
 from regiv.results.measures.ratios import RELATIVE
 from regiv.results.measures.summary import CellSummary
+from regiv.results.store.manifest import Manifest
 
 _WORDS = {
     "l2": "L2",
@@ -138,6 +140,22 @@ def as_presented(quantity: Quantity, cells: Sequence[CellSummary], presentation:
     """Its ratio to the baseline's, where that is asked for and means something."""
     ratio = quantity._replace(metric=quantity.metric + RELATIVE)
     return ratio if presentation.relative and any(map(ratio.of, cells)) else quantity
+
+
+def baseline_names(pairs: Iterable[tuple[Manifest, Manifest]]) -> list[str]:
+    """The settings that tell each baseline from every cell that is compared with it. A pair ends in that."""
+    groups: dict[str, dict[str, Manifest]] = {}
+    for manifest, base in pairs:
+        groups.setdefault(base.id, {base.id: base})[manifest.id] = manifest
+    return list(dict.fromkeys(name for group in groups.values() for name in varying(list(group.values()))))
+
+
+def baseline_of(cells: Sequence[CellSummary], presentation: Presentation) -> str:
+    """That of the cells' ratios, in words."""
+    pairs = [(cell.manifest, cell.baseline) for cell in cells if cell.baseline and cell.was_run]
+    names = baseline_names(pairs) or ["estimator"]
+    called = list(dict.fromkeys(presentation.label(base, names) for _, base in pairs))
+    return joined(*called, by=", or else ") if len(called) <= 3 else "each cell's baseline"
 
 
 def main_metrics(cells: Sequence[CellSummary]) -> list[str]:

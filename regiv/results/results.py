@@ -101,7 +101,7 @@ class Results:
         for name, cell in by_id.items():
             if base := bases.get(name):
                 added = ratios(cell, numbers(name), by_id[base.id], numbers(base.id))
-                cell = cell._replace(measures=cell.measures | added)
+                cell = cell._replace(measures=cell.measures | added, baseline=base)
             cells.append(cell)
         return self.of(cells)
 

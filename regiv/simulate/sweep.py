@@ -8,6 +8,7 @@ from typing import Any
 
 from regiv.core.adapters import Adapter, as_design
 from regiv.core.validation import InputError, suggest
+from regiv.options.catalogue import takes
 from regiv.options.naming import option, settings_of
 from regiv.pipeline.plain_estimators import as_estimator
 from regiv.pipeline.specification import LISTS, PARTS
@@ -70,7 +71,7 @@ class _Sweep:
             part = _part(group, plain)
             name = part if isinstance(part, str) else option_name(part)
             known = self._settings_of_option(group, part) if isinstance(part, str) else _settings_of(part)
-            settings = {key: value for key, value in given.items() if key in known or "**" in known}
+            settings = {key: value for key, value in given.items() if takes(known, key)}
             for key in given.keys() - settings.keys():
                 skipped.append(prefix + key)
                 self.complaints[prefix + key] = (
@@ -78,7 +79,8 @@ class _Sweep:
                 )
             if settings:
                 self.used.update(prefix + key for key in settings)
-                plain[group], names[group] = _changed(group, part, settings), name
+                plain[group] = _changed(group, part, settings)
+                names[group] = part.label_apart_from(settings) if isinstance(part, Adapter) else name
         plain["names"] = names | dict(plain.get("names", {}))
         return Cell(**plain), skipped
 

@@ -25,6 +25,7 @@ jobs: null
 out: null
 replay: null
 
+metrics: []
 where: {}
 show: []
 rows: []

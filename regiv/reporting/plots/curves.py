@@ -95,7 +95,9 @@ def _sliced(presentation: Presentation, panel: Panel) -> list[Panel]:
     ]
     (axis, lines), found = slices(grid), list[Panel]()
     for points in lines:
-        fixed = [joined(name, f" = {at:.3g}") for name, at in zip(names, grid[points[0]], strict=True)]
+        fixed = [
+            joined(name, f"\u00a0=\u00a0{at:.3g}") for name, at in zip(names, grid[points[0]], strict=True)
+        ]
         del fixed[axis]
         where = joined(*fixed, by=", ") if len(fixed) <= 4 else f"slice {len(found) + 1}"
         paint = functools.partial(paint_curves, axis=axis, points=points, name=names[axis])

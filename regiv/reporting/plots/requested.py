@@ -16,9 +16,10 @@ from regiv.reporting.plots.curves import band_figures
 from regiv.reporting.plots.drawing import Drawing, drawable, log_y, look, spread_over
 from regiv.reporting.plots.panels import Painter, Trace, arranged, grouped, methods
 from regiv.reporting.presentation import Plot, Presentation, is_a_number
-from regiv.reporting.quantities import as_presented, in_words, main_metrics, quantities
+from regiv.reporting.quantities import as_presented, baseline_of, in_words, main_metrics, quantities
 from regiv.reporting.text import NORMS, Label, for_figure, joined
 from regiv.results.labels import setting, telling_apart
+from regiv.results.measures.ratios import RELATIVE
 from regiv.results.measures.summary import CellSummary
 from regiv.results.measures.targets import first_targets
 from regiv.results.results import Results
@@ -91,6 +92,9 @@ def _lines(
     everything = [measure.value for quantity in shown for cell in cells if (measure := quantity.of(cell))]
     is_power = plot.kind == "power"
     is_log = _is_logarithmic(plot, "y", everything) and bool(plot.log or shown[0].guide(cells[0]) is None)
+    title = _axis_label(shown[0].heading(presentation, with_estimand=len(shown) == 1))
+    if shown[0].metric.endswith(RELATIVE):
+        title += "\n" + _axis_label(joined("(over ", baseline_of(cells, presentation), ")"))
 
     def paint(axes: Axes, everyone: Sequence[Trace]) -> None:
         for series in everyone:
@@ -110,7 +114,7 @@ def _lines(
                 axes.errorbar(places, values, 1.96 * errors, elinewidth=0.8, label=label, **style)
         if (ideal := shown[0].guide(everyone[0].cells[0])) is not None and not is_log:
             axes.axhline(ideal, **_GUIDE)
-        axes.set_ylabel(_axis_label(shown[0].heading(presentation, with_estimand=len(shown) == 1)))
+        axes.set_ylabel(title)
         positions.mark(axes)
         if is_log:
             log_y(axes)
@@ -273,6 +277,6 @@ def plotted(name: str, results: Results, plot: Plot, presentation: Presentation)
     # Times differ from one run to the next.
     times = [cell.seconds for cell in cells] if plot.y == "seconds" else None
     return {
-        page: drawing._replace(shows=[plot, times, drawing.shows])
+        page: drawing._replace(shows=[plot, presentation.relative, times, drawing.shows])
         for page, drawing in arranged(name, cells, presentation, paint, by, x).items()
     }

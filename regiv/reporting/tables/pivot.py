@@ -2,19 +2,16 @@
 
 import dataclasses
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 from regiv.reporting.presentation import Presentation
-from regiv.reporting.quantities import PUBLISHED, Quantity, as_presented
+from regiv.reporting.quantities import PUBLISHED, Quantity, as_presented, baseline_of
 from regiv.reporting.tables.entries import DAGGER, Entry, Row
 from regiv.reporting.tables.table import Table
 from regiv.reporting.text import joined
 from regiv.results.labels import setting, shared, varying
-from regiv.results.measures.comparisons import baselines
 from regiv.results.measures.ratios import RELATIVE
 from regiv.results.measures.summary import CellSummary
-from regiv.results.store.manifest import Manifest
 
 _MOST_ACROSS = 6
 
@@ -71,23 +68,21 @@ def _comparisons(
 ) -> Iterator[str]:
     """The sentences that say what relative and published figures are."""
     if any(quantity.metric.endswith(RELATIVE) for quantity in shown):
-        manifests = [cell.manifest for cell in cells]
-        bases = {base.id: base for base in baselines(manifests, presentation.baseline).values()}
-        names = baseline_names(manifests, presentation.baseline)
-        called = list(dict.fromkeys(presentation.label(base, names) for base in bases.values()))
-        which = called[0] if len(called) == 1 and called[0] else "the baseline"
-        yield joined("Relative figures are ratios to those of ", which, ".")
+        yield joined("Relative figures are ratios to those of ", baseline_of(cells, presentation), ".")
     sources = dict.fromkeys(source for cell in cells for source in cell.sources)
     if sources and any(quantity.metric.endswith(PUBLISHED) for quantity in shown):
         yield f"Published figures are from {'; '.join(sources).rstrip('.')}."
 
 
-def baseline_names(manifests: Sequence[Manifest], wanted: Mapping[str, Any] | None) -> list[str]:
-    """The settings that tell a baseline from every cell that it is compared with."""
-    by_id, compared = {m.id: m for m in manifests}, dict[str, list[Manifest]]()
-    for name, base in baselines(manifests, wanted).items():
-        compared.setdefault(base.id, []).append(by_id[name])
-    return list(dict.fromkeys(name for group in compared.values() for name in varying(group)))
+def _columns_for(
+    quantity: Quantity, cells: Sequence[CellSummary], presentation: Presentation
+) -> list[Quantity]:
+    """A published figure is no ratio, so the study's own stands beside it as it is."""
+    own, published = (
+        as_presented(quantity, cells, presentation),
+        quantity._replace(metric=quantity.metric + PUBLISHED),
+    )
+    return [own, quantity, published] if any(map(published.of, cells)) else [own]
 
 
 def pivot(
@@ -99,10 +94,7 @@ def pivot(
     names_estimands: bool = False,
 ) -> list[Table]:
     """No table where no cell has any of them. Settings that vary and are not laid out become further rows."""
-    shown = [as_presented(quantity, cells, presentation) for quantity in shown]
-    shown = [
-        own for quantity in shown for own in (quantity, quantity._replace(metric=quantity.metric + PUBLISHED))
-    ]
+    shown = [own for quantity in shown for own in _columns_for(quantity, cells, presentation)]
     shown = [quantity for quantity in dict.fromkeys(shown) if any(quantity.of(cell) for cell in cells)]
     cells = [cell for cell in cells if any(quantity.of(cell) for quantity in shown)]
     if not cells:

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 import pandas as pd
 
 from regiv.reporting.presentation import Presentation
-from regiv.reporting.quantities import PUBLISHED, Quantity, main_metrics, quantities
+from regiv.reporting.quantities import PUBLISHED, Quantity, baseline_names, main_metrics, quantities
 from regiv.reporting.tables.entries import Entry, Row
-from regiv.reporting.tables.pivot import baseline_names, note, pivot
+from regiv.reporting.tables.pivot import note, pivot
 from regiv.reporting.tables.table import Table
 from regiv.reporting.text import joined
 from regiv.results.labels import varying
@@ -131,7 +131,7 @@ def differences_table(
     if not entries:
         return []
     names, columns = varying(list(manifests.values())), list({q: 0 for own in entries.values() for q in own})
-    of_baselines = baseline_names(list(manifests.values()), presentation.baseline)
+    of_baselines = baseline_names((manifests[cell], manifests[base]) for cell, base in entries)
     rows: list[Row] = [
         [
             *(presentation.value(manifests[cell], name) for name in names),

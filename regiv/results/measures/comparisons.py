@@ -1,5 +1,6 @@
 """Measures that take two cells: paired differences, and power at the size of the null."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -24,12 +25,20 @@ from regiv.results.store.manifest import Manifest
 Measures = dict[tuple[str, str], Measure]
 
 
-def baselines(manifests: Sequence[Manifest], wanted: Mapping[str, Any] | None) -> dict[str, Manifest]:
-    """For a cell's identity, the first cell on the same samples that has these settings, which may be itself.
+def _method(manifest: Manifest) -> str:
+    return repr([item for item in manifest.settings.items() if item[0].startswith(("estimator", "tuning"))])
 
-    Failing that, the cell that differs from it in these settings alone.
+
+def baselines(manifests: Sequence[Manifest], wanted: Mapping[str, Any] | None) -> dict[str, Manifest]:
+    """For a cell's identity, a cell on the same samples that has these settings, which may be itself.
+
+    Failing that, the cell that differs from it in these settings alone. Among several it is the first of the
+    method that is on the most samples, so that the cells of a table have one baseline wherever they can.
     """
-    on_samples = {m.samples: m for m in manifests[::-1] if has_settings(m, wanted)}
+    candidates = [(manifest, _method(manifest)) for manifest in manifests if has_settings(manifest, wanted)]
+    counts = Counter(method for _, method in candidates)
+    ranks = {method: rank for rank, (method, _) in enumerate(counts.most_common())}
+    on_samples = {m.samples: m for m, _ in sorted(candidates, key=lambda pair: ranks[pair[1]])[::-1]}
     twins = counterparts(manifests, wanted) if wanted else {}
     found = {m.id: on_samples.get(m.samples) or twins.get(m.id) for m in manifests}
     return {name: base for name, base in found.items() if base}

@@ -53,6 +53,8 @@ class CellSummary(NamedTuple):
     """For each of the user's metrics and statistics, "higher", "lower" or None."""
     random_estimands: frozenset[str]
     """Those whose true value differs between replications."""
+    baseline: Manifest | None = None
+    """That of any ratios among the measures."""
     sources: tuple[str, ...] = ()
     """Of any published figures among the measures."""
 

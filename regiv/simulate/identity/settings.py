@@ -121,5 +121,9 @@ def flatten(parts: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, Any
             flat[key] = normal(part)
             continue
         flat[key] = names.get(key) or option_name(part)
-        flat |= {f"{key}.{name}": normal(value) for name, value in attributes(part).items() if name[0] != "_"}
+        flat |= {
+            f"{key}.{name}": own.__name__ if isinstance(own, np.ufunc) else normal(own)
+            for name, own in attributes(part).items()
+            if name[0] != "_"
+        }
     return flat
