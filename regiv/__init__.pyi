@@ -10,16 +10,21 @@ from .core.sample import Sample as Sample
 from .core.truth import Design as Design, DesignOptions as DesignOptions, Truth as Truth
 from .core.validation import InputError as InputError
 from .data.readers.formats import read as read
+from .dgp.agmm import AGMM as AGMM
 from .dgp.bennett import Bennett as Bennett
 from .dgp.brownian_bridge import BrownianBridge as BrownianBridge
 from .dgp.centorrino import Centorrino as Centorrino
 from .dgp.chen_christensen import ChenChristensen as ChenChristensen
 from .dgp.darolles import Darolles as Darolles
 from .dgp.deepgmm import DeepGMM as DeepGMM
+from .dgp.demand import Demand as Demand
 from .dgp.discrete_instrument import DiscreteInstrument as DiscreteInstrument
+from .dgp.functional_pls import FunctionalPLS as FunctionalPLS
 from .dgp.hall_horowitz import HallHorowitz as HallHorowitz
 from .dgp.independent import Independent as Independent
+from .dgp.many_instruments import ManyInstruments as ManyInstruments
 from .dgp.newey_powell import NeweyPowell as NeweyPowell
+from .dgp.no_control_function import NoControlFunction as NoControlFunction
 from .dgp.sine import Sine as Sine
 from .dgp.stress import Stress as Stress
 from .estimators.filters import (

@@ -73,6 +73,7 @@ class Offers(NamedTuple):
     roughness: the fit is exact on lines and smooth beyond them. Its bands and intervals may then rest on a
     bound that is inferred from the data. Only the pilot fits of those bands need the members from
     `roughness_axes` on.
+    extrapolates: the fit goes on along a line beyond the data, as one that offers roughness does anyway.
     norm: the squared coefficients sum to the squared L2 norm of phi. The estimate then tends to the paper's
     phi_1, and the intervals that come from its limit theory apply.
     """
@@ -84,6 +85,7 @@ class Offers(NamedTuple):
     roughness: bool = False
     norm: bool = False
     fixed_effects: bool = False
+    extrapolates: bool = False
 
 
 class Slopes(NamedTuple):

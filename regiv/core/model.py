@@ -2,7 +2,9 @@
 
 from enum import StrEnum
 
-MOST_NONPARAMETRIC_REGRESSORS = 2
+MOST_NONPARAMETRIC_REGRESSORS = 10
+# Up to so many, the model is nonparametric unless another is asked for, and has bands.
+FEW_REGRESSORS = 2
 
 
 class Model(StrEnum):
@@ -21,4 +23,4 @@ class Model(StrEnum):
 
 def usual_model(columns: int) -> Model:
     """For so many columns of z, where nothing else says which model is meant."""
-    return Model.NONPARAMETRIC if columns <= MOST_NONPARAMETRIC_REGRESSORS else Model.FUNCTIONAL
+    return Model.NONPARAMETRIC if columns <= FEW_REGRESSORS else Model.FUNCTIONAL

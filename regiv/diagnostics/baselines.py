@@ -7,7 +7,7 @@ from typing import cast
 
 from regiv.core.features import Operator
 from regiv.core.grids import Array
-from regiv.core.model import Model
+from regiv.core.model import FEW_REGRESSORS, Model
 from regiv.core.validation import InputError
 from regiv.diagnostics.anderson_rubin import anderson_rubin
 from regiv.diagnostics.exogeneity import exogeneity
@@ -104,7 +104,8 @@ class Baselines:
     @cached_property
     def tests(self) -> dict[str, Test]:
         linear = self._two_stage
-        flexible = None if self._model.has_coefficients else self._problem(self._alone, Guided().operator())
+        has_splines = not self._model.has_coefficients and self._sample.regressor_count <= FEW_REGRESSORS
+        flexible = self._problem(self._alone, Guided().operator()) if has_splines else None
         first, *others = list(self.first_stages.values()) or [Test()]
         endogenous, richest = list(self.first_stages), flexible or linear
         return {

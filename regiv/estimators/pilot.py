@@ -5,6 +5,7 @@ import functools
 import numpy as np
 
 from regiv.core.grids import Array
+from regiv.core.model import FEW_REGRESSORS
 from regiv.estimators.batch import Batch
 from regiv.estimators.filters import Tikhonov
 from regiv.estimators.guided.estimator import Guided
@@ -42,6 +43,8 @@ def standard_pilot(batch: Batch, grid: Array, of_curves: bool, index: int) -> Pi
                 return LinearFit(problem).pilot if problem.has_every_slope else None
             if of_curves:
                 return _pilot_for_curves(Problem(SmoothCurveFeatures(alone.samples[0], grid)))
+            if alone.samples[0].regressor_count > FEW_REGRESSORS:
+                return None
             return Guided().solution(alone, grid).pilot
         except Collinear:
             # The fit's own features have already refused collinear controls.

@@ -76,7 +76,7 @@ def fit(
     model = model_of(specification, roles.frames["z"].shape[1])
     if not model.has_coefficients and (count := roles.frames["z"].shape[1]) > MOST_NONPARAMETRIC_REGRESSORS:
         raise InputError(
-            f"model={model} takes one or two regressors, but z has {count:,}; others can be controls"
+            f"model={model} takes up to ten regressors, but z has {count:,}; others can be controls"
         )
     variables = prepare(roles, model, lags, quadrature)
 

@@ -56,7 +56,7 @@ class Fit(Estimates):
             return features.predict(self.estimate.curve, rows, coded)
         if not extrapolate:
             inside_the_data(rows, self.variables, ", or give extrapolate=True")
-        elif self.estimate.fitted and not features.offers.roughness:
+        elif self.estimate.fitted and not (features.offers.roughness or features.offers.extrapolates):
             raise InputError(
                 "extrapolate needs a fit that ends in a line, such as guided's; this one's fades out"
             )

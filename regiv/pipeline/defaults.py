@@ -59,7 +59,7 @@ def check_regressors(specification: Specification, model: Model, regressors: int
     has_own_features = isinstance(estimator, LinearIV) or not (operator is None or is_built_in(operator))
     if not (model.has_coefficients or regressors <= MOST_NONPARAMETRIC_REGRESSORS or has_own_features):
         raise NoBuiltInEstimator(
-            f"model={model} takes one or two regressors, but z has {regressors:,}; others can be controls. "
+            f"model={model} takes up to ten regressors, but z has {regressors:,}; others can be controls. "
             "For more, use estimator=linear_iv or one of your own"
         )
 

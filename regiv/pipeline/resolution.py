@@ -8,7 +8,7 @@ import numpy as np
 
 from regiv.core.features import Offers, Operator
 from regiv.core.grids import Array
-from regiv.core.model import Model
+from regiv.core.model import FEW_REGRESSORS, Model
 from regiv.core.sample import Sample, as_columns
 from regiv.core.validation import InputError
 from regiv.estimators.filters import Filter
@@ -81,6 +81,11 @@ class _Resolution:
         self._estimates_phi_1 = False
         self._obeys: Sequence[str] = Spectral.obeys
 
+    @property
+    def _has_many_regressors(self) -> bool:
+        """In a nonparametric model, where honest bands are then unbounded."""
+        return not self.model.has_coefficients and self._sample.regressor_count > FEW_REGRESSORS
+
     def _band(self, usual: BandMethod, by_default: bool) -> BandMethod | None:
         asked = self.specification
         if asked.bands is False:
@@ -148,7 +153,7 @@ class _Resolution:
             return
         # An estimator that gives no bands by default gets those that go with its intervals.
         usual_band = usual.band or (Honest() if usual.interval == Honest() else PlugIn())
-        band = self._band(usual_band, by_default=usual.band is not None)
+        band = self._band(usual_band, by_default=usual.band is not None and not self._has_many_regressors)
         may_have_a_norm = isinstance(estimator, Spectral) or not isinstance(estimator, StagedEstimator)
         interval: IntervalMethod | None = usual.interval
         if not self._own_intervals_serve(may_have_a_norm and not isinstance(asked.interval, AutoInterval)):
@@ -157,7 +162,7 @@ class _Resolution:
         self.settings |= {
             "interval": None if interval == usual.interval and not turned_off else interval or "none",
             "band": asked.band if band else None,
-            "bands": None if band == usual.band else bool(band),
+            "bands": None if band == usual.band or (self._has_many_regressors and not band) else bool(band),
         }
 
     def _used(self, name: str, reason_against: str | None) -> Any:
@@ -199,6 +204,8 @@ class _Resolution:
     def _against_the_bound(self, name: str, methods: Sequence[object]) -> str | None:
         if name not in self._obeys:
             return "this estimator does not use it"
+        if self._has_many_regressors and self.methods:
+            return "it is for one or two regressors"
         if (
             name == "roughness"
             and self.methods

@@ -1,4 +1,4 @@
-"""The guided estimator. control_function.py and posterior.py hold its two steps."""
+"""The guided estimator. control_function.py and mixture.py hold its two steps."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,8 +9,10 @@ from regiv.core.validation import InputError
 from regiv.estimators.batch import Batch
 from regiv.estimators.filters import Tikhonov
 from regiv.estimators.guided.posterior import GuidedFit
+from regiv.estimators.guided.products import GuidedProductFit
 from regiv.estimators.linear_iv import LinearFit
 from regiv.estimators.operators.conditional import EVENNESS, Conditional
+from regiv.estimators.operators.products.features import ProductFeatures
 from regiv.estimators.spectral_fit import SpectralFit, choose_alphas
 from regiv.estimators.staged import StagedEstimator
 from regiv.estimators.tuning.auto import Auto
@@ -47,7 +49,7 @@ class Guided(StagedEstimator):
     def solve(self, batch: Batch, requests: Sequence[Request]) -> list[Fitted]:
         if requests[0].model_of(batch.samples[0]).has_coefficients:
             raise InputError(
-                "estimator=guided is for model=nonparametric, and takes one or two regressors; "
+                "estimator=guided is for model=nonparametric, and z is a curve or a vector here; "
                 "use tikhonov, or linear_iv for a few"
             )
         return [self.solution(batch.alone(index), request.grid) for index, request in enumerate(requests)]
@@ -57,6 +59,9 @@ class Guided(StagedEstimator):
         operator = self.operator()
 
         def make() -> Fitted:
+            (features,) = alone.features(operator, grid)
+            if isinstance(features, ProductFeatures):
+                return GuidedProductFit(features)
             (problem,) = alone.problems(operator, grid)
             if not problem.has_every_slope:
                 # Without a slope from the instrument there is nothing to guide.

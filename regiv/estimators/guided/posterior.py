@@ -1,17 +1,6 @@
-"""The guided fit: it shrinks toward the control-function estimate, as far as the instrument agrees.
+"""The guided fit for one or two regressors. Given the nonlinear part, the slopes are the instrument's."""
 
-The nonlinear part of phi has coefficients theta, whose prior is a mixture of Gaussians:
-
-    theta = share * (the control-function estimate) + deviation
-
-In each component the share is 1 or 0, and the deviation has one of a few variances. The instrument's moments
-c = K theta + noise, which the control-function regression has not used, update each component and its
-weight. The estimate is the posterior mean, and its slope is then the instrument's alone.
-"""
-
-import itertools
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 import scipy
@@ -19,58 +8,12 @@ import scipy
 from regiv.core.features import Rows
 from regiv.core.grids import Array
 from regiv.estimators.guided import constants
-from regiv.estimators.guided.control_function import ControlFunctionEstimate, control_function_estimate
+from regiv.estimators.guided.control_function import control_function_estimate
+from regiv.estimators.guided.mixture import updated
 from regiv.estimators.guided.prior import prior_of
 from regiv.estimators.operators.two_stage.scalar_regressors import ScalarFeatures
 from regiv.inference.fitted import CurvaturePrior, Fitted, Pilot
 from regiv.inference.problem import Problem
-
-
-def _components() -> tuple[Array, Array, Array]:
-    """Each one's share, the variance of its deviation over that of y, and its relative prior weight."""
-    variances = constants.DEVIATION_VARIANCES
-    of_shares = [constants.ODDS_OF_SHARING, 1.0]
-    of_variances = [constants.ODDS_OF_NO_DEVIATION * len(variances)] + [1.0] * len(variances)
-    share, variance = np.array(list(itertools.product([1.0, 0.0], [0.0, *variances]))).T
-    return share, variance, np.outer(of_shares, of_variances).ravel()
-
-
-class _Mixture(NamedTuple):
-    """For each component: its share, its log posterior weight, theta's two moments, and d mean / d c."""
-
-    shares: Array
-    log_weights: Array
-    means: Array
-    covariances: Array
-    responses: Array
-
-    def average(self, values: Array, instrument_only: bool = False) -> Array:
-        log_weights = (
-            np.where(self.shares == 0, self.log_weights, -np.inf) if instrument_only else self.log_weights
-        )
-        return np.tensordot(scipy.special.softmax(log_weights), values, 1)
-
-
-def _posterior(
-    estimate: ControlFunctionEstimate, y_variance: float, operator: Array, c: Array, noise: Array
-) -> _Mixture:
-    """Gaussian conditioning on c = operator @ theta + independent errors of variance `noise`."""
-    shares, variances, weights = _components()
-    means = shares[:, None] * estimate.mean
-    deviations = (variances * y_variance)[:, None, None] * np.eye(len(estimate.mean))
-    covariances = shares[:, None, None] * estimate.covariance + deviations
-    with_c = covariances @ operator.T
-    predicted = operator @ with_c + np.diag(noise)
-    inverse, innovations = np.linalg.inv(predicted), c - means @ operator.T
-    deviances = np.einsum("hi,hij,hj->h", innovations, inverse, innovations) + np.linalg.slogdet(predicted)[1]
-    responses = with_c @ inverse
-    return _Mixture(
-        shares,
-        np.log(weights) - deviances / 2,
-        means + np.einsum("hij,hj->hi", responses, innovations),
-        covariances - responses @ with_c.mT,
-        responses,
-    )
 
 
 class GuidedFit(Fitted):
@@ -101,8 +44,13 @@ class GuidedFit(Fitted):
                 problem.errors.variances(scores) / problem.n**2
                 + constants.LEAST_MOMENT_NOISE * prior.y_variance
             )
-            self._mixture = _posterior(
-                estimate, prior.y_variance, operator, problem.c[used], noise / problem.trust[used]
+            self._mixture = updated(
+                estimate.mean,
+                estimate.covariance,
+                prior.y_variance,
+                operator,
+                problem.c[used],
+                noise / problem.trust[used],
             )
             theta = self._mixture.average(self._mixture.means)
             move = to_coordinates @ theta - coordinates

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from regiv.core.grids import Array
+from regiv.core.model import FEW_REGRESSORS, MOST_NONPARAMETRIC_REGRESSORS
 from regiv.core.sample import Sample, as_columns
 from regiv.core.validation import InputError, check_number, check_whole, when_set
+from regiv.estimators.operators.products.features import ProductFeatures
 from regiv.estimators.operators.two_stage.instruments import default_resolution
 from regiv.estimators.operators.two_stage.scalar_regressors import ScalarFeatures
 
@@ -18,6 +20,7 @@ EVENNESS = 0.4
 class Conditional:
     """Penalises the roughness of phi and leaves its linear part free, so that a large alpha gives linear IV.
 
+    For three or more regressors the features are products of splines, and the data tune their penalty.
     knots: how many spline knots. resolution: the polynomial degree in the ranks of a continuous instrument
     at which features start to fade; by default 5 (n / 500)^(1/5), and at most 12.
     evenness: the share of the knots that are evenly spaced, and not at quantiles.
@@ -35,17 +38,22 @@ class Conditional:
         if self.resolution is not None:
             check_number("operator.resolution", self.resolution, 1, 40, closed=True)
 
-    def features(self, sample: Sample, grid: Array) -> ScalarFeatures:
-        regressors = as_columns(sample.z).shape[1]
-        if regressors > 2:
+    def features(self, sample: Sample, grid: Array) -> ScalarFeatures | ProductFeatures:
+        if (regressors := sample.regressor_count) > MOST_NONPARAMETRIC_REGRESSORS:
             raise InputError(
-                f"operator=conditional takes one or two regressors, but z has {regressors}; "
-                "use operator=covariance"
+                f"operator=conditional takes up to {MOST_NONPARAMETRIC_REGRESSORS} regressors, but z has "
+                f"{regressors}; use operator=covariance"
             )
         needed = MIN_ROWS + (0 if sample.controls is None else as_columns(sample.controls).shape[1])
         if len(sample.y) < needed:
             raise InputError(
                 f"n={len(sample.y)} is too few rows; a nonparametric fit needs at least {needed}"
             )
+        if regressors > FEW_REGRESSORS:
+            if as_columns(grid).shape[1] != regressors:
+                raise InputError(f"z has {regressors} columns, but the grid has shape {grid.shape}")
+            if self.resolution is not None:
+                raise InputError("resolution= is for one or two regressors; for more, the data choose it")
+            return ProductFeatures.of(sample, int(self.knots), self.evenness)
         resolution = self.resolution or default_resolution(len(sample.y))
         return ScalarFeatures(sample, grid, int(self.knots), resolution, self.evenness)

@@ -1,0 +1,2 @@
+# The demand for flights, with three regressors
+_target_: regiv.Demand

@@ -1,0 +1,2 @@
+# Two slopes, with nearly as many instruments as rows, or more
+_target_: regiv.ManyInstruments

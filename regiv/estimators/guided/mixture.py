@@ -1,0 +1,69 @@
+"""The update by the instrument, which shrinks toward the control-function estimate as far as it agrees.
+
+The penalised part of phi has coefficients theta, whose prior is a mixture of Gaussians:
+
+    theta = share * (the control-function estimate) + deviation
+
+In each component the share is 1 or 0, and the deviation has one of a few variances. The instrument's moments
+c = K theta + noise, which the control-function regression has not used, update each component and its
+weight. The estimate is the posterior mean.
+"""
+
+import itertools
+from typing import NamedTuple
+
+import numpy as np
+import scipy
+
+from regiv.core.grids import Array
+from regiv.estimators.guided import constants
+
+
+def _components() -> tuple[Array, Array, Array]:
+    """Each one's share, the variance of its deviation over that of y, and its relative prior weight."""
+    variances = constants.DEVIATION_VARIANCES
+    of_shares = [constants.ODDS_OF_SHARING, 1.0]
+    of_variances = [constants.ODDS_OF_NO_DEVIATION * len(variances)] + [1.0] * len(variances)
+    share, variance = np.array(list(itertools.product([1.0, 0.0], [0.0, *variances]))).T
+    return share, variance, np.outer(of_shares, of_variances).ravel()
+
+
+class Mixture(NamedTuple):
+    """For each component: its share, its log posterior weight, theta's two moments, and d mean / d c."""
+
+    shares: Array
+    log_weights: Array
+    means: Array
+    covariances: Array
+    responses: Array
+
+    def average(self, values: Array, instrument_only: bool = False) -> Array:
+        log_weights = (
+            np.where(self.shares == 0, self.log_weights, -np.inf) if instrument_only else self.log_weights
+        )
+        return np.tensordot(scipy.special.softmax(log_weights), values, 1)
+
+
+def updated(
+    mean: Array, covariance: Array, y_variance: float, operator: Array, c: Array, noise: Array
+) -> Mixture:
+    """Gaussian conditioning on c = operator @ theta + independent errors of variance `noise`.
+
+    `mean` and `covariance` are the control-function estimate's.
+    """
+    shares, variances, weights = _components()
+    means = shares[:, None] * mean
+    deviations = (variances * y_variance)[:, None, None] * np.eye(len(mean))
+    covariances = shares[:, None, None] * covariance + deviations
+    with_c = covariances @ operator.T
+    predicted = operator @ with_c + np.diag(noise)
+    inverse, innovations = np.linalg.inv(predicted), c - means @ operator.T
+    deviances = np.einsum("hi,hij,hj->h", innovations, inverse, innovations) + np.linalg.slogdet(predicted)[1]
+    responses = with_c @ inverse
+    return Mixture(
+        shares,
+        np.log(weights) - deviances / 2,
+        means + np.einsum("hij,hj->hi", responses, innovations),
+        covariances - responses @ with_c.mT,
+        responses,
+    )
