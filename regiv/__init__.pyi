@@ -40,6 +40,7 @@ from .estimators.linear_iv import LinearIV as LinearIV
 from .estimators.operators.conditional import Conditional as Conditional
 from .estimators.operators.covariance import Covariance as Covariance
 from .estimators.operators.density import Density as Density
+from .estimators.pls import PLS as PLS
 from .estimators.series import Series as Series
 from .estimators.spectral import Spectral as Spectral
 from .estimators.tuning.auto import Auto as Auto
@@ -56,6 +57,7 @@ from .experiments.publish import figures as figures, plot as plot, report as rep
 from .experiments.study import Study as Study, experiment as experiment
 from .experiments.verify import verify as verify
 from .fitting.fit import fit as fit
+from .fitting.regressor import Regressor as Regressor
 from .fitting.result import Fit as Fit
 from .inference.bands.honest import Honest as Honest
 from .inference.bands.plug_in import PlugIn as PlugIn

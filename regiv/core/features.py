@@ -1,6 +1,7 @@
 """What an operator gives: features for each row, linear maps of phi, and a statement of what it offers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -74,6 +75,7 @@ class Offers(NamedTuple):
     bound that is inferred from the data. Only the pilot fits of those bands need the members from
     `roughness_axes` on.
     extrapolates: the fit goes on along a line beyond the data, as one that offers roughness does anyway.
+    shrunken_instruments: b is already discounted for its noise, so tuning rules trust every direction.
     norm: the squared coefficients sum to the squared L2 norm of phi. The estimate then tends to the paper's
     phi_1, and the intervals that come from its limit theory apply.
     """
@@ -86,6 +88,7 @@ class Offers(NamedTuple):
     norm: bool = False
     fixed_effects: bool = False
     extrapolates: bool = False
+    shrunken_instruments: bool = False
 
 
 class Slopes(NamedTuple):
@@ -112,12 +115,14 @@ class Features(Protocol):
     sample: the data. width: about how many numbers it takes to make one row.
     offers: an `Offers`, which says which of the other methods exist.
     exogenous: whether b is a itself, so that none of the variation in K is spurious.
+    statistics: any numbers to report, such as a setting that the data chose.
     """
 
     sample: Sample
     width: int
     offers: Offers = Offers()
     exogenous: bool = False
+    statistics: Mapping[str, float] = MappingProxyType({})
 
     def rows(self, part: Part) -> Rows:
         """The features of the observations `part`, which is a slice or an array of positions."""

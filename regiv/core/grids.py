@@ -31,17 +31,19 @@ def are_equal(first: Any, second: Any) -> bool:
     return bool(np.abs(first - second).max() <= 1e-12 * np.abs(first).max())
 
 
-def _is_index(grid: Array) -> bool:
+def is_summed(grid: Array, quadrature: str | None) -> bool:
+    """Unless told, consecutive whole numbers label a vector's entries, which are summed.
+
+    So are points in several dimensions.
+    """
+    if grid.ndim == 2 or quadrature is not None:
+        return grid.ndim == 2 or quadrature == "sum"
     return float(grid[0]).is_integer() and bool(np.all(np.diff(grid) == 1))
 
 
 def quadrature_weights(grid: Array, quadrature: str | None = None) -> Array:
-    """Ones for a `sum`, or the weights of the `trapezoid` rule.
-
-    Unless told, consecutive whole numbers label a vector's entries, which are summed, as are points in
-    several dimensions.
-    """
-    if grid.ndim == 2 or quadrature == "sum" or (quadrature is None and _is_index(grid)):
+    """Ones for a `sum`, or the weights of the `trapezoid` rule."""
+    if is_summed(grid, quadrature):
         return np.ones(len(grid))
     half_steps = np.diff(grid) / 2
     weights: Array = np.append(half_steps, 0.0) + np.append(0.0, half_steps)

@@ -8,7 +8,7 @@ import numpy as np
 from regiv.core.grids import Array
 from regiv.core.sample import Sample
 from regiv.core.truth import Truth
-from regiv.core.validation import check_number
+from regiv.core.validation import check_choice, check_number
 
 _TEST_POINTS, _POPULATION = 5000, 400_000
 
@@ -37,19 +37,23 @@ class Demand:
     noise: the standard deviation of U, by which y and phi are also divided. At 1 the errors are measured on
     the lattice of Singh, Sahani and Gretton (2019), and otherwise at DeepIV's test points; its noise is 158.
     rho: the correlation of U with the price's shock.
+    instrumented: False withholds the instrument, so that an estimator is a plain regression.
     """
 
     noise: float = 1.0
     rho: float = 0.5
+    instrumented: bool = True
 
     def __post_init__(self) -> None:
         check_number("dgp.noise", self.noise, 0)
         check_number("dgp.rho", self.rho, -1, 1, closed=True)
+        check_choice("dgp.instrumented", self.instrumented, [False, True])
 
     def sample(self, n: int, rng: np.random.Generator) -> Sample:
         z, cost, v = _draw(n, rng)
         u = self.rho * v + np.sqrt(1 - self.rho**2) * rng.standard_normal(n)
-        return Sample(_sales(z) / self.noise + u, z, np.column_stack([cost, z[:, 1:]]))
+        w = np.column_stack([cost, z[:, 1:]]) if self.instrumented else None
+        return Sample(_sales(z) / self.noise + u, z, w)
 
     def truth(self) -> Truth:
         population = _draw(_POPULATION, np.random.default_rng(0))[0]

@@ -1,5 +1,6 @@
 """Two-stage least squares, the baseline."""
 
+import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,7 +10,7 @@ from regiv.core.grids import Array
 from regiv.core.sample import Sample
 from regiv.core.validation import check_choice, check_number, when_set
 from regiv.estimators.batch import Batch
-from regiv.estimators.operators.two_stage.features import TwoStageFeatures
+from regiv.estimators.operators.two_stage.features import TooManyInstruments, TwoStageFeatures
 from regiv.estimators.operators.two_stage.scalar_regressors import ScalarFeatures
 from regiv.estimators.operators.two_stage.vector_regressors import CoefficientFeatures
 from regiv.estimators.staged import StagedEstimator
@@ -75,7 +76,8 @@ class LinearIV(StagedEstimator):
         if self.robust and not problem.has_every_slope:
             # The correction has nothing to go on. Fieller's limits still hold with no instrument to spare,
             # but with more the first stage has picked its direction from their noise.
-            (problem,) = alone.problems(LinearOperator(has_coefficients, textbook=True), request.grid)
+            with contextlib.suppress(TooManyInstruments):
+                (problem,) = alone.problems(LinearOperator(has_coefficients, textbook=True), request.grid)
             return LinearFit(problem, has_open_slope=len(problem.U) > 0)
         return LinearFit(problem)
 

@@ -128,7 +128,7 @@ def report_sections(
     results, prefix, sections, shown = everything.where(presentation.where), _prefix(everything), [], 0
     for name in catalogue.built_in("exhibit"):
         # They leave out cells in which everything failed; the standard tables do not.
-        own = [cell for cell in results.cells if cell.manifest.analysis == name and cell.spread]
+        own = [cell for cell in results.cells if cell.manifest.analysis == name and cell.succeeded]
         if own and name not in makers:
             exhibit = built_in_option("exhibit", name).make(results.of(own))
             sections.append(_as_section(exhibit, prefix, contents(own)))

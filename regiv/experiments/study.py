@@ -1,5 +1,6 @@
 """A study as the command line describes it, for the command and for Python alike."""
 
+import dataclasses
 import math
 import os
 from collections.abc import Mapping, Sequence
@@ -24,7 +25,7 @@ from regiv.simulate.plan import prepare
 from regiv.simulate.runner import Goal, complete, log_failures, open_work, results_of
 from regiv.simulate.work import Work
 
-_SHARED = ("replications", "precision", "timeout", "reuse", "jobs", "backend", "out", "replay", *SETTINGS)
+_SHARED = ("precision", "timeout", "reuse", "jobs", "backend", "out", "replay", *SETTINGS)
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,15 @@ def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+def _replications(swept: Sequence[composing.Point]) -> list[int | None]:
+    """Of each point. A case may have its own."""
+    counts = [point.config["replications"] for point in swept]
+    cases = [point.names.get("case") for point in swept]
+    if len(set(map(repr, zip(cases, counts, strict=True)))) > len(set(cases)):
+        raise InputError("replications cannot be swept; it applies to the whole study, or to a case")
+    return counts
+
+
 def compose_study(
     composer: composing.Composer, overrides: Sequence[str], multirun: bool, literal: Mapping[str, Any]
 ) -> tuple[Study, composing.Point]:
@@ -82,10 +92,16 @@ def compose_study(
     for key in _SHARED:
         if any(point.config[key] != first.config[key] for point in swept):
             raise InputError(f"{key} cannot be swept; it applies to the whole study")
-    config = first.config | dict(literal)
+    config, counts = first.config | dict(literal), _replications(swept)
     stored = composer.of_experiment(first.names.get("experiment"), SETTINGS)
     presentation = Presentation.of({key: config[key] for key in SETTINGS}, stored)
     cells = [sweep_points.cell(composer, point, stored) for point in swept]
+    if any(count != counts[0] for count in counts):
+        counts = [Goal(count, config["precision"]).cap for count in counts]
+        cells = [
+            dataclasses.replace(cell, most_replications=own) for cell, own in zip(cells, counts, strict=True)
+        ]
+        config["replications"] = max(filter(None, counts))
     timeout = math.inf if config["timeout"] == "inf" else config["timeout"]
     goal, local = (
         Goal(config["replications"], config["precision"], timeout, config["reuse"]),

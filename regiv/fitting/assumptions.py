@@ -74,6 +74,11 @@ def bands(fit: Estimates) -> str:
         return "The model is linear: the bands and intervals hold only if that is so."
     if not (fit.assumption and fit.estimate.fitted and len(fit.problem.V)):
         return ""
+    if fit.has_many_regressors:
+        return (
+            "With three or more regressors there are no bands or intervals, since the bias of regularisation "
+            "is unknown. For those, keep one or two regressors in z and give the others as controls."
+        )
     if fit.estimate.fitted.pilot is None:
         if fit.identification.irrelevant:
             return ""

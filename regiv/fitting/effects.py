@@ -1,17 +1,17 @@
-"""The numbers that a fit reports beside its curve: slopes, the controls' coefficients and contrasts."""
+"""The numbers that a fit reports beside its curve: slopes, coefficients, contrasts and integrals."""
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import Enum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from regiv.core.grids import Array
 from regiv.core.sample import as_columns
 from regiv.inference.estimands import coefficient_name, control_name, derivative_name
 from regiv.inference.estimate import Estimate, Interval
-from regiv.pipeline.stages import CONTRAST
+from regiv.inference.weighted_sums import CONTRAST
 
 NO_INTERVAL = Interval(math.nan, math.nan)
 
@@ -22,6 +22,7 @@ class Kind(Enum):
     CONTROL = "coefficient of a control"
     LINEAR_SLOPE = "slope by OLS or 2SLS"
     CONTRAST = "contrast"
+    INTEGRAL = "integral"
     OTHER = "one that a user's estimator names"
 
 
@@ -50,21 +51,22 @@ class Effect(NamedTuple):
         return self.subject
 
 
-def contrast_name(points: Array) -> str:
-    first, second = (", ".join(f"{value:g}" for value in point) for point in as_columns(points))
-    return f"phi({second}) - phi({first})"
+def sum_name(setting: str, ends: Any) -> str:
+    first, second = (", ".join(f"{value:g}" for value in point) for point in as_columns(np.array(ends)))
+    if setting == CONTRAST:
+        return f"phi({second}) - phi({first})"
+    return f"integral from ({first}) to ({second})" if "," in first else f"integral from {first} to {second}"
 
 
 def effects_of(
-    estimate: Estimate, names: Mapping[str, Sequence[str]], contrast: Array | None = None
+    estimate: Estimate, names: Mapping[str, Sequence[str]], sums: Mapping[str, str] | None = None
 ) -> list[Effect]:
-    """`names` are those of the columns, by role."""
+    """`names` are those of the columns, by role; and `sums` those of any contrast and integral."""
     known = {control_name(k): (Kind.CONTROL, name) for k, name in enumerate(names.get("controls", ()))}
     for k, name in enumerate(names["z"]):
         known[f"average_{derivative_name(k)}"] = Kind.AVERAGE_DERIVATIVE, name
         known[coefficient_name(k)] = Kind.COEFFICIENT, name
-    if contrast is not None:
-        known[CONTRAST] = Kind.CONTRAST, contrast_name(contrast)
+    known |= {setting: (Kind(setting), name) for setting, name in (sums or {}).items()}
     return [
         Effect(
             *known.get(name, (Kind.OTHER, name)),

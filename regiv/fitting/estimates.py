@@ -9,21 +9,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regiv.core.model import Model
-from regiv.core.sample import as_columns
+from regiv.core.model import FEW_REGRESSORS, Model
+from regiv.core.sample import as_columns, finite_array
 from regiv.core.validation import InputError
 from regiv.data.variables import Variables
 from regiv.estimators.batch import Batch
 from regiv.estimators.linear_iv import LinearIV
-from regiv.fitting.effects import NO_INTERVAL, Effect, Kind, as_frame, contrast_name, effects_of
-from regiv.fitting.points import Points, contrast_points
+from regiv.fitting.effects import NO_INTERVAL, Effect, Kind, as_frame, effects_of, sum_name
+from regiv.fitting.points import Points, as_rows, inside_the_data, two_points
 from regiv.fitting.sensitivity import COLUMNS, Sensitivity
 from regiv.inference.bands.honest import Assumption, Honest, assumption_of
-from regiv.inference.estimands import Estimand, average_derivative, contrast_of, derivative_name
+from regiv.inference.estimands import Estimand, average_derivative, derivative_name, sum_of
 from regiv.inference.estimate import Request
 from regiv.inference.fitted_curve import FittedCurve
 from regiv.inference.identification import identification
 from regiv.inference.shapes.restricted_curve import RestrictedCurve
+from regiv.inference.weighted_sums import CONTRAST, WeightedSum, contrast
 from regiv.pipeline.defaults import default_operator
 from regiv.pipeline.resolution import Resolved
 
@@ -82,8 +83,16 @@ class Estimates:
         self.curve = (
             self.whole_curve if points.asked is None else table.iloc[points.asked].reset_index(drop=True)
         )
-        self.own_effects = effects_of(self.estimate, variables.names, self._pipeline.contrast)
+        self._sum_names = {
+            name: sum_name(name, getattr(self.specification, name)) for name in self._pipeline.sums
+        }
+        self.own_effects = effects_of(self.estimate, variables.names, self._sum_names)
         self.effects = as_frame(self.own_effects)
+
+    def _weighted_sum(self, asked: WeightedSum, name: str) -> pd.Series:
+        with estimator_errors():
+            estimate, interval = self.fitted_curve.weighted_sum(asked, self._pipeline.method_for_sums)
+        return pd.Series({"estimate": estimate, **(interval or NO_INTERVAL)._asdict()}, name=name)
 
     def contrast(self, a: Any, b: Any) -> pd.Series:
         """phi(`b`) - phi(`a`): its `estimate`, `lower`, `upper` and `se`."""
@@ -91,12 +100,27 @@ class Estimates:
             raise InputError(
                 f"contrast is for a nonparametric model; a {self.model} one has a coefficient for each column"
             )
-        points = contrast_points([a, b], self.variables)
-        with estimator_errors():
-            estimate, interval = self.fitted_curve.contrast(points, self._pipeline.contrast_method)
-        return pd.Series(
-            {"estimate": estimate, **(interval or NO_INTERVAL)._asdict()}, name=contrast_name(points)
-        )
+        ends = two_points(CONTRAST, [a, b], self.variables)
+        return self._weighted_sum(contrast(ends), sum_name(CONTRAST, ends))
+
+    def functional(self, points: Any, weights: Any) -> pd.Series:
+        """The sum of `weights` times phi at `points`: its `estimate`, `lower`, `upper` and `se`.
+
+        points: values of z. Where phi is a coefficient, places on its grid, or the names of columns of z.
+        """
+        if not self.model.has_coefficients:
+            places = inside_the_data(finite_array("points", as_rows(points, self.variables)), self.variables)
+        else:
+            named = dict(zip(self.variables.names["z"], self._pipeline.request.grid, strict=True))
+            places = finite_array(
+                "points", [named.get(own, own) for own in np.ravel(np.array(points, object))]
+            )
+        weights = np.atleast_1d(finite_array("weights", weights))
+        if weights.shape != (len(places),):
+            raise InputError(
+                f"weights has shape {weights.shape}; expected one for each of {len(places)} points"
+            )
+        return self._weighted_sum(WeightedSum(places, weights), "functional")
 
     @cached_property
     def linear_effects(self) -> dict[str, list[Effect]]:
@@ -123,6 +147,11 @@ class Estimates:
         return pd.DataFrame(rows, columns=["name", "value", "p_value"])
 
     @property
+    def has_many_regressors(self) -> bool:
+        """In a nonparametric model, which then has no band."""
+        return not self.model.has_coefficients and self.variables.sample.regressor_count > FEW_REGRESSORS
+
+    @property
     def has_unbounded_band(self) -> bool:
         return "lower" in self.curve and not np.isfinite(self.curve["upper"] - self.curve["lower"]).any()
 
@@ -136,8 +165,9 @@ class Estimates:
         axes = range(len(self.variables.names["z"])) if fitted.features.offers.derivative else ()
         names = [effect.name() for effect in self.own_effects if effect.kind is Kind.AVERAGE_DERIVATIVE]
         effects = {name: Estimand(average_derivative, axis) for name, axis in zip(names, axes, strict=True)}
-        if (points := self._pipeline.contrast) is not None:
-            effects[contrast_name(points)] = contrast_of(points)
+        for name, asked in self._pipeline.sums.items():
+            own = (request.grid, asked.on(request.grid)) if self.model.has_coefficients else asked
+            effects[self._sum_names[name]] = sum_of(*own)
         return Sensitivity(
             fitted,
             dataclasses.replace(request, grid=request.grid[self._drawn]),
@@ -152,11 +182,10 @@ class Estimates:
     def _tabulate(self, points: Points) -> pd.DataFrame:
         grid, estimate = as_columns(points.all), self.estimate
         columns: dict[str, Any] = {"z": grid[:, 0], "estimate": estimate.curve, **self._band_columns("curve")}
-        if grid.shape[1] == 2:
-            columns["z2"] = grid[:, 1]
+        columns |= {f"z{axis + 1}": grid[:, axis] for axis in range(1, grid.shape[1])}
         if self.model.has_coefficients:
             columns["column"] = self.variables.names["z"]
-        for axis in range(2):
+        for axis in range(max(grid.shape[1], 2)):
             name = derivative_name(axis)
             if axis < len(estimate.derivatives):
                 columns[name] = estimate.derivatives[axis]
@@ -181,6 +210,8 @@ class Estimates:
         """Its effects, with robust intervals, where this fit has only slopes or cannot bound its own."""
         fitted, sample = self.estimate.fitted, self.variables.sample
         if not fitted or self.is_linear_iv or self.model.has_coefficients or sample.exogenous:
+            return None
+        if self.has_many_regressors:
             return None
         if len(self.problem.V) and self.assumption is not Assumption.NOTHING:
             return None

@@ -1,5 +1,7 @@
 """The figure of a fit."""
 
+from typing import cast
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -8,8 +10,9 @@ from matplotlib.ticker import MaxNLocator
 
 from regiv.core.sample import as_columns
 from regiv.fitting.estimates import Estimates
+from regiv.fitting.points import a_few_values
 from regiv.fitting.sensitivity import BAND, Sensitivity
-from regiv.reporting.plots.drawing import COLOURS, SHADE, StyledFigure, legend_below, log_y, style
+from regiv.reporting.plots.drawing import COLOURS, SHADE, StyledFigure, legend_below, log_y, look, style
 from regiv.reporting.text import for_figure
 
 _NESTED_SHADES = ("#E3EFF8", "#BBD9ED", "#8DC0E0")
@@ -50,16 +53,27 @@ def _coefficients(axes: Axes, fit: Estimates) -> None:
     )
 
 
-def _surface(axes: Axes, fit: Estimates, values: pd.Series, title: str) -> None:
+def _slices(axes: Axes, fit: Estimates) -> None:
+    """Along the first regressor, or along the second if the first is binary."""
     table = fit.whole_curve
-    shape = table["z"].nunique(), table["z2"].nunique()
-    first, second, height = (
-        np.reshape(column.to_numpy(), shape) for column in (table["z"], table["z2"], values)
-    )
-    axes.set(xlabel=_name(fit, "z"), ylabel=_name(fit, "z", 1))
-    axes.set_title(title if np.isfinite(height).all() else f"{title}: unbounded")
-    if np.isfinite(height).all():
-        axes.figure.colorbar(axes.contourf(first, second, height, 12))
+    along, held = (1, 0) if table["z"].nunique() <= 2 < table["z2"].nunique() else (0, 1)
+    x, other = (table[("z", "z2")[axis]] for axis in (along, held))
+    lattice, wanted = np.unique(other), a_few_values(fit.variables.sample.z[:, held])
+    for index, value in enumerate(np.unique(lattice[np.abs(lattice - wanted[:, None]).argmin(axis=1)])):
+        own, colour = table[other == value], COLOURS[index]
+        label = f"{_name(fit, 'z', held)} = {value:.4g}"
+        axes.plot(x[own.index], own["estimate"], **look(index, marker="none", label=label))
+        if "lower" in own and not fit.has_unbounded_band:
+            axes.fill_between(x[own.index], own["lower"], own["upper"], color=colour, alpha=0.18, lw=0)
+        elif "instrument_only" in own and not fit.problem.features.exogenous:
+            axes.plot(x[own.index], own["instrument_only"], color=colour, lw=0.5)
+    if "lower" in table and not fit.has_unbounded_band:
+        axes.fill_between([], [], [], color="0.85", lw=0, label=f"Uniform {_level(fit)} band")
+    elif "instrument_only" in table and not fit.problem.features.exogenous:
+        axes.plot([], [], color="0.3", lw=0.5, label="Instrument only")
+    notes = ["Other regressors at their medians"] if "z3" in table else []
+    notes += ["The band is unbounded"] if fit.has_unbounded_band else []
+    axes.set(xlabel=_name(fit, "z", along), ylabel=_name(fit, "y"), title="\n".join(notes), xmargin=0)
 
 
 def _spectrum(axes: Axes, fit: Estimates) -> None:
@@ -126,8 +140,7 @@ def _phi(axes: Axes, fit: Estimates) -> None:
 
 def _estimate(axes: Axes, fit: Estimates) -> None:
     if "z2" in fit.whole_curve:
-        unbounded = "\nThe band is unbounded" if fit.has_unbounded_band else ""
-        _surface(axes, fit, fit.whole_curve["estimate"], _name(fit, "y") + unbounded)
+        _slices(axes, fit)
     elif fit.is_linear_iv and fit.model.has_coefficients:
         _coefficients(axes, fit)
         axes.set_xlabel(f"Effect on {_name(fit, 'y')} of one standard deviation")
@@ -144,17 +157,15 @@ def _derivative(axes: Axes, fit: Estimates) -> None:
         axes.set_title("No band without roughness=")
 
 
-def _band_width(axes: Axes, fit: Estimates) -> None:
-    _surface(axes, fit, fit.whole_curve["upper"] - fit.whole_curve["lower"], "Band width")
-
-
-def fit_figure(fit: Estimates, alone: bool) -> Figure:
-    """The estimate on the left, and smaller panels down the right."""
+def fit_figure(fit: Estimates, alone: bool, axes: Axes | None = None) -> Figure:
+    """The estimate on the left, and smaller panels down the right; or the estimate alone, on these `axes`."""
+    if axes is not None:
+        _estimate(axes, fit)
+        axes.legend()
+        return cast(Figure, axes.figure)
     table, others = fit.whole_curve, [_spectrum]
     if "z2" not in table and "derivative" in table:
         others.insert(0, _derivative)
-    elif "z2" in table and "lower" in table and not fit.has_unbounded_band:
-        others.insert(0, _band_width)
     if np.isfinite(fit.sensitivity["width"].astype(float)).any() and not alone:
         others.insert(-1, _sensitivity)
     height = 3.5 if alone else (3.5, 4.2, 5.8)[len(others) - 1]

@@ -14,13 +14,13 @@ from regiv.data.variables import Variables, prepare
 from regiv.estimators.batch import Batch
 from regiv.estimators.operators.controls import Collinear
 from regiv.fitting.estimates import estimator_errors
-from regiv.fitting.points import Points, column_positions, contrast_points, default_points, with_asked
+from regiv.fitting.points import Points, column_positions, default_points, two_points, with_asked
 from regiv.fitting.result import Fit
 from regiv.inference.estimate import Request, fixed_stream
 from regiv.options.naming import named_parts
 from regiv.pipeline.defaults import model_of
 from regiv.pipeline.resolution import refuse_unused, resolve
-from regiv.pipeline.specification import OF_A_FIT, Specification, help_lines
+from regiv.pipeline.specification import LISTS, OF_A_FIT, Specification, help_lines
 
 
 def fit(
@@ -47,7 +47,7 @@ def fit(
 
     Each variable is an array or a pandas object, or is named in `data`.
     y: the outcome. Rows with a missing value in any variable are dropped and counted.
-    z: one or two regressors; or three or more columns, for Y = <Z, phi> + U.
+    z: the regressors. Three or more enter linearly, as in Y = <Z, phi> + U, unless `model` says otherwise.
     w: instruments, which may be text; left out, z is exogenous.
     data: a frame of pandas or polars. Any variable may then be a name, a pattern or an expression such as
     "log(wage)", or a list of those. where: a condition on its columns, such as "inlf == 1".
@@ -65,15 +65,18 @@ def fit(
     """
     for name in settings.keys() - OF_A_FIT:
         raise InputError(f"{name} is not a setting of regiv.fit; {suggest(name, OF_A_FIT)}")
-    # Its points may be given by the columns' names, so it waits for the data.
-    contrast = settings.pop("contrast", None)
+    # Their points may be given by the columns' names, so they wait for the data.
+    sums = {name: ends for name in LISTS if (ends := settings.pop(name, None)) is not None}
     specification = Specification(**settings | named_parts(settings))
     columns = {"y": y, "z": z, "w": w, "controls": controls, "absorb": absorb}
     columns |= {"weights": weights, "cluster": cluster, "time": time}
     check_choice("dayfirst", dayfirst, [None, True, False])
     given = {role: own for role, own in columns.items() if own is not None}
     roles = Roles(given, data, where, categorical, dayfirst)
-    model = model_of(specification, roles.frames["z"].shape[1])
+    instruments = roles.frames["w"].shape[1] if "w" in roles.frames else 0
+    model = model_of(specification, roles.frames["z"].shape[1], instruments=instruments)
+    if model is Model.LINEAR:
+        specification = dataclasses.replace(specification, model=model)
     if not model.has_coefficients and (count := roles.frames["z"].shape[1]) > MOST_NONPARAMETRIC_REGRESSORS:
         raise InputError(
             f"model={model} takes up to ten regressors, but z has {count:,}; others can be controls"
@@ -92,9 +95,9 @@ def fit(
         if grid is not None or quadrature:
             raise InputError("grid= and quadrature= are for curves; to choose where phi is reported, use at=")
         usual = default_points(variables.sample)
-        contrast = None if contrast is None else contrast_points(contrast, variables)
+        sums = {name: two_points(name, ends, variables) for name, ends in sums.items()}
 
-    specification = dataclasses.replace(specification, contrast=contrast)
+    specification = dataclasses.replace(specification, **sums)
     try:
         return _estimated(specification, variables, with_asked(usual, at, variables))
     except Collinear as error:

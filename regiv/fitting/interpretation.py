@@ -70,6 +70,11 @@ def identified(fit: Estimates) -> str:
             "There is no separate instrument, so this is a regression: it is causal only if z is exogenous."
         )
         return regression if fit.is_linear_iv else f"{regression} The data vary in {_directions(fit)}."
+    if fit.has_many_regressors and not fit.is_linear_iv:
+        return (
+            f"The instruments, with any exogenous regressors, clearly pin down {_directions(fit)}. The "
+            "first-stage F tells whether they move each endogenous regressor."
+        )
     if fit.is_linear_iv:
         weakly = "only weakly " if _is_weak(fit) else ""
         return f"The instrument {weakly}identifies the slope{'s' if found.slopes > 1 else ''}."
@@ -91,6 +96,11 @@ def identified(fit: Estimates) -> str:
 
 def borrowing(fit: Estimates) -> str:
     statistics = fit.estimate.statistics
+    if fit.has_many_regressors and "instrument_only" in fit.curve and not fit.problem.features.exogenous:
+        return (
+            "The estimate also draws on a regression with control functions, which is right only if those "
+            "capture the confounding. Compare it with the instrument-only fit."
+        )
     if "borrowed" not in statistics or fit.problem.features.exogenous:
         return ""
     if statistics["bend"] < 1e-9 * fit.variables.sample.y.std():

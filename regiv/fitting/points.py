@@ -13,7 +13,8 @@ from regiv.data.columns import numbers
 from regiv.data.roles import as_pandas
 from regiv.data.variables import Variables
 
-_SURFACE_POINTS = 21
+_SURFACE_POINTS, _SLICE_POINTS = 21, 41
+_MOST_SLICES, _SLICE_QUANTILES = 4, (0.15, 0.5, 0.85)
 
 
 class Points(NamedTuple):
@@ -31,18 +32,35 @@ def column_positions(grid: ArrayLike | None, columns: int) -> Array:
     return points
 
 
-def default_points(sample: Sample) -> Array:
+def _axis(column: Array, count: int) -> Array:
     """Between the 1% and 99% quantiles. A regressor that has few values keeps to those."""
-    axes = []
-    for column in as_columns(sample.z).T:
-        values, (low, high) = np.unique(column), np.quantile(column, [0.01, 0.99])
-        low, high = (low, high) if low < high else values[[0, -1]]
-        count = GRID_POINTS if sample.z.ndim == 1 else _SURFACE_POINTS
-        if len(values) > _SURFACE_POINTS:
-            axes.append(np.linspace(low, high, count))
-        else:
-            axes.append(values[np.searchsorted(values, low, "right") - 1 : np.searchsorted(values, high) + 1])
-    return axes[0] if len(axes) == 1 else np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, 2)
+    values, (low, high) = np.unique(column), np.quantile(column, [0.01, 0.99])
+    low, high = (low, high) if low < high else values[[0, -1]]
+    if len(values) > _SURFACE_POINTS:
+        return np.linspace(low, high, count)
+    return values[np.searchsorted(values, low, "right") - 1 : np.searchsorted(values, high) + 1]
+
+
+def a_few_values(column: Array) -> Array:
+    """Of a regressor that is held fixed in a slice: all that it has, or else some at quantiles."""
+    values = np.unique(column)
+    if len(values) <= _MOST_SLICES:
+        return values
+    at_quantiles: Array = np.unique(np.quantile(column, _SLICE_QUANTILES, method="nearest"))
+    return at_quantiles
+
+
+def default_points(sample: Sample) -> Array:
+    """A lattice for two regressors. For more, slices, with all but the first two at their medians."""
+    if sample.z.ndim == 1:
+        return _axis(sample.z, GRID_POINTS)
+    first, second, *others = sample.z.T
+    axes = [_axis(first, _SURFACE_POINTS), _axis(second, _SURFACE_POINTS)]
+    if others:
+        medians = [np.quantile(column, [0.5], method="nearest") for column in others]
+        axes = [_axis(first, _SLICE_POINTS), a_few_values(second), *medians]
+        axes[1] = _axis(second, _SLICE_POINTS) if len(axes[0]) <= 2 else axes[1]
+    return np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, len(axes))
 
 
 def with_asked(usual: Array, at: ArrayLike | None, variables: Variables) -> Points:
@@ -55,12 +73,12 @@ def with_asked(usual: Array, at: ArrayLike | None, variables: Variables) -> Poin
     return Points(merged, np.arange(len(merged)) if usual.ndim == 1 else of_usual, of_asked)
 
 
-def contrast_points(contrast: Any, variables: Variables) -> Array:
-    if not hasattr(contrast, "__len__") or len(contrast) != 2:
-        raise InputError(f"contrast={contrast}: expected two points, as in [12,16]")
-    rows = finite_array("contrast", np.vstack([as_rows(point, variables) for point in contrast]))
+def two_points(setting: str, given: Any, variables: Variables) -> Array:
+    if not hasattr(given, "__len__") or len(given) != 2:
+        raise InputError(f"{setting}={given}: expected two points, as in [12,16]")
+    rows = finite_array(setting, np.vstack([as_rows(point, variables) for point in given]))
     if len(rows) != 2:
-        raise InputError("contrast takes two single points")
+        raise InputError(f"{setting} takes two single points")
     return inside_the_data(rows, variables)
 
 

@@ -1,11 +1,13 @@
 """A fit to one data set."""
 
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from regiv.core.grids import Array
+from regiv.core.sample import as_columns
 from regiv.core.validation import InputError
 from regiv.data.header import Header
 from regiv.data.roles import as_pandas, in_the_order_of
@@ -14,6 +16,7 @@ from regiv.fitting.points import as_grid, as_rows, inside_the_data
 from regiv.fitting.summary import fit_summary
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
     from regiv.reporting.tables.table import Table
@@ -65,6 +68,18 @@ class Fit(Estimates):
             values[known] = self._values(as_grid(rows[known]), None if coded is None else coded[known])
         return values
 
+    @cached_property
+    def residuals(self) -> Array:
+        """y less phi, the controls' effect and any fixed effects, for the rows used and in their order."""
+        sample, features = self.variables.sample, self.problem.features
+        controls = sample.controls if self.estimate.fitted else None
+        if self.model.has_coefficients:
+            fitted = features.predict(self.estimate.curve, as_columns(sample.z), sample.controls)
+        else:
+            fitted = self._values(sample.z, controls)
+        left = (sample.y - fitted)[:, None]
+        return sample.within(left.__getitem__)(slice(None))[:, 0]
+
     def _has_controls(self, z: Any) -> bool:
         """Whether a frame has them all, or any that z is not made of. The others are then missed by name."""
         if not isinstance(z, pd.DataFrame):
@@ -104,11 +119,14 @@ class Fit(Estimates):
         """The text that `regiv fit` prints."""
         return fit_summary(self)
 
-    def plot(self, alone: bool = False) -> "Figure":
-        """The estimate with its bands. Unless `alone`, its derivative, sensitivity and spectrum too."""
+    def plot(self, alone: bool = False, ax: "Axes | None" = None) -> "Figure":
+        """The estimate with its bands. Unless `alone`, its derivative, sensitivity and spectrum too.
+
+        ax: matplotlib axes of your own, on which the estimate is drawn alone.
+        """
         from regiv.fitting.figure import fit_figure
 
-        return fit_figure(self, alone)
+        return fit_figure(self, alone, ax)
 
     def __repr__(self) -> str:
         return self.summary()

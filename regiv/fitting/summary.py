@@ -1,6 +1,7 @@
 """A fit's summary, in plain words."""
 
 import math
+import re
 import textwrap
 from collections.abc import Sequence
 
@@ -51,6 +52,9 @@ def _method(fit: Estimates) -> str:
             method += f" ({type(fit.specification.tuning).__name__.lower()})"
         if fit.estimate.statistics.get("at_edge"):
             method += ", at the edge of its candidates"
+    for name in ("components", "smoothness"):
+        if name in fit.estimate.statistics:
+            method += f", {name} = {fit.estimate.statistics[name]:g}"
     return method
 
 
@@ -72,7 +76,11 @@ def errors_in_words(fit: Estimates) -> str:
 def _curve(fit: Estimates, level: str) -> str:
     names = fit.variables.names
     ends = ["lower", "upper"] if "lower" in fit.curve and not fit.has_unbounded_band else []
-    places = ["column"] if fit.model.has_coefficients else [name for name in ("z", "z2") if name in fit.curve]
+    places = (
+        ["column"]
+        if fit.model.has_coefficients
+        else [name for name in fit.curve if re.fullmatch(r"z\d*", str(name))]
+    )
     shown = fit.curve[[*places, "estimate", *ends]]
     if fit.curve is fit.whole_curve and len(shown) > _ROWS_SHOWN:
         shown = shown.iloc[np.linspace(0, len(shown) - 1, _ROWS_SHOWN).round().astype(int)]

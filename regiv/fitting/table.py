@@ -39,6 +39,8 @@ def _stub(fit: Estimates, effect: Effect) -> str:
         return Label(f"${effect.subject}$".replace("phi", r"\varphi"))
     if effect.kind is Kind.AVERAGE_DERIVATIVE:
         return f"Average derivative in {fit.variables.label(effect.subject)}"
+    if effect.kind is Kind.INTEGRAL:
+        return effect.subject.capitalize()
     return effect.subject if effect.kind is Kind.OTHER else fit.variables.label(effect.subject)
 
 

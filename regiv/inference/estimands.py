@@ -55,8 +55,8 @@ def weighted_sums(fitted: Fitted, grid: Array, weights: Array) -> LinearMap:
     return on_the_grid(fitted, grid, None).combine(weights)
 
 
-def contrast_of(points: Array) -> Estimand:
-    return Estimand(weighted_sums, points, np.array([[-1.0, 1.0]]))
+def sum_of(points: Array, weights: Array) -> Estimand:
+    return Estimand(weighted_sums, points, weights[None])
 
 
 def integrals(fitted: Fitted, grid: Array, weights: Array) -> LinearMap:

@@ -1,4 +1,4 @@
-"""Any estimator's phi at any points, and contrasts of it."""
+"""Any estimator's phi at any points, and weighted sums of it."""
 
 import dataclasses
 from collections.abc import Callable
@@ -9,9 +9,12 @@ from regiv.core.blocks import blocks
 from regiv.core.grids import Array
 from regiv.core.sample import Sample
 from regiv.core.validation import InputError
-from regiv.inference.estimands import contrast_of
+from regiv.inference.bands.honest import Honest
+from regiv.inference.estimands import sum_of
 from regiv.inference.estimate import Estimate, Estimator, Interval, IntervalMethod, Request
 from regiv.inference.estimate_checks import checked
+from regiv.inference.functionals.least_squares import LeastSquaresIntervals
+from regiv.inference.weighted_sums import WeightedSum
 
 _ROUNDING = 1e-6
 
@@ -68,13 +71,21 @@ class FittedCurve:
         interpolated: Array = np.interp(points, first_grid[order], curve[order])
         return interpolated
 
-    def contrast(self, points: Array, method: IntervalMethod | None) -> tuple[float, Interval | None]:
-        """phi at the second point less phi at the first. Only a built-in estimator's has an interval."""
-        (estimate,), fitted = np.diff(self.values(points)), self.estimate.fitted
-        if fitted is None or method is None:
-            return float(estimate), None
-        linear_map = contrast_of(points)(fitted)
-        _, *ends_and_error = method.intervals(
-            fitted, linear_map, dataclasses.replace(self.request, stream=self.stream)
-        )
-        return float(estimate), Interval(*(float(part[0]) for part in ends_and_error))
+    def weighted_sum(
+        self, asked: WeightedSum, method: IntervalMethod | None
+    ) -> tuple[float, Interval | None]:
+        """Only a built-in estimator's has an interval."""
+        if self.request.model_of(self.sample).has_coefficients:
+            asked = WeightedSum(self.request.grid, asked.on(self.request.grid))
+            estimate = float(asked.weights @ self.estimate.curve)
+        else:
+            estimate = float(asked.weights @ self.values(asked.points))
+        if (fitted := self.estimate.fitted) is None or method is None:
+            return estimate, None
+        if fitted.features.offers.curves and fitted.features.offers.norm and isinstance(method, Honest):
+            method = (
+                LeastSquaresIntervals(needs_every_column=True) if self.request.roughness is None else method
+            )
+        request = dataclasses.replace(self.request, stream=self.stream)
+        _, *ends_and_error = method.intervals(fitted, sum_of(*asked)(fitted), request)
+        return estimate, Interval(*(float(part[0]) for part in ends_and_error))

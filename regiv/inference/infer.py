@@ -18,11 +18,12 @@ from regiv.inference.estimands import (
 )
 from regiv.inference.estimate import Band, Estimate, Interval, Methods, Request
 from regiv.inference.fitted import Fitted
-from regiv.inference.functionals.controls import ControlIntervals
+from regiv.inference.functionals.least_squares import LeastSquaresIntervals
 
 
 def infer(fitted: Fitted, request: Request, methods: Methods) -> Estimate:
     features, grid, statistics = fitted.features, request.grid, fitted.statistics
+    statistics |= getattr(features, "statistics", {})
     axes = range(as_columns(grid).shape[1]) if features.offers.derivative else ()
 
     bands = {}
@@ -40,7 +41,7 @@ def infer(fitted: Fitted, request: Request, methods: Methods) -> Estimate:
     for names, estimand in _functionals(features, request):
         if methods.interval:
             of_a_curves_controls = features.offers.norm and names[0] == control_name(0)
-            chosen = ControlIntervals() if of_a_curves_controls else methods.interval
+            chosen = LeastSquaresIntervals() if of_a_curves_controls else methods.interval
             estimates, *ends_and_errors = chosen.intervals(fitted, estimand(fitted), request)
             intervals.update(zip(names, map(Interval, *ends_and_errors), strict=True))
         else:

@@ -127,7 +127,7 @@ class Problem:
     @in_cache
     def trust(self) -> Array:
         """How far each direction can be believed. One that noise in K made only copies the bias of OLS."""
-        if self.features.exogenous:
+        if self.features.exogenous or self.features.offers.shrunken_instruments:
             return np.ones(self.rank)
         noise_share = _SPURIOUS * np.log(self.n) * self.noise.mean / self.eigenvalues[: self.rank]
         return np.minimum.accumulate(np.maximum(1 - noise_share**2, 0))

@@ -6,7 +6,7 @@ import numpy as np
 
 from regiv.core.features import Operator
 from regiv.core.grids import Array
-from regiv.core.model import MOST_NONPARAMETRIC_REGRESSORS, Model, usual_model
+from regiv.core.model import FEW_REGRESSORS, MOST_NONPARAMETRIC_REGRESSORS, Model, usual_model
 from regiv.core.sample import Sample, as_columns
 from regiv.core.stacking import is_built_in
 from regiv.core.validation import InputError, NoBuiltInEstimator
@@ -15,6 +15,7 @@ from regiv.estimators.guided.estimator import Guided
 from regiv.estimators.linear_iv import LinearIV
 from regiv.estimators.operators.conditional import Conditional
 from regiv.estimators.operators.covariance import Covariance
+from regiv.estimators.operators.two_stage.instruments import MAX_INSTRUMENTS
 from regiv.estimators.operators.two_stage.vector_regressors import MAX_COEFFICIENTS
 from regiv.estimators.tuning.auto import Auto
 from regiv.pipeline.plain_estimators import RegressorEstimator
@@ -26,8 +27,10 @@ SURELY_FEW = 7
 _NEIGHBOURS_ON_A_CURVE = 0.7
 
 
-def model_of(specification: Specification, regressors: int, grid: Array | None = None) -> Model:
-    """As far as the settings, the count of regressors and a design's grid tell.
+def model_of(
+    specification: Specification, regressors: int, grid: Array | None = None, instruments: int = 0
+) -> Model:
+    """As far as the settings, the counts of columns and a design's grid tell.
 
     Only the data tell linear from functional.
     """
@@ -35,6 +38,10 @@ def model_of(specification: Specification, regressors: int, grid: Array | None =
     if specification.model is None:
         if grid is not None and grid.ndim == 2:
             return Model.NONPARAMETRIC
+        is_left_to_us = specification.operator is None and isinstance(specification.estimator, Filter | None)
+        is_for_slopes = regressors <= FEW_REGRESSORS and (grid is None or not len(grid))
+        if is_left_to_us and is_for_slopes and instruments > MAX_INSTRUMENTS:
+            return Model.LINEAR
         return Model.FUNCTIONAL if takes_curves else usual_model(regressors)
     model = Model(specification.model)
     if takes_curves not in (None, model.has_coefficients) and not hasattr(specification.estimator, "fit"):
@@ -66,7 +73,8 @@ def check_regressors(specification: Specification, model: Model, regressors: int
 
 def with_defaults(specification: Specification, sample: Sample, grid: Array) -> Specification:
     """With a model and an estimator. A tuning rule or an operator alone asks for Tikhonov's filter."""
-    model, estimator = model_of(specification, sample.regressor_count, grid), specification.estimator
+    instruments, estimator = as_columns(sample.instruments).shape[1], specification.estimator
+    model = model_of(specification, sample.regressor_count, grid, instruments)
     check_regressors(specification, model, sample.regressor_count)
     operator, tuning = specification.operator, specification.tuning
     if estimator is None and tuning is None and operator is None:

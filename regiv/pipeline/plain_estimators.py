@@ -51,7 +51,7 @@ def _label(regressor: Any) -> str:
 
 
 class RegressorEstimator(Adapter):
-    """A fresh clone regresses y on z and any controls. It makes no use of the instruments."""
+    """A fresh clone regresses y on z and any controls. It gets instruments only if its `fit` names them."""
 
     def __init__(self, regressor: Any) -> None:
         from sklearn.base import clone
@@ -94,6 +94,8 @@ class RegressorEstimator(Adapter):
         weights = (
             {} if sample.relative_weights is None else {_weights_name(regressor): sample.relative_weights}
         )
+        if "instruments" in inspect.signature(regressor.fit).parameters and not sample.exogenous:
+            weights["instruments"] = np.hstack([as_columns(sample.instruments), controls])
         regressor.fit(np.hstack([z, controls]), sample.y, **weights)
 
         def predict(points: Array) -> Array:

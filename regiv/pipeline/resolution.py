@@ -21,6 +21,14 @@ from regiv.inference.bands.plug_in import PlugIn
 from regiv.inference.estimate import BandMethod, Estimator, IntervalMethod, Methods, Request
 from regiv.inference.functionals.bootstrap import Bootstrap
 from regiv.inference.functionals.expansion import NEEDS_A_NORM, FunctionalIntervals
+from regiv.inference.weighted_sums import (
+    CONTRAST,
+    INTEGRAL,
+    WeightedSum,
+    contrast,
+    integral,
+    integral_of_coefficients,
+)
 from regiv.pipeline.defaults import SURELY_FEW, model_of, slopes_are_identified, with_defaults
 from regiv.pipeline.slopes import stand_in_grid
 from regiv.pipeline.specification import DEFAULTS, AutoInterval, Specification
@@ -76,6 +84,7 @@ class _Resolution:
     def __init__(self, specification: Specification, sample: Sample, target: Request) -> None:
         self.specification, self.model = specification, Model(specification.model or "")
         self._sample, self._target = sample, target
+        self._has_sums = bool(specification.contrast or specification.integral)
         self.settings: dict[str, Any] = {}
         self.unused: dict[str, str] = {}
         self._estimates_phi_1 = False
@@ -112,13 +121,13 @@ class _Resolution:
         )
         recorded: object = interval
         has_functionals = self._target.integrals or offers.derivative or offers.controls
-        if not (has_functionals or (asked.contrast and not isinstance(interval, FunctionalIntervals))):
+        if not (has_functionals or (self._has_sums and not isinstance(interval, FunctionalIntervals))):
             if interval:
                 self.unused["interval"] = "the design has no functional to give an interval for"
             interval = recorded = None
         elif self._own_intervals_serve(offers.norm):
             interval, recorded = Honest() if band else None, None
-        elif not interval and (asked.contrast or (band and not offers.norm)):
+        elif not interval and (self._has_sums or (band and not offers.norm)):
             recorded = "none"
         self.estimator, self.methods = Spectral(operator, spectral_filter, tuning), Methods(band, interval)
         self._estimates_phi_1 = offers.norm
@@ -130,7 +139,7 @@ class _Resolution:
             "band": asked.band if band else None,
             "bands": band is not None,
             "level": asked.level
-            if interval or band or asked.lipschitz or asked.contrast or asked.tests
+            if interval or band or asked.lipschitz or self._has_sums or asked.tests
             else None,
         }
 
@@ -158,7 +167,7 @@ class _Resolution:
         interval: IntervalMethod | None = usual.interval
         if not self._own_intervals_serve(may_have_a_norm and not isinstance(asked.interval, AutoInterval)):
             interval = None if isinstance(asked.interval, AutoInterval) else asked.interval
-        self.methods, turned_off = Methods(band, interval), asked.contrast and asked.interval is None
+        self.methods, turned_off = Methods(band, interval), self._has_sums and asked.interval is None
         self.settings |= {
             "interval": None if interval == usual.interval and not turned_off else interval or "none",
             "band": asked.band if band else None,
@@ -179,23 +188,25 @@ class _Resolution:
             return "the design has no curve"
         if name == "shape" and (self.model.has_coefficients or self._sample.regressor_count > 1):
             return "it is for one regressor in a nonparametric model, where others can enter as controls"
-        if self.model.has_coefficients:
+        if self.model.has_coefficients and name != INTEGRAL:
             return (
                 f"it is for a nonparametric model, and a {self.model} one has a coefficient for each column"
             )
         return None
 
-    def _contrast(self) -> Array | None:
-        if (points := self._used("contrast", self._against_the_curve("contrast"))) is None:
+    def _sum(self, name: str) -> WeightedSum | None:
+        if (given := self._used(name, self._against_the_curve(name))) is None:
             return None
-        if as_columns(np.array(points)).shape[1] != (count := self._sample.regressor_count):
-            raise InputError(
-                f"contrast: each of its two points needs {count} value(s), one for each regressor"
-            )
-        return np.array(points)
+        ends, count = np.array(given), 1 if self.model.has_coefficients else self._sample.regressor_count
+        if as_columns(ends).shape[1] != count:
+            each = "on the grid of phi" if self.model.has_coefficients else "one for each regressor"
+            raise InputError(f"{name}: each of its two points needs {count} value(s), {each}")
+        if self.model.has_coefficients:
+            return integral_of_coefficients(ends, self._target.grid, self._sample.quadrature)
+        return contrast(ends) if name == CONTRAST else integral(ends)
 
-    def _contrast_method(self) -> IntervalMethod | None:
-        """The paper's intervals are for integrals of phi, and not for its values."""
+    def _method_for_sums(self) -> IntervalMethod | None:
+        """The paper's intervals are for phi_1, and would miss these where it is not phi."""
         if self.specification.interval is None:
             return None
         method = self.methods.interval if self.methods else None
@@ -215,8 +226,9 @@ class _Resolution:
         return None
 
     def finished(self) -> Resolved:
-        contrast, contrast_method = self._contrast(), self._contrast_method()
-        methods = [*(self.methods or ()), contrast_method if contrast is not None else None]
+        sums = {name: own for name in (CONTRAST, INTEGRAL) if (own := self._sum(name))}
+        method_for_sums = self._method_for_sums()
+        methods = [*(self.methods or ()), method_for_sums if sums else None]
         request = dataclasses.replace(
             self._target,
             level=self.specification.level,
@@ -239,8 +251,8 @@ class _Resolution:
             estimator=self.estimator,
             request=request,
             shape=self._used("shape", self._against_the_curve("shape")),
-            contrast=contrast,
-            contrast_method=contrast_method,
+            sums=sums,
+            method_for_sums=method_for_sums,
             tests=bool(self._used("tests", "z has too many columns, or too alike" if is_curve else None)),
             is_curve=is_curve,
         )

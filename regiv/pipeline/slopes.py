@@ -1,5 +1,6 @@
 """A built-in estimator in a study with no curve, where it estimates the slopes."""
 
+import dataclasses
 from collections.abc import Mapping
 from typing import TypeVar
 
@@ -9,6 +10,7 @@ from regiv.core.grids import Array
 from regiv.core.model import Model
 from regiv.core.sample import Sample
 from regiv.core.validation import InputError
+from regiv.inference.estimands import coefficient_name
 from regiv.inference.estimate import Estimate, Interval, Request
 from regiv.inference.wald_test import slope_names, with_wald_test
 
@@ -37,10 +39,7 @@ def _renamed(values: Mapping[str, Value], names: Mapping[str, str]) -> dict[str,
 
 
 def _as_a_vector(answer: Estimate, name: str, request: Request) -> Estimate:
-    """A filter gives the coefficients of many columns as its curve, and without intervals."""
     slopes = slope_names(answer)
-    if len(slopes) != request.lengths[name]:
-        return Estimate(alpha=answer.alpha, functionals={name: answer.curve})
     intervals = [answer.intervals[slope] for slope in slopes if slope in answer.intervals]
     return Estimate(
         alpha=answer.alpha,
@@ -58,8 +57,12 @@ def slopes_only(answer: Estimate | Array, sample: Sample, request: Request) -> E
     """
     if not isinstance(answer, Estimate):
         raise InputError("the design has no curve, and this estimator gives nothing else")
+    if request.model_of(sample).has_coefficients and not slope_names(answer):
+        # A filter gives the coefficients as its curve, and without intervals.
+        slopes = {coefficient_name(position): slope for position, slope in enumerate(answer.curve)}
+        answer = dataclasses.replace(answer, functionals={**slopes, **answer.functionals})
     vectors = [name for name, length in request.lengths.items() if length == sample.regressor_count]
-    if vectors and (slope_names(answer) or request.model_of(sample).has_coefficients):
+    if vectors and slope_names(answer):
         return _as_a_vector(answer, "beta" if "beta" in vectors else vectors[0], request)
     names = _names_in_the_design(answer, sample, request.estimands)
     functionals = _renamed(answer.functionals, names)

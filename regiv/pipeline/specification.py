@@ -97,6 +97,9 @@ class Specification:
     contrast: Annotated[
         Any, Setting("[a,b]", "estimate phi(b) - phi(a), with its interval", is_list=True)
     ] = None
+    integral: Annotated[
+        Any, Setting("[a,b]", "estimate the integral of phi from a to b, with its interval", is_list=True)
+    ] = None
     tests: Annotated[
         bool,
         Setting("true", "test the first stage, overidentification, linearity and exogeneity", in_fits=False),
@@ -113,8 +116,9 @@ class Specification:
         self._check_roughness()
         check_choice("shape", self.shape, [None, *SHAPES])
         check_choice("tests", self.tests, [False, True])
-        if self.contrast is not None:
-            vars(self)["contrast"] = _two_points(self.contrast)
+        for name in LISTS:
+            if getattr(self, name) is not None:
+                vars(self)[name] = _two_points(name, getattr(self, name))
 
     def _check_part(self, name: str) -> None:
         part, method = getattr(self, name), SETTINGS[name].needs or ""
@@ -135,14 +139,14 @@ class Specification:
         return [name for name in SETTINGS if getattr(self, name) != usual[name]]
 
 
-def _two_points(contrast: Any) -> tuple[Any, ...]:
+def _two_points(name: str, given: Any) -> tuple[Any, ...]:
     """As numbers for one regressor, and as tuples for several."""
     try:
-        points = np.array(contrast, dtype=float)
+        points = np.array(given, dtype=float)
     except (TypeError, ValueError):
         points = np.empty(0)
     if points.ndim not in (1, 2) or len(points) != 2 or not np.isfinite(points).all():
-        raise InputError(f"contrast={contrast}: expected two points, as in [12,16]")
+        raise InputError(f"{name}={given}: expected two points, as in [12,16]")
     return tuple(points.ravel().tolist()) if points.size == 2 else tuple(map(tuple, points.tolist()))
 
 

@@ -1,4 +1,4 @@
-"""The one pipeline: features, decomposition, solve and inference; then any shape, contrast and tests."""
+"""The one pipeline: features, decomposition, solve and inference; then any shape, sums and tests."""
 
 import dataclasses
 import functools
@@ -23,9 +23,8 @@ from regiv.inference.estimate_checks import checked
 from regiv.inference.fitted_curve import FittedCurve
 from regiv.inference.shapes.restricted_curve import RestrictedCurve
 from regiv.inference.shapes.restrictions import SHAPES
+from regiv.inference.weighted_sums import WeightedSum
 from regiv.pipeline.slopes import slopes_only, stand_in_grid
-
-CONTRAST = "contrast"
 
 Stream = Callable[[], np.random.Generator]
 
@@ -45,8 +44,9 @@ class Pipeline:
     request: Request
     """Each sample's, but for its random stream."""
     shape: str | None
-    contrast: Array | None
-    contrast_method: IntervalMethod | None
+    sums: Mapping[str, WeightedSum]
+    """The contrast and the integral, where they are asked for."""
+    method_for_sums: IntervalMethod | None
     tests: bool
     is_curve: bool
     """Whether z has too many columns, or too alike, for least squares and the tests to mean anything."""
@@ -88,14 +88,14 @@ class Pipeline:
 
     def baselines(self, alone: Batch) -> Baselines:
         """For a batch of one."""
-        return Baselines(alone, self._grid(alone.samples[0]), self._model, self.request.level, self.is_curve)
+        return Baselines(alone, self._grid(alone.samples[0]), self.model, self.request.level, self.is_curve)
 
     @property
-    def _model(self) -> Model:
+    def model(self) -> Model:
         return Model(self.request.model or "")
 
     def _grid(self, sample: Sample) -> Array:
-        return self.request.grid if len(self.request.grid) else stand_in_grid(sample, self._model)
+        return self.request.grid if len(self.request.grid) else stand_in_grid(sample, self.model)
 
     def _request(self, sample: Sample, stream: Stream) -> Request:
         asked = self.request
@@ -114,13 +114,13 @@ class Pipeline:
         curve = FittedCurve(sample, self.estimator, request, stream, checked(answer, request))
         if self.shape and len(curve.estimate.curve):
             curve = RestrictedCurve(curve, SHAPES[self.shape])
-        if self.contrast is not None and len(curve.estimate.curve):
-            value, interval = curve.contrast(self.contrast, self.contrast_method)
+        for name, asked in self.sums.items() if len(curve.estimate.curve) else ():
+            value, interval = curve.weighted_sum(asked, self.method_for_sums)
             estimate = curve.estimate
             curve.estimate = dataclasses.replace(
                 estimate,
-                functionals=_joined(estimate.functionals, {CONTRAST: value}, "contrast"),
-                intervals={**estimate.intervals, CONTRAST: interval} if interval else estimate.intervals,
+                functionals=_joined(estimate.functionals, {name: value}, name),
+                intervals={**estimate.intervals, name: interval} if interval else estimate.intervals,
             )
         if self.tests:
             p_values = _joined(curve.estimate.p_values, self._p_values(batch.alone(index)), "tests")
@@ -129,5 +129,5 @@ class Pipeline:
 
     def _p_values(self, alone: Batch) -> dict[str, float]:
         """Of the tests that the data allow. None depends on the estimator."""
-        tests = alone.cache.get(("tests", self._model.has_coefficients), lambda: self.baselines(alone).tests)
+        tests = alone.cache.get(("tests", self.model.has_coefficients), lambda: self.baselines(alone).tests)
         return {name: test.p_value for name, test in tests.items() if not math.isnan(test.p_value)}

@@ -7,7 +7,7 @@ from typing import Any
 from regiv.results.store.manifest import Manifest
 
 # A cell has these only where they change what it estimates, so their absence needs a name too.
-_IF_ABSENT = {"model": "default", "shape": "none", "contrast": "none"}
+_IF_ABSENT = {"model": "default", "shape": "none", "contrast": "none", "integral": "none"}
 _LONGEST_WHOLE, _MOST_DIGITS = 10**15, 11
 
 

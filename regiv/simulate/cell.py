@@ -30,6 +30,7 @@ class Cell(Specification):
     The design and the estimator may also be plain functions, and the estimator a scikit-learn regressor.
     dgp: the design. n: the sample size. seed: of the random streams.
     common_draws: use the same random numbers whatever the design's settings are.
+    most_replications: for a slow cell, which then gets no more however many a run asks for.
     names: what tables call the parts, by group; and under `case`, a name for the whole cell.
     exhibit: the name of the built-in exhibit that shows this cell.
     command: the overrides that give this cell on the command line.
@@ -45,6 +46,7 @@ class Cell(Specification):
     _: KW_ONLY
     estimator: Filter | Estimator | None = field(default_factory=Tikhonov)
     common_draws: bool = False
+    most_replications: int | None = None
     names: Mapping[str, str] = field(default_factory=dict)
     exhibit: str | None = None
     command: tuple[str, ...] = ()
@@ -59,6 +61,8 @@ class Cell(Specification):
         if not callable(getattr(self.dgp, "sample", None)):
             raise InputError(f"dgp: {type(self.dgp).__name__} has no method sample(); see docs/extending.md")
         check_whole("n", self.n, 4, getattr(self.dgp, "max_n", MAX_N))
+        if self.most_replications is not None:
+            check_whole("replications", self.most_replications, 1)
         check_whole("seed", self.seed, 0)
         check_choice("common_draws", self.common_draws, [False, True])
         vars(self).update(n=int(self.n), seed=int(self.seed))
@@ -87,6 +91,7 @@ class Cell(Specification):
             n=self.n,
             seed=self.seed,
             common_draws=self.common_draws,
+            most_replications=self.most_replications,
             stream_key=digest(
                 [self.seed, description["class"] if self.common_draws else description, self.n]
             ),

@@ -20,6 +20,7 @@ class CellSettings(NamedTuple):
     n: int
     seed: int
     common_draws: bool
+    most_replications: int | None
     stream_key: str
     description: dict[str, Any]
     first: dict[str, Any]

@@ -22,7 +22,6 @@ from regiv.pipeline.defaults import model_of
 from regiv.pipeline.resolution import Resolved, resolve
 from regiv.pipeline.slopes import slopes_only
 from regiv.pipeline.specification import LISTS, PARTS, AutoInterval
-from regiv.pipeline.stages import CONTRAST
 from regiv.results.store.manifest import CLASSES, OF_THE_ESTIMATOR, Manifest
 from regiv.results.store.rows import as_row, truth_row
 from regiv.simulate.cell_settings import CellSettings
@@ -33,7 +32,7 @@ from regiv.simulate.identity.settings import describe, digest, flatten, normal
 from regiv.simulate.replicate import Job
 from regiv.simulate.samples import Samples
 from regiv.simulate.steps import Report, Step
-from regiv.simulate.true_contrast import true_contrast
+from regiv.simulate.true_sums import true_sums
 
 DESIGNS_DATA = "the design's data"
 
@@ -47,6 +46,10 @@ class Plan:
     unused: dict[str, str]
     """The settings that cannot bear on this cell, each with the reason."""
     drawing_seconds: float
+    most_replications: int | None
+
+    def capped(self, replications: int) -> int:
+        return min(replications, int(self.most_replications or replications))
 
     @property
     def has_users_code(self) -> bool:
@@ -126,7 +129,9 @@ class Planner:
         )
         has_users_code = first.samples.has_users_code or Payload(resolved.pipeline).has_users_code
         job = Job(resolved.pipeline, self._shares(resolved, manifest.id), has_users_code)
-        return Plan(manifest, first.samples, Payload(job), resolved.unused, first.seconds)
+        return Plan(
+            manifest, first.samples, Payload(job), resolved.unused, first.seconds, cell.most_replications
+        )
 
     def _shares(self, resolved: Resolved, identity: str) -> str:
         """A user's part may change the batch that it is handed. An operator does so alike in each cell."""
@@ -144,8 +149,8 @@ def _estimated_by(resolved: Resolved) -> Iterator[object]:
         yield slopes_only
     if pipeline.shape:
         yield from (RestrictedCurve, SHAPES[pipeline.shape])
-    if pipeline.contrast is not None:
-        yield from (FittedCurve, pipeline.contrast_method)
+    if pipeline.sums:
+        yield from (FittedCurve, pipeline.method_for_sums, [own.weights for own in pipeline.sums.values()])
     if pipeline.tests:
         yield Baselines
 
@@ -168,11 +173,11 @@ def _key(cell: CellSettings, resolved: Resolved) -> str:
 
 
 def _truth(truth: Truth, resolved: Resolved) -> Truth:
-    if (contrast := resolved.pipeline.contrast) is not None:
-        if CONTRAST in truth.functionals:
-            raise InputError(f"contrast= adds {CONTRAST}, which the design also has; rename its own")
-        functionals = {**truth.functionals, CONTRAST: true_contrast(truth, contrast)}
-        truth = dataclasses.replace(truth, functionals=functionals)
+    for name in resolved.pipeline.sums.keys() & truth.functionals.keys():
+        raise InputError(f"{name}= adds {name}, which the design also has; rename its own")
+    truth = dataclasses.replace(
+        truth, functionals={**truth.functionals, **true_sums(truth, resolved.pipeline)}
+    )
     # Without identification the limit depends on the estimator's norm, and phi_1 is the paper's.
     return truth if resolved.estimates_phi_1 else dataclasses.replace(truth, phi_1=None)
 

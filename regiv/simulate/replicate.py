@@ -21,13 +21,13 @@ from regiv.core.sample import Sample
 from regiv.core.truth import Truth
 from regiv.core.validation import InputError, describe_error
 from regiv.estimators.batch import Batch
-from regiv.pipeline.stages import CONTRAST, Pipeline
+from regiv.pipeline.stages import Pipeline
 from regiv.results.store.columns import Chunk, functional_column, truth_column
 from regiv.results.store.rows import Row, as_chunk, as_row, truth_row
 from regiv.simulate.samples import Draw, EstimandsChanged, Samples
 from regiv.simulate.steps import Report
 from regiv.simulate.streams import next_global_draws, seed_global_generators, seeded, stream
-from regiv.simulate.true_contrast import true_contrast
+from regiv.simulate.true_sums import true_sums
 
 
 class Job(NamedTuple):
@@ -79,8 +79,8 @@ def _add_rows(rows: dict[int, Row], job: Job, key: str, batch: Batch, replicatio
 def _true_values(samples: Samples, job: Job, truth: Truth) -> Row:
     """Those that are this replication's own."""
     row = truth_row(truth, samples.truth or truth)
-    if job.pipeline.contrast is not None and truth_column("phi") in row:
-        row[functional_column(CONTRAST, "true")] = true_contrast(truth, job.pipeline.contrast)
+    if truth_column("phi") in row:
+        row |= {functional_column(name, "true"): own for name, own in true_sums(truth, job.pipeline).items()}
     return row
 
 

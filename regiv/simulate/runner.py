@@ -146,7 +146,7 @@ def open_work(
         manifest = recomputer.current_generation(out)
         stored = StoredCell(manifest, [cell_folder(out, manifest).resolve()], goal.cap)
         stored.set_aside_damaged()
-        stored.limit = goal.first_count
+        stored.limit = plan.capped(goal.first_count)
         work.append(Work(plan, stored, name, goal.seconds_allowed))
     _keep_or_explain(work, recomputers, out, goal)
     for item, recomputer in zip(work, recomputers, strict=True):
@@ -216,7 +216,7 @@ def complete(workers: Workers, work: Sequence[Work], goal: Goal, backend: Backen
 
 def _is_extended(item: Work, goal: Goal) -> bool:
     count = item.stored.limit or 0
-    item.stored.limit = goal.next_count(item.stored, count)
+    item.stored.limit = item.plan.capped(goal.next_count(item.stored, count))
     return item.stored.limit != count
 
 

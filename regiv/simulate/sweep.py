@@ -89,7 +89,7 @@ def sweep(**settings: Any) -> list[Cell]:
     """Every combination of `Cell`'s `settings`; give a list, a tuple or an array for each one that varies.
 
     A part's own settings have the command line's dotted names, as in `**{"dgp.strength": [0.2, 0.8]}`, and
-    apply to the cells whose part has them. A `contrast` is a list itself, and is not swept.
+    apply to the cells whose part has them. A `contrast` or an `integral` is a list itself, and is not swept.
     """
     known = [*inspect.signature(Cell).parameters]
     for key in settings:

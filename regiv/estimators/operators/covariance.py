@@ -10,22 +10,35 @@ from regiv.core.blocks import Part, blocks
 from regiv.core.features import Features, LinearMap, Offers, Rows
 from regiv.core.grids import Array, quadrature_weights
 from regiv.core.sample import Sample, as_columns
-from regiv.core.validation import InputError, check_choice
+from regiv.core.validation import InputError, check_choice, when_set
 from regiv.estimators.operators.controls import Controls
+from regiv.estimators.operators.sobolev import Sobolev
 
 MAX_DIMENSION = 3000
+_ORDERS = (0, 1, 2)
+# The candidates for the ratio of signal to noise in the direction of z that varies most.
+_RATIOS = 10 ** np.arange(-2, 12, 0.25)
 
 
 @dataclass(frozen=True)
 class Covariance:
-    """Y = <Z, phi> + U. `standardise` penalises each column in units of its own standard deviation."""
+    """Y = <Z, phi> + U.
+
+    standardise: penalises each column in units of its own standard deviation.
+    smoothness: 1 or 2 penalises that derivative of phi along the grid, in place of phi itself. `auto` takes
+    the one of 0, 1 and 2 under which the regression of y on z is most likely.
+    """
 
     standardise: bool = False
+    smoothness: int | str = when_set(0)
 
     takes_curves: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         check_choice("operator.standardise", self.standardise, [False, True])
+        check_choice("operator.smoothness", self.smoothness, [*_ORDERS, "auto"])
+        if self.standardise and self.smoothness:
+            raise InputError("operator.smoothness is for a curve in one unit, so leave out standardise")
 
     def features(self, sample: Sample, grid: Array) -> "CovarianceFeatures":
         columns = as_columns(sample.z).shape[1]
@@ -34,7 +47,30 @@ class Covariance:
                 f"operator=covariance needs a column of z for each of the grid's {len(grid)} points, "
                 f"but z has {columns}"
             )
-        return CovarianceFeatures(sample, grid, self.standardise)
+        orders = _ORDERS if self.smoothness == "auto" else [int(self.smoothness)]
+        candidates = (CovarianceFeatures(sample, grid, self.standardise, order) for order in orders)
+        if len(orders) == 1:
+            return next(candidates)
+        chosen = min(candidates, key=_deviance)
+        chosen.statistics = {"smoothness": chosen.smoothness}
+        # What they offer must be the same in every sample of a study.
+        chosen.offers = chosen.offers._replace(norm=False)
+        return chosen
+
+
+def _deviance(features: "CovarianceFeatures") -> float:
+    """-2 log likelihood of y = a theta + noise, for independent normal theta, at the best two variances."""
+    sample, gram = features.sample, np.zeros(())
+    for part in sample.parts(features.width):
+        y, a, *_ = features.rows(part)
+        both = np.column_stack([y, a])
+        gram = gram + both.T @ both
+    variances, axes = np.linalg.eigh(gram[1:, 1:])
+    variances = np.maximum(variances, 0)
+    ratios = _RATIOS[:, None] / variances[-1]
+    explained = (ratios / (1 + ratios * variances)) @ (gram[0, 1:] @ axes) ** 2
+    noises = np.maximum(gram[0, 0] - explained, 1e-14 * gram[0, 0] + 1e-300)
+    return float(np.min(np.log1p(ratios * variances).sum(axis=1) + (len(sample.y) - 1) * np.log(noises)))
 
 
 class _Coordinates:
@@ -44,12 +80,21 @@ class _Coordinates:
     smaller of the two counts sets the cost.
     """
 
-    def __init__(self, name: str, values: Array, weights: Array, controls: Controls, standardise: bool):
+    def __init__(
+        self,
+        name: str,
+        values: Array,
+        weights: Array,
+        controls: Controls,
+        standardise: bool,
+        norm: Sobolev | None = None,
+    ):
         n, columns = values.shape
         if min(n, columns) > MAX_DIMENSION:
             raise InputError(
                 f"{name} has {n:,} rows and {columns:,} columns; the smaller may be at most {MAX_DIMENSION:,}"
             )
+        self._norm = norm
         self._weights, self.explained = weights, controls.explain(values)
         self._residuals = controls.net(values, self.explained)
         self._scale = np.sqrt(weights)
@@ -64,17 +109,25 @@ class _Coordinates:
         self.width = min(n, columns)
 
     def __getitem__(self, part: Part) -> Array:
-        return self._reduced[1][part] if self._reduced else self._residuals(part) * self._scale
+        if self._reduced:
+            return self._reduced[1][part]
+        if self._norm:
+            return self._norm.loadings((self._residuals(part) * self._weights).T).T
+        return self._residuals(part) * self._scale
 
     def to_function(self) -> Array:
+        if self._norm:
+            return self._norm.functions(self._reduced[0] if self._reduced else np.eye(self.width))
         factor = self._scale / self._weights
         return self._reduced[0] * factor[:, None] if self._reduced else np.diag(factor)
 
 
 class CovarianceFeatures(Features):
-    def __init__(self, sample: Sample, grid: Array, standardise: bool) -> None:
-        self.sample = sample
-        self.offers = Offers(curves=True, norm=True, controls=sample.controls is not None, fixed_effects=True)
+    def __init__(self, sample: Sample, grid: Array, standardise: bool, smoothness: int) -> None:
+        self.sample, self.smoothness = sample, smoothness
+        self.offers = Offers(
+            curves=True, norm=not smoothness, controls=sample.controls is not None, fixed_effects=True
+        )
         self.exogenous = sample.exogenous
         if sample.categorical:
             raise InputError("operator=covariance takes numeric instruments; turn categories into indicators")
@@ -84,7 +137,10 @@ class CovarianceFeatures(Features):
         self._weights = quadrature_weights(grid, sample.quadrature)
         self._y_explained = controls.explain(sample.y)
         self._y = controls.net(sample.y, self._y_explained)
-        self._z = self._w = _Coordinates("z", as_columns(sample.z), self._weights, controls, standardise)
+        norm = Sobolev(smoothness, grid, self._weights) if smoothness else None
+        self._z = self._w = _Coordinates(
+            "z", as_columns(sample.z), self._weights, controls, standardise, norm
+        )
         if not self.exogenous:
             w = as_columns(sample.instruments)
             self._w = _Coordinates("w", w, self._instrument_weights(w.shape[1]), controls, standardise)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
+from regiv.dgp.functional_pls import FunctionalPLS
 from regiv.experiments.exhibits.exhibit import Exhibit, nothing_to_compare
 from regiv.reporting.quantities import Quantity
 from regiv.reporting.tables.entries import Entry, Row
@@ -12,7 +13,7 @@ from regiv.reporting.tables.table import Table
 from regiv.results.labels import setting
 from regiv.results.measures import performance
 from regiv.results.measures.performance import Measure
-from regiv.results.measures.summary import CellSummary
+from regiv.results.measures.summary import CellSummary, given
 from regiv.results.results import Results
 from regiv.results.store.columns import metric_column
 
@@ -44,7 +45,35 @@ _LITERATURE = (
     "centorrino_square",
     "centorrino_wave",
 )
+# Kernel IV, and the best method of the design's authors.
+_MANY_REGRESSORS: dict[str, Row] = {
+    "demand_1_1000": ["5,213", "1,121"],
+    "demand_1_5000": ["3,011", "260"],
+    "demand_158_1000": ["0.349", "0.544"],
+    "demand_158_5000": ["0.206", "0.091"],
+    "agmm_5": ["0.096", "0.022"],
+    "agmm_10": ["0.164", "0.050"],
+    "no_control_function_1000": ["1.48", ""],
+    "no_control_function_5000": ["0.875", ""],
+}
+# Ridge jackknife IV, and regularised LIML.
+_MANY_INSTRUMENTS: dict[str, Row] = {
+    "instruments_120_80": ["0.101", "0.069"],
+    "instruments_120_160": ["0.198", "0.957"],
+    "instruments_240_80": ["0.048", "0.043"],
+    "instruments_240_160": ["0.063", "0.047"],
+}
 _FAVOURABLE = "The confounding is linear, which favours the guided estimator."
+
+
+def _place(cell: CellSummary) -> tuple[str, str]:
+    """Its row and its column. Some cases only add a column to another's row."""
+    case = setting(cell.manifest, "case")
+    if case.endswith("_regression"):
+        return case.removesuffix("_regression"), "plain regression"
+    if case.endswith("_smooth"):
+        return case.removesuffix("_smooth"), f"smoothness {setting(cell.manifest, 'operator.smoothness')}"
+    return case, setting(cell.manifest, "estimator")
 
 
 def _table(
@@ -54,10 +83,11 @@ def _table(
     measure: Callable[[CellSummary], Measure | None],
     others: Sequence[str],
     figures: Mapping[str, Row],
+    remark: str = _FAVOURABLE,
 ) -> list[Table]:
     """A row for each case in `figures`, which holds those of the `others`."""
-    shown = [cell for cell in cells if setting(cell.manifest, "case") in figures]
-    entries = {(setting(c.manifest, "case"), setting(c.manifest, "estimator")): measure(c) for c in shown}
+    shown = [cell for cell in cells if _place(cell)[0] in figures]
+    entries = {_place(cell): measure(cell) for cell in shown}
     cases, estimators = (list(dict.fromkeys(key[side] for key in entries)) for side in (0, 1))
     rows: list[Row] = [
         [
@@ -68,7 +98,7 @@ def _table(
         for case in cases
     ]
     header = [("", name) for name in ("case", *estimators, *others)]
-    return [Table(title, header, rows, note=f"{_FAVOURABLE} {note(shown)}", name=name)] if rows else []
+    return [Table(title, header, rows, note=f"{remark} {note(shown)}", name=name)] if rows else []
 
 
 class Benchmarks:
@@ -118,4 +148,48 @@ class Benchmarks:
             [],
             dict.fromkeys(_LITERATURE, ()),
         )
+        tables += _table(
+            "regressors",
+            "Three to ten regressors: the squared error. A case names its noise and n, or its regressors.",
+            cells,
+            stored("curve", "l2"),
+            ["kernel IV", "authors' best"],
+            _MANY_REGRESSORS,
+            "The authors' best is DFIV (Xu and others 2021) on demand, and the neural AGMM (Dikkala and others "
+            "2020) on agmm. Their figures at a noise of 1 are stored ones; the rest come from their code or a "
+            "reimplementation, and were not rerun here. At a noise of 1 the instrument hardly matters.",
+        )
+
+        def prediction_error(cell: CellSummary) -> Measure:
+            truth, design = cell.manifest.truth, FunctionalPLS(cell.manifest.settings["dgp.model"])
+            errors = (results.curves(cell.manifest.id)[1] - truth.phi) * truth.weights
+            return performance.mean(given(((errors @ design.loadings.T) ** 2).sum(axis=1)))
+
+        for name, words, measure in [
+            ("prediction", "the squared error of predictions for fresh curves", prediction_error),
+            ("curves", "the L2 error of phi", stored("curve", "l2")),
+        ]:
+            tables += _table(
+                name,
+                f"The three models of Babii, Carrasco and Tsafack: {words}.",
+                cells,
+                measure,
+                [],
+                dict.fromkeys(("curve_1", "curve_2", "curve_3"), ()),
+                "One direction of phi is not identified, and each norm fills it in differently.",
+            )
+        for metric, words, others in [
+            ("rmse", "RMSE", ["ridge JIVE", "regularised LIML"]),
+            ("coverage", "coverage", []),
+        ]:
+            tables += _table(
+                f"instruments-{metric}",
+                f"Many instruments: the first slope's {words}. A case names its n and its instruments.",
+                cells,
+                stored("beta1", metric),
+                others,
+                {case: figures[: len(others)] for case, figures in _MANY_INSTRUMENTS.items()},
+                "The design and any others' figures are those stored in metricshilab/many_IV_est_compare. Only "
+                "four instruments matter, which favours a first stage that selects.",
+            )
         return Exhibit("benchmarks", tables, {}) if tables else nothing_to_compare("benchmarks", cells)

@@ -10,6 +10,7 @@ from regiv.inference.estimate import Band, Estimate, Interval, IntervalMethod
 from regiv.inference.fitted_curve import FittedCurve
 from regiv.inference.shapes.projection import ShapedCurve, weighted_points
 from regiv.inference.shapes.restrictions import Shape
+from regiv.inference.weighted_sums import WeightedSum
 
 _SLOPE = "average_derivative"
 
@@ -99,9 +100,13 @@ class RestrictedCurve(FittedCurve):
     def derivative(self, points: Array) -> Array:
         return (self._curve or self.unrestricted).derivative(points)
 
-    def contrast(self, points: Array, method: IntervalMethod | None) -> tuple[float, Interval | None]:
-        estimate, interval = self.unrestricted.contrast(points, method)
+    def weighted_sum(
+        self, asked: WeightedSum, method: IntervalMethod | None
+    ) -> tuple[float, Interval | None]:
+        estimate, interval = self.unrestricted.weighted_sum(asked, method)
         if self.rejected:
             return estimate, interval
-        estimate = float(np.diff(self.values(points))[0])
-        return estimate, self._interval(estimate, interval, points[1] - points[0]) if interval else None
+        estimate = float(asked.weights @ self.values(asked.points))
+        is_a_rise = len(asked.weights) == 2 and not asked.weights.sum()
+        direction = float(asked.weights @ asked.points) if is_a_rise else None
+        return estimate, self._interval(estimate, interval, direction) if interval else None

@@ -62,7 +62,9 @@ class TunedSample:
 class ProductFeatures(Features):
     """Each term is scaled by the root of its prior variance, so that Tikhonov's penalty is that prior's."""
 
-    offers = Offers(derivative=True, controls=True, fixed_effects=True, extrapolates=True)
+    offers = Offers(
+        derivative=True, controls=True, fixed_effects=True, extrapolates=True, shrunken_instruments=True
+    )
 
     def __init__(self, tuned_sample: TunedSample, products: Products, variances: Array) -> None:
         self.tuned_sample, self.sample, self.exogenous = (

@@ -7,10 +7,10 @@ import numpy as np
 
 from regiv.core.blocks import Part, blocks
 from regiv.core.grids import Array
-from regiv.core.sample import Sample
+from regiv.core.sample import Sample, as_columns
 from regiv.estimators.operators.controls import Collinear, Controls, full_rank_whitening
 from regiv.estimators.operators.two_stage import constants
-from regiv.estimators.operators.two_stage.instruments import Instruments
+from regiv.estimators.operators.two_stage.instruments import MAX_INSTRUMENTS, Instruments
 
 
 class Regressors:
@@ -56,6 +56,12 @@ class Columns:
         self._to_net = np.hstack([net[:, :size], net[:, size:] @ self._whiten])
         self._kept = first @ self._to_net if len(parts) == 1 else None
 
+    @property
+    def has_very_many_instruments(self) -> bool:
+        """Of a linear first stage: more than a nonparametric one takes, or than half the rows."""
+        columns = as_columns(self.sample.instruments).shape[1]
+        return bool(self._instruments.main.all()) and columns > min(MAX_INSTRUMENTS, self.sample.n / 2)
+
     def _side_by_side(self, part: Part) -> Array:
         y = self.sample.y[part, None] - self.y_mean
         return np.hstack([y, self.regressors.at(self.sample.z[part]), self._instruments[part]])
@@ -69,7 +75,7 @@ class Columns:
         return net[:, : self.size], net[:, self.size :]
 
     @cached_property
-    def _loadings(self) -> Array:
+    def loadings(self) -> Array:
         """Of the instruments' features on the whitened ones, once those have unit variance."""
         loadings: Array = (self._whiten / np.sqrt(self.variances)).T @ self._instrument_covariance
         return loadings
@@ -77,7 +83,7 @@ class Columns:
     @property
     def variances_before_whitening(self) -> Array:
         """For each whitened instrument, that of the principal component which it comes from."""
-        variances: Array = np.vecdot(self._loadings, self._loadings)
+        variances: Array = np.vecdot(self.loadings, self.loadings)
         return variances
 
     def main_and_finer(self) -> tuple[Array, Array, Array]:
@@ -86,9 +92,9 @@ class Columns:
         The first spans the instruments' main effects, and the second the rest. Last come the variances
         that the second had before whitening.
         """
-        axes, spread, _ = np.linalg.svd(self._loadings[:, self._instruments.main])
+        axes, spread, _ = np.linalg.svd(self.loadings[:, self._instruments.main])
         rank = int(np.count_nonzero(spread > constants.MAIN_TOLERANCE * spread.max(initial=0)))
         main, rest = np.hsplit(axes, [rank])
-        sizes, turn = np.linalg.eigh(rest.T @ self._loadings @ self._loadings.T @ rest)
+        sizes, turn = np.linalg.eigh(rest.T @ self.loadings @ self.loadings.T @ rest)
         standardise = self.variances[:, None] ** -0.5
         return standardise * main, standardise * (rest @ turn), np.maximum(sizes, 0)

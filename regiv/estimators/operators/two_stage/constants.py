@@ -56,6 +56,13 @@ NEGLIGIBLE_BIAS = 0.25
 # The candidates for the prior variance of the finer features' coefficients, over their noise.
 SHRINKAGES = 10.0 ** -np.arange(6)
 
+# The first stage for more instruments than `MAX_INSTRUMENTS`.
+
+# The chance that any irrelevant instrument is selected, by Bonferroni's bound.
+SELECTION_LEVEL = 0.01
+# The candidates for the mean ratio of signal to noise in the directions of the other instruments.
+RIDGE_RATIOS = 10 ** np.arange(-4, 4, 0.25)
+
 # Numerical safeguards.
 
 # With fewer residual degrees of freedom than this share of n, the first stage cannot be tested.

@@ -22,6 +22,11 @@ from regiv.core.validation import InputError
 from regiv.estimators.operators.two_stage import constants
 from regiv.estimators.operators.two_stage.columns import Columns
 from regiv.estimators.operators.two_stage.first_stage import FirstStage
+from regiv.estimators.operators.two_stage.regularised import regularised_root
+
+
+class TooManyInstruments(InputError):
+    """For the textbook's two-stage least squares."""
 
 
 class TwoStageFeatures(Features):
@@ -32,7 +37,10 @@ class TwoStageFeatures(Features):
     def __init__(self, columns: Columns, textbook: bool) -> None:
         self.columns, self.sample, self.width = columns, columns.sample, columns.width
         self.exogenous, dimension = self.sample.exogenous, columns.regressors.dimension
-        first = FirstStage(columns, np.eye(len(columns.cross)))
+        is_regularised = not (textbook or self.exogenous) and columns.has_very_many_instruments
+        first = FirstStage(
+            columns, regularised_root(columns) if is_regularised else np.eye(len(columns.cross))
+        )
         if textbook and first.strength[-1] < constants.LEAST_STRENGTH:
             raise InputError("estimator=linear_iv needs an instrument that varies for each regressor")
         rows, controls = columns.controls.basis.shape
@@ -41,12 +49,13 @@ class TwoStageFeatures(Features):
             and not self.exogenous
             and len(columns.cross) >= rows - controls - self.sample.absorbed_count
         ):
-            raise InputError(
+            raise TooManyInstruments(
                 f"estimator=linear_iv has {as_columns(self.sample.instruments).shape[1]:,} instruments for "
-                f"{rows:,} rows. They fit z exactly, so it would be least squares; use fewer"
+                f"{rows:,} rows. They fit z exactly, so it would be least squares; use fewer, "
+                "or estimator.robust=true"
             )
         debias = not textbook and first.has_many_instrument_bias
-        self._first_stage = first = first.shrunken() if debias else first
+        self._first_stage = first = first.shrunken() if debias and not is_regularised else first
         self._free = free = dimension if textbook else first.relevant_count
 
         # Each `_to_` matrix takes a row of x = (y, z, S), or of the whitened instruments, to what it names.

@@ -19,7 +19,7 @@ from regiv.estimators.operators.two_stage import constants
 from regiv.inference.covariance import errors_of
 
 MAX_CATEGORIES = 200
-MAX_INSTRUMENTS = 50
+MAX_INSTRUMENTS, MAX_LINEAR_INSTRUMENTS = 50, 3000
 MOST_CONDITIONED = 300
 
 
@@ -56,6 +56,8 @@ class PlainInstruments:
 
     def __init__(self, sample: Sample, w: Array | None = None) -> None:
         columns = as_columns(sample.instruments if w is None else w)
+        if columns.shape[1] > MAX_LINEAR_INSTRUMENTS:
+            raise InputError(f"w has {columns.shape[1]:,} columns; the limit is {MAX_LINEAR_INSTRUMENTS:,}")
         numeric = np.delete(columns, sample.categorical, axis=1)
         spread = np.where(np.ptp(numeric, axis=0) > 0, numeric.std(axis=0), np.inf)
         self._numeric = (numeric - sample.mean(numeric)) / spread
@@ -136,7 +138,8 @@ class RankInstruments:
         columns = as_columns(sample.instruments)
         if columns.shape[1] > MAX_INSTRUMENTS:
             raise InputError(
-                f"w has {columns.shape[1]} columns; operator=conditional takes at most {MAX_INSTRUMENTS}"
+                f"w has {columns.shape[1]} columns; operator=conditional takes at most {MAX_INSTRUMENTS}. "
+                "For slopes alone, give model=linear"
             )
         weights, sizes = sample.relative_weights, _effective_rows(sample)
         self._resolution = max(min(resolution, sizes.min() / constants.ROWS_A_DEGREE), 1)

@@ -1,9 +1,10 @@
-"""Intervals for the controls' coefficients, where z is a curve or a long vector.
+"""Intervals for the controls' coefficients and for sums of phi, where z is a curve or a long vector.
 
-Each is a regression coefficient less a functional of phi, whose bias regularisation leaves unknown.
+Each depends on a functional of phi, whose bias regularisation leaves unknown.
 """
 
 import functools
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,16 +19,21 @@ from regiv.inference.fitted import Fitted
 _MOST_DIRECTIONS = 0.75
 
 
-class ControlIntervals:
+@dataclass(frozen=True)
+class LeastSquaresIntervals:
     """Least squares on every direction has no bias, so where it exists the interval holds its interval.
 
-    Otherwise only a bound on roughness bounds the coefficients.
+    Otherwise only a bound on roughness bounds the values. `needs_every_column` is for values that the
+    directions in which z does not vary bear on.
     """
+
+    needs_every_column: bool = False
 
     def intervals(self, fitted: Fitted, linear_map: LinearMap, request: Request) -> Intervals:
         problem = fitted.problem
         used = problem.rank + len(linear_map.penalised)
-        if not fitted.features.exogenous or used > _MOST_DIRECTIONS * problem.n:
+        is_open = self.needs_every_column and problem.rank < fitted.features.sample.regressor_count
+        if is_open or not fitted.features.exogenous or used > _MOST_DIRECTIONS * problem.n:
             return Honest().intervals(fitted, linear_map, request)
         gain = np.pad(1 / problem.eigenvalues[: problem.rank], (0, len(problem.s) - problem.rank))
         unbiased = Fitted(problem, gain, functools.partial(problem.corrected_residuals, gain=gain))

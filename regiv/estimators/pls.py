@@ -1,0 +1,138 @@
+"""Partial least squares, for a curve or a long vector.
+
+With m components the estimate solves the normal equations A theta = r within the span of r, A r, ...,
+A^(m-1) r, which is m steps of conjugate gradients (Helland 1988). Where z is exogenous, A is its covariance
+and r its covariance with y. With instruments they are K'K and K' mean(b y), as in the paper's filters.
+"""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from regiv.core.grids import Array
+from regiv.core.sample import Sample
+from regiv.core.validation import InputError, check_choice, check_whole
+from regiv.estimators.batch import Batch
+from regiv.estimators.operators.covariance import Covariance
+from regiv.estimators.pilot import standard_pilot
+from regiv.estimators.staged import StagedEstimator
+from regiv.inference.bands.honest import Honest
+from regiv.inference.estimate import Methods, Request
+from regiv.inference.fitted import Fitted, Pilot
+from regiv.inference.problem import Problem
+
+FOLDS, MOST_COMPONENTS = 5, 30
+# Of the first residual. A smaller one is rounding error, and the path has reached its end.
+_SOLVED = 1e-13
+
+
+def _path(operator: Array, moments: Array, is_exogenous: bool, count: int) -> Array:
+    """The solutions with 1 to `count` components, a row each."""
+
+    def times(vector: Array) -> Array:
+        product: Array = operator @ vector if is_exogenous else operator.T @ (operator @ vector)
+        return product
+
+    target = moments if is_exogenous else operator.T @ moments
+    directions, images, solutions = (np.zeros((count, len(target))) for _ in range(3))
+    solution, residual = np.zeros(len(target)), target
+    for step in range(count):
+        # Against all earlier directions, and twice, since the short recurrence soon loses its accuracy.
+        direction = residual - (images @ residual) @ directions
+        direction = direction - (images @ direction) @ directions
+        image = times(direction)
+        if np.linalg.norm(residual) > _SOLVED * np.linalg.norm(target) and (size := direction @ image) > 0:
+            directions[step], images[step] = direction / np.sqrt(size), image / np.sqrt(size)
+            solution = solution + (directions[step] @ residual) * directions[step]
+            residual = target - times(solution)
+        solutions[step] = solution
+    return solutions
+
+
+def _folds(sample: Sample) -> NDArray[np.intp]:
+    """Whole clusters, or stretches of time. Other rows are dealt out by y, so their order does not matter."""
+    if sample.cluster is not None:
+        return np.asarray(sample.cluster % FOLDS)
+    if sample.lags:
+        return np.arange(sample.n) * FOLDS // sample.n
+    return np.argsort(np.lexsort([sample.z.reshape(sample.n, -1).sum(axis=1), sample.y])) % FOLDS
+
+
+def _cross_validated(problem: Problem) -> int:
+    """The count whose fits best predict y in the folds left out; or, with instruments, their moments."""
+    folds, is_exogenous, size = _folds(problem.features.sample), problem.features.exogenous, len(problem.s)
+    operators, moments = np.zeros((FOLDS, size, size)), np.zeros((FOLDS, size))
+    for part, (y, a, b, *_) in zip(problem.parts, problem.rows(), strict=True):
+        instruments = a if is_exogenous else b
+        for fold in range(FOLDS):
+            own = folds[part] == fold
+            operators[fold] += instruments[own].T @ a[own]
+            moments[fold] += instruments[own].T @ y[own]
+    count, losses = min(MOST_COMPONENTS, max(problem.rank, 1)), np.zeros(())
+    for operator, own in zip(operators, moments, strict=True):
+        path = _path(operators.sum(axis=0) - operator, moments.sum(axis=0) - own, is_exogenous, count)
+        left = path @ operator.T - own
+        losses = losses + np.vecdot(left - own if is_exogenous else left, path if is_exogenous else left)
+    return int(np.argmin(losses)) + 1
+
+
+class _PLSFit(Fitted):
+    def __init__(self, problem: Problem, components: int, make_pilot: Callable[[], Pilot | None]) -> None:
+        self._components, self._make_pilot = components, make_pilot
+        steps = min(components, max(problem.rank, 1))
+        coordinates = _path(np.diag(problem.s), problem.c, problem.features.exogenous, steps)[-1]
+        unfiltered = problem.s * problem.c
+        gain = np.divide(coordinates, unfiltered, out=np.zeros_like(unfiltered), where=unfiltered != 0)
+        super().__init__(problem, gain)
+
+    @property
+    def statistics(self) -> dict[str, float]:
+        return {"components": self._components}
+
+    @property
+    def pilot(self) -> Pilot | None:
+        return self._make_pilot()
+
+
+@dataclass(frozen=True)
+class PLS(StagedEstimator):
+    """Partial least squares. See docs/methods.md.
+
+    components: how many; by default chosen by five-fold cross-validation.
+    standardise: whether each column is first divided by its standard deviation.
+    """
+
+    components: int | None = None
+    standardise: bool = False
+
+    obeys: ClassVar[tuple[str, ...]] = ("roughness",)
+
+    def __post_init__(self) -> None:
+        if self.components is not None:
+            check_whole("estimator.components", self.components, 1)
+        check_choice("estimator.standardise", self.standardise, [False, True])
+
+    @property
+    def estimates_phi_1(self) -> bool:
+        return True
+
+    @property
+    def methods(self) -> Methods:
+        return Methods(interval=Honest())
+
+    def solve(self, batch: Batch, requests: Sequence[Request]) -> list[Fitted]:
+        grid = requests[0].grid
+        if not requests[0].model_of(batch.samples[0]).has_coefficients:
+            raise InputError("estimator=pls is for a curve or a vector z; give model=functional or linear")
+        return [
+            _PLSFit(
+                problem,
+                int(self.components or _cross_validated(problem)),
+                functools.partial(standard_pilot, batch, grid, True, index),
+            )
+            for index, problem in enumerate(batch.problems(Covariance(self.standardise), grid))
+        ]
