@@ -1,6 +1,6 @@
 """Designs with many regressors or many instruments that played no part in shaping the estimators.
 
-From this repository, `regiv run experiment=held_out_regressors` and `experiment=held_out_instruments` run them.
+In this repository, they are `experiment=held_out_regressors` and `experiment=held_out_instruments`.
 """
 
 import numpy as np
@@ -47,7 +47,7 @@ def regressors(n, rng, case=0):
 
 
 def instruments(n, rng, m=100, signal="dense", concentration=100.0, errors="plain"):
-    """One slope. The instruments' coefficients are all alike, decay, or are three; `errors` may be clustered."""
+    """One slope. The instruments' coefficients are all alike, decay, or are three."""
     groups = n // 4 if errors == "clustered" else n
     group = np.arange(n) % groups
     w = rng.standard_normal((groups, m))

@@ -45,7 +45,7 @@ pytestmark = pytest.mark.usefixtures("no_drawing")
         ("run roughness=design", "has no method roughness(n)"),
         ("run dgp=stress estimator=linear_iv roughness=1", "roughness= would have no effect"),
         ("run dgp=stress band=plug_in interval=none roughness=1", "roughness= would have no effect"),
-        ("run dgp=brownian_bridge estimator=guided", "takes one or two regressors"),
+        ("run dgp=brownian_bridge estimator=guided", "z is a curve or a vector here"),
         ("run estimator=guided estimator.knots=1", "estimator.knots=1"),
         ("run timeout=0", "timeout=0"),
         ("verify", "which results?"),

@@ -60,7 +60,7 @@ def test_two_regressors(rng):
     result = regiv.fit(y, z, w, at=[[0, 0], [1, 1], [-1, 1]])
     np.testing.assert_allclose(result.curve["estimate"], [0, 0, -1], atol=0.15)
     np.testing.assert_allclose(result.effects["estimate"], [0, -1], atol=0.1)
-    assert len(result.plot().axes) == 6
+    assert len(result.plot().axes) == 3
     assert "need two relevant instruments" in " ".join(regiv.fit(y, z, w[:, 0]).summary().split())
 
 

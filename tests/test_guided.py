@@ -10,7 +10,8 @@ from scipy.special import softmax
 from scipy.stats import multivariate_normal
 
 import regiv
-from regiv.estimators.guided import control_function, posterior
+from regiv.estimators.guided import control_function
+from regiv.estimators.guided.mixture import updated
 
 NO_BANDS = regiv.Methods()
 
@@ -42,7 +43,7 @@ def test_the_mixtures_posterior_agrees_with_importance_sampling_from_the_prior(r
         np.array([1.0, -0.5]), np.array([[0.2, 0.1], [0.1, 0.3]]), 0.0, 1.0, 1.0, np.zeros(2)
     )
     operator, c, noise = np.array([[0.8, 0.3]]), np.array([-0.2]), np.array([0.25])
-    mixture = posterior._posterior(known, 0.5, operator, c, noise)
+    mixture = updated(known.mean, known.covariance, 0.5, operator, c, noise)
     shares = rng.random((400_000, 1)) < 2 / 3
     variances = rng.choice([0, 0.01, 0.1, 1, 10], shares.shape, p=np.array([4, 1, 1, 1, 1]) / 8)
     estimates = rng.multivariate_normal(known.mean, known.covariance, len(shares))

@@ -104,7 +104,7 @@ def test_the_command_line_reports_them_against_the_true_contrast(cli):
         ("dgp=stress shape=rising", "expected one of"),
         ("dgp=stress model=linear", "use estimator=linear_iv alone"),
         ("dgp=stress model=nonparametric operator=covariance", "does not estimate model=nonparametric"),
-        ("dgp=brownian_bridge model=nonparametric", "takes one or two regressors"),
+        ("dgp=brownian_bridge model=nonparametric", "takes up to ten regressors"),
         ("dgp=brownian_bridge shape=convex", "shape= would have no effect"),
         ("dgp=brownian_bridge contrast=[0,1]", "contrast= would have no effect"),
         ("dgp=brownian_bridge tests=true", "z has too many columns, or too alike"),

@@ -135,9 +135,7 @@ def test_a_function_of_three_regressors_is_scored_and_drawn_in_slices(tmp_path):
         f"age = {age}, $z_{{3}}$ = {third}" for age, third in [(0, -1), (1, -1), (2, 1)]
     ]
     np.testing.assert_allclose(panels[2].lines[0].get_ydata(), np.linspace(-1, 1, 5) + 7)
-    with pytest.raises(regiv.InputError, match="one or two regressors"):
-        regiv.run(regiv.Cell(plane, 60), tmp_path)
-    assert "no estimator was tried" in " ".join(regiv.check(regiv.Cell(plane, 60)))
+    assert regiv.run(regiv.Cell(plane, 60), tmp_path, replications=2, jobs=1).failures().empty
 
 
 def test_slices_are_found_in_any_order_of_the_grid_and_not_in_scattered_points(rng):

@@ -97,12 +97,14 @@ class Slopes(NamedTuple):
     free: how many are in fact left unpenalised.
     selection_factor: multiplies the variance of the first stage, which has selected the best combination of
     the instruments.
+    irrelevant: a slope is left unpenalised although its first stage is not significant.
     """
 
     strength: Array = np.empty(0)
     noise: Array = np.empty(0)
     free: int = 0
     selection_factor: float = 1.0
+    irrelevant: bool = False
 
     @property
     def identified(self) -> int:

@@ -45,7 +45,7 @@ class Problem:
     def has_every_slope(self) -> bool:
         """Whether the instruments move each regressor. No bound on roughness makes up for an open slope."""
         slopes = self.features.slopes
-        return slopes.free == len(slopes.strength)
+        return slopes.free == len(slopes.strength) and not slopes.irrelevant
 
     @cached_property
     def errors(self) -> Errors:

@@ -155,9 +155,10 @@ class Benchmarks:
             stored("curve", "l2"),
             ["kernel IV", "authors' best"],
             _MANY_REGRESSORS,
-            "The authors' best is DFIV (Xu and others 2021) on demand, and the neural AGMM (Dikkala and others "
-            "2020) on agmm. Their figures at a noise of 1 are stored ones; the rest come from their code or a "
-            "reimplementation, and were not rerun here. At a noise of 1 the instrument hardly matters.",
+            "The authors' best is DFIV (Xu and others 2021) on demand, and the neural AGMM (Dikkala and "
+            "others 2020) on agmm. Their figures at a noise of 1 are stored ones; the rest come from their "
+            "code or a reimplementation, and were not rerun here. At a noise of 1 the instrument hardly "
+            "matters.",
         )
 
         def prediction_error(cell: CellSummary) -> Measure:
@@ -189,7 +190,7 @@ class Benchmarks:
                 stored("beta1", metric),
                 others,
                 {case: figures[: len(others)] for case, figures in _MANY_INSTRUMENTS.items()},
-                "The design and any others' figures are those stored in metricshilab/many_IV_est_compare. Only "
-                "four instruments matter, which favours a first stage that selects.",
+                "The design and any others' figures are those stored in metricshilab/many_IV_est_compare. "
+                "Only four instruments matter, which favours a first stage that selects.",
             )
         return Exhibit("benchmarks", tables, {}) if tables else nothing_to_compare("benchmarks", cells)

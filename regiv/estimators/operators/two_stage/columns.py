@@ -7,10 +7,10 @@ import numpy as np
 
 from regiv.core.blocks import Part, blocks
 from regiv.core.grids import Array
-from regiv.core.sample import Sample, as_columns
+from regiv.core.sample import Sample
 from regiv.estimators.operators.controls import Collinear, Controls, full_rank_whitening
 from regiv.estimators.operators.two_stage import constants
-from regiv.estimators.operators.two_stage.instruments import MAX_INSTRUMENTS, Instruments
+from regiv.estimators.operators.two_stage.instruments import Instruments
 
 
 class Regressors:
@@ -34,6 +34,7 @@ class Columns:
 
     def __init__(self, regressors: Regressors, instruments: Instruments) -> None:
         self.regressors, self._instruments = regressors, instruments
+        self.is_regularised = instruments.is_regularised
         self.sample, self.controls = regressors.sample, regressors.controls
         n, controls = self.controls.basis.shape
         self.y_mean = float(self.sample.mean(self.sample.y))
@@ -55,12 +56,6 @@ class Columns:
         net = np.vstack([-explained, np.eye(len(net_gram))])
         self._to_net = np.hstack([net[:, :size], net[:, size:] @ self._whiten])
         self._kept = first @ self._to_net if len(parts) == 1 else None
-
-    @property
-    def has_very_many_instruments(self) -> bool:
-        """Of a linear first stage: more than a nonparametric one takes, or than half the rows."""
-        columns = as_columns(self.sample.instruments).shape[1]
-        return bool(self._instruments.main.all()) and columns > min(MAX_INSTRUMENTS, self.sample.n / 2)
 
     def _side_by_side(self, part: Part) -> Array:
         y = self.sample.y[part, None] - self.y_mean

@@ -37,7 +37,7 @@ class TwoStageFeatures(Features):
     def __init__(self, columns: Columns, textbook: bool) -> None:
         self.columns, self.sample, self.width = columns, columns.sample, columns.width
         self.exogenous, dimension = self.sample.exogenous, columns.regressors.dimension
-        is_regularised = not (textbook or self.exogenous) and columns.has_very_many_instruments
+        is_regularised = columns.is_regularised
         first = FirstStage(
             columns, regularised_root(columns) if is_regularised else np.eye(len(columns.cross))
         )
@@ -54,9 +54,11 @@ class TwoStageFeatures(Features):
                 f"{rows:,} rows. They fit z exactly, so it would be least squares; use fewer, "
                 "or estimator.robust=true"
             )
-        debias = not textbook and first.has_many_instrument_bias
+        # A regularised fit of noise is still a direction, so it gives an estimate, which nothing bounds.
+        self._is_irrelevant = is_regularised and first.relevant_count < dimension
+        debias = not (textbook or self._is_irrelevant) and first.has_many_instrument_bias
         self._first_stage = first = first.shrunken() if debias and not is_regularised else first
-        self._free = free = dimension if textbook else first.relevant_count
+        self._free = free = dimension if textbook or is_regularised else first.relevant_count
 
         # Each `_to_` matrix takes a row of x = (y, z, S), or of the whitened instruments, to what it names.
         self._to_free_z = first.directions[:, :free]
@@ -76,7 +78,8 @@ class TwoStageFeatures(Features):
     @cached_property
     def slopes(self) -> Slopes:
         first = self._first_stage
-        return Slopes(first.strength, first.critical_strength, self._free, first.selection_factor(self._own))
+        factor = first.selection_factor(self._own)
+        return Slopes(first.strength, first.critical_strength, self._free, factor, self._is_irrelevant)
 
     def cross_moments(self) -> Array:
         moments: Array = self._to_y_and_a.T @ self.columns.cross.T @ self._to_b

@@ -27,6 +27,8 @@ class Instruments(Protocol):
     count: int
     main: NDArray[np.bool_]
     """Marks the features that are main effects: indicators, and what is linear in one instrument."""
+    is_regularised: bool = False
+    """Whether they are so many that the first stage must select and shrink them."""
 
     def __getitem__(self, part: Part) -> Array: ...
 
@@ -51,11 +53,13 @@ class _Categories:
         return indicators
 
 
-class PlainInstruments:
+class PlainInstruments(Instruments):
     """The columns of `w`, by default the sample's, standardised; with indicators for categories."""
 
-    def __init__(self, sample: Sample, w: Array | None = None) -> None:
-        columns = as_columns(sample.instruments if w is None else w)
+    def __init__(self, sample: Sample, w: Array, textbook: bool) -> None:
+        columns = as_columns(w)
+        are_very_many = columns.shape[1] > min(MAX_INSTRUMENTS, sample.n / 2)
+        self.is_regularised = are_very_many and not (textbook or sample.exogenous)
         if columns.shape[1] > MAX_LINEAR_INSTRUMENTS:
             raise InputError(f"w has {columns.shape[1]:,} columns; the limit is {MAX_LINEAR_INSTRUMENTS:,}")
         numeric = np.delete(columns, sample.categorical, axis=1)
@@ -63,9 +67,9 @@ class PlainInstruments:
         self._numeric = (numeric - sample.mean(numeric)) / spread
         # Powers of a year may be spread over the instruments and the controls. The controls go out later.
         both = numeric if sample.controls is None else np.hstack([as_columns(sample.controls), numeric])
-        if 1 < both.shape[1] < min(len(both), MOST_CONDITIONED) and (
-            found := conditioning(both, both - sample.mean(both))
-        ):
+        # Selection needs the columns as they are, and not combinations of them.
+        may_combine = 1 < both.shape[1] < min(len(both), MOST_CONDITIONED) and not self.is_regularised
+        if may_combine and (found := conditioning(both, both - sample.mean(both))):
             self._numeric = (both - sample.mean(both)) @ found.combinations
         self._categories = [_Categories(columns[:, k], sample.relative_weights) for k in sample.categorical]
         self.count = self._numeric.shape[1] + sum(categories.count for categories in self._categories)
@@ -126,7 +130,7 @@ def _products(first: Array, second: Array, resolution: float) -> Array:
     return products
 
 
-class RankInstruments:
+class RankInstruments(Instruments):
     """Indicators of a discrete instrument, and polynomials in the ranks of a continuous one.
 
     Several continuous instruments are resolved finely along the index that best predicts each regressor,

@@ -5,6 +5,8 @@ Hansen 2012). All the others enter by a ridge regression, as in Hansen and Kozbu
 that of the largest marginal likelihood. So it suits a few strong instruments as well as many faint ones.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 import scipy
 
@@ -35,14 +37,32 @@ def _selected(loadings: Array, z: Array, rows: float) -> Array:
     return basis
 
 
+def _design_effect(columns: Columns) -> float:
+    """By what factor dependence among the rows raises the noise in the first stage's coefficients."""
+    errors, linear = errors_of(columns.sample), slice(1, 1 + columns.regressors.dimension)
+    if not errors.dependent:
+        return 1.0
+
+    def scores(regressor: int) -> Iterator[Array]:
+        for x, b in map(columns.__getitem__, columns.sample.parts(columns.width)):
+            yield x[:, linear][:, regressor, None] * b
+
+    effects = [
+        errors.variances(scores(regressor)).sum() / sum(np.sum(block**2) for block in scores(regressor))
+        for regressor in range(columns.regressors.dimension)
+    ]
+    return float(max(*effects, 1))
+
+
 def regularised_root(columns: Columns) -> Array:
     """The root of the smoother, for `FirstStage`."""
     sample, regressors = columns.sample, columns.regressors
     standardise = columns.variances[:, None] ** -0.5
     z = standardise * columns.cross[:, 1 : 1 + regressors.dimension]
     z = z / np.sqrt(columns.covariance.diagonal()[1 : 1 + regressors.dimension])
-    rows = len(sample.y) - columns.controls.basis.shape[1] - sample.absorbed_count
-    # Dependent rows count as their clusters do, so that chance seldom selects an instrument.
+    rows: float = len(sample.y) - columns.controls.basis.shape[1] - sample.absorbed_count
+    # Dependent rows count for fewer, or a cluster's shock would pass for the effect of its instruments.
+    rows = rows / _design_effect(columns)
     main = _selected(columns.loadings, z, min(rows, errors_of(sample).degrees))
     left = columns.loadings - main @ (main.T @ columns.loadings)
     sizes, finer = np.linalg.eigh(left @ left.T)

@@ -50,7 +50,7 @@ class ScalarFeatures(TwoStageFeatures):
         instruments = (
             RankInstruments(sample, regressors.net_z, regressors.controls, resolution)
             if knots
-            else PlainInstruments(sample)
+            else PlainInstruments(sample, sample.instruments, textbook)
         )
         super().__init__(Columns(regressors, instruments), textbook)
 

@@ -31,7 +31,7 @@ class _VectorFeatures(TwoStageFeatures):
         self._functions[:, :free] /= np.where(np.ptp(linear, axis=0) > 0, linear.std(axis=0), np.inf)
         self._centre = sample.mean(z) @ (self._weights * self._functions)
         regressors = Regressors(sample, z @ (self._weights * self._functions[:, :free]), self._scores)
-        super().__init__(Columns(regressors, PlainInstruments(sample, w)), textbook)
+        super().__init__(Columns(regressors, PlainInstruments(sample, w, textbook)), textbook)
 
     def _scores(self, z: Array) -> Array:
         scores: Array = as_columns(z) @ (self._weights * self._functions) - self._centre
