@@ -1,5 +1,7 @@
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -267,3 +269,15 @@ def test_importing_regiv_loads_neither_hydra_nor_matplotlib(tmp_path):
 def test_check_notices_a_truth_that_does_not_belong_to_the_sample(cli):
     cli.design("z = rng.standard_normal((n, 11))\nreturn regiv.Sample(y=z.sum(axis=1) + u, z=z)")
     assert "note: y - <z, phi> is correlated with w" in cli("check dgp=mine").out
+
+
+@pytest.mark.processes
+def test_workers_run_the_copy_of_regiv_that_the_command_runs(tmp_path):
+    shutil.copytree(Path(regiv.__file__).parent, tmp_path / "regiv")
+    with (tmp_path / "regiv" / "__init__.py").open("a") as file:
+        file.write("\nimport os\nopen(f'{os.getpid()}.loaded', 'w').close()\n")
+    (tmp_path / "mine.py").write_text("import regiv\nclass Mine(regiv.NeweyPowell): pass\n")
+    (tmp_path / "conf" / "dgp").mkdir(parents=True)
+    (tmp_path / "conf" / "dgp" / "mine.yaml").write_text("_target_: mine.Mine")
+    subprocess.run([sys.executable, "-m", "regiv", "sample", "dgp=mine"], cwd=tmp_path, check=True)
+    assert len(list(tmp_path.glob("*.loaded"))) > 1

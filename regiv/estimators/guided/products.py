@@ -108,6 +108,11 @@ def _control_function_estimate(
     whole = others[:, instruments.count :]
     left = whole - explained.T @ explained
     left[0, 0] = whole[0, 0]
+    # Where the instruments fit a term almost exactly, rounding can leave it a negative variance.
+    sd = np.sqrt(np.maximum(whole.diagonal(), constants.TINY))
+    sizes, axes = np.linalg.eigh(left / np.outer(sd, sd))
+    root = sd[:, None] * axes * np.sqrt(np.maximum(sizes, 0))
+    left = root @ root.T
     variances = np.append(regression.of_phi.variances(products), regression.variances)
     found, count = (
         posterior(net.regression_from(left, 1), variances, regression.of_phi.noise),

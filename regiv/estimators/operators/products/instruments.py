@@ -10,10 +10,10 @@ from regiv.core.whitening import PrincipalComponents
 from regiv.estimators.operators.products import constants
 from regiv.estimators.operators.products.basis import Categories, Marginal
 from regiv.estimators.operators.products.prior import NetSample, Prior, tuned
-from regiv.estimators.operators.two_stage.instruments import MAX_CATEGORIES, MAX_INSTRUMENTS
+from regiv.estimators.operators.two_stage.instruments import MAX_CATEGORIES, MAX_INSTRUMENTS, Instruments
 
 
-class ProductInstruments:
+class ProductInstruments(Instruments):
     """Each term is scaled by its prior ratio of signal to noise.
 
     A direction of them whose ratio is r then counts with the weight r / (1 + r), as in a ridge first stage.

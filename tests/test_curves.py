@@ -1,0 +1,94 @@
+"""Sobolev penalties and partial least squares."""
+
+import numpy as np
+import pytest
+from sklearn.cross_decomposition import PLSRegression
+
+import regiv
+from regiv.core.grids import quadrature_weights
+
+
+def curves(rng, n, points):
+    z = np.cumsum(rng.standard_normal((n, points)), axis=1)
+    return z @ np.sin(np.arange(points) / 4) + rng.standard_normal(n), z
+
+
+def squared_norm(order, grid):
+    """The matrix of mean(phi)^2 + ... + mean((the last derivative)^2), by differences."""
+    weights, derivative, total = quadrature_weights(grid, "trapezoid"), np.eye(len(grid)), 0
+    for _ in range(order):
+        mean = weights @ derivative / weights.sum()
+        total, weights = total + np.outer(mean, mean), np.diff(grid)
+        derivative = np.diff(derivative, axis=0) / (weights / np.ptp(grid))[:, None]
+        grid = (grid[1:] + grid[:-1]) / 2
+    return total + derivative.T * (weights / weights.sum()) @ derivative
+
+
+@pytest.mark.parametrize("order", [1, 2])
+@pytest.mark.parametrize("n", [25, 80])
+def test_a_sobolev_penalty_agrees_with_a_dense_solve(rng, order, n):
+    (y, z), grid = curves(rng, n, 30), np.cumsum(rng.uniform(0.5, 1.5, 30))
+    w, weights = z[:, ::3] + rng.standard_normal((n, 10)), quadrature_weights(grid, "trapezoid")
+    fit = regiv.fit(y, z, w, grid=grid, operator=regiv.Covariance(smoothness=order), tuning=regiv.Fixed(0.3))
+    plain = regiv.fit(y, z, w, grid=grid, operator=regiv.Covariance(), tuning=regiv.Fixed(0.3))
+    operator = (w - w.mean(axis=0)).T @ (z * weights) / n
+    moments = (w - w.mean(axis=0)).T @ y / n
+    for found, penalty in [(plain, np.diag(weights)), (fit, squared_norm(order, grid))]:
+        expected = np.linalg.solve(operator.T @ operator + 0.3 * penalty, operator.T @ moments)
+        np.testing.assert_allclose(found.curve["estimate"], expected, rtol=1e-6, atol=1e-8)
+
+
+def test_the_smoothness_that_the_data_choose_follows_phi(rng):
+    z, grid, noise = rng.standard_normal((200, 40)), np.linspace(0, 1, 40), 0.05 * rng.standard_normal(200)
+    chosen = [
+        regiv.fit(z @ phi / 40 + noise, z, grid=grid, operator=regiv.Covariance(smoothness="auto"))
+        for phi in (rng.standard_normal(40), 3 * grid**2 - grid)
+    ]
+    assert [fit.estimate.statistics["smoothness"] for fit in chosen] == [0, 2]
+
+
+def test_chosen_smoothness_predicts_far_better_on_the_functional_model(tmp_path):
+    design = regiv.FunctionalPLS()
+
+    def prediction_error(smoothness):
+        cell = regiv.Cell(design, 100, operator=regiv.Covariance(smoothness=smoothness))
+        grid, estimates = regiv.run(cell, tmp_path, replications=30, jobs=1).curves(cell)
+        fresh = design.sample(500, np.random.default_rng(0)).z
+        return np.mean(np.trapezoid(fresh[:, None] * (estimates - design.truth().phi), grid) ** 2)
+
+    assert prediction_error("auto") < 0.4 * prediction_error(0)
+
+
+@pytest.mark.parametrize("standardise", [False, True])
+@pytest.mark.parametrize(("n", "components"), [(60, 1), (60, 4), (60, 15), (22, 6)])
+def test_pls_is_scikit_learns(rng, standardise, n, components):
+    y, z = curves(rng, n, 30)
+    fit = regiv.fit(y, z, estimator=regiv.PLS(components, standardise))
+    theirs = PLSRegression(components, scale=standardise).fit(z, y)
+    np.testing.assert_allclose(fit.curve["estimate"], theirs.coef_[0], rtol=1e-6, atol=1e-8)
+    np.testing.assert_allclose(fit.predict(z[:3] + 1), theirs.predict(z[:3] + 1), rtol=1e-6)
+
+
+def test_pls_counts_its_components_by_cross_validation(rng):
+    y, z = curves(rng, 100, 30)
+    z, y = z - z.mean(axis=0), y - y.mean()
+    fit, folds = regiv.fit(y, z, estimator="pls"), np.argsort(np.argsort(y)) % 5
+
+    def loss(components, fold):
+        # A row beside its mirror image has mean zero, so each fold keeps the whole sample's centring.
+        kept = folds != fold
+        theirs = PLSRegression(components, scale=False).fit(
+            np.r_[z[kept], -z[kept]], np.r_[y[kept], -y[kept]]
+        )
+        return np.sum((theirs.predict(z[~kept]) - y[~kept]) ** 2)
+
+    losses = [sum(loss(components, fold) for fold in range(5)) for components in range(1, 21)]
+    assert fit.estimate.statistics["components"] == np.argmin(losses) + 1
+
+
+def test_pls_with_instruments_ends_at_the_iv_estimate(rng):
+    w, v = rng.standard_normal((2, 200, 4))
+    z = w + v
+    y = z @ [1, 2, 3, 4] + v.sum(axis=1)
+    expected = np.linalg.solve((w - w.mean(axis=0)).T @ z, (w - w.mean(axis=0)).T @ y)
+    np.testing.assert_allclose(regiv.fit(y, z, w, estimator=regiv.PLS(4)).curve["estimate"], expected)
