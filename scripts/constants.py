@@ -1,4 +1,4 @@
-"""How much each constant of `guided`, of `auto` and of the instruments' features matters.
+"""How much each constant of `guided`, of `auto` and of the features matters.
 
 usage: python scripts/constants.py [--replications COUNT] [NAME ...]
 
@@ -19,6 +19,7 @@ from threadpoolctl import threadpool_limits
 
 import regiv
 from regiv.estimators.guided import constants as guided
+from regiv.estimators.operators.products import constants as products
 from regiv.estimators.operators.two_stage import constants as instruments
 from regiv.estimators.tuning import auto
 
@@ -61,6 +62,7 @@ REMOVED = {
         "MOST_PRODUCT_DEGREE": math.inf,
         "NEGLIGIBLE_BIAS": 0.0,
     },
+    products: {"LEAST_INSTRUMENT_ONLY": 0.0},
 }
 
 
@@ -140,6 +142,12 @@ DESIGNS = {
     "two regressors": Design(two_regressors, SQUARE, surface(SQUARE)),
     "curves": Design(curves, UNIT, np.sin(4 * UNIT), roughness=12),
 }
+MANY_REGRESSORS = {
+    "demand": built_in(regiv.Demand(158), 1000),
+    "agmm": built_in(regiv.AGMM(5), 1000),
+    "no control function": built_in(regiv.NoControlFunction(), 1000),
+}
+ALL = DESIGNS | MANY_REGRESSORS
 
 
 def estimator_for(module, name):
@@ -151,7 +159,7 @@ def estimator_for(module, name):
 
 def measure(name, estimator, count):
     """For each replication, the L2 error and the band's mean width."""
-    design, rng = DESIGNS[name], np.random.default_rng(list(DESIGNS).index(name))
+    design, rng = ALL[name], np.random.default_rng(list(ALL).index(name))
     request, rows = regiv.Request(design.grid, roughness=design.roughness), []
     for _ in range(count):
         estimate = estimator.fit(design.draw(rng), request)
@@ -168,8 +176,10 @@ def change(before, after):
     paired, finite = before[: len(after)], np.isfinite(after)
     if not np.array_equal(np.isfinite(paired), finite):
         return math.inf
+    if not finite.any():
+        return 0.0
     error = before[np.isfinite(before)].std(ddof=1) / math.sqrt(STUDY_SIZE)
-    return abs(np.mean(after[finite] - paired[finite])) / error if finite.any() else 0.0
+    return abs(np.mean(after[finite] - paired[finite])) / error
 
 
 def alternatives(module, constant):
@@ -182,7 +192,7 @@ def alternatives(module, constant):
 def sensitivity(module, constant, count):
     """For the L2 error and for the width: the largest change, and the design that has it."""
     of_error, of_width = [], []
-    for name in DESIGNS:
+    for name in MANY_REGRESSORS if module is products else DESIGNS:
         estimator = estimator_for(module, name)
         before = baseline(name, estimator, max(count, BASELINE_SIZE))
         for value in alternatives(module, constant):

@@ -22,6 +22,8 @@ EXPERIMENTS = [
     "held_out",
     "hidden",
     "held_out_hidden",
+    "held_out_regressors",
+    "held_out_instruments",
     "benchmarks",
     "misleading",
     "diagnostics",

@@ -8,7 +8,7 @@ examples:
 
 columns (a name, an expression such as exper**2, a pattern such as x_*, or a list such as [a,b]):
   y=                 the outcome
-  z=                 one or two regressors; three or more enter linearly, as a vector or a curve
+  z=                 the regressors; three or more enter linearly, or with model=nonparametric up to ten
   w=                 the instruments, numeric or text; left out, z is exogenous
   controls=          exogenous, and entering linearly
   absorb=            fixed effects, however many levels they have

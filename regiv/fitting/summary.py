@@ -10,6 +10,7 @@ from tabulate import tabulate
 
 from regiv.core.adapters import name_of
 from regiv.estimators.filters import Filter
+from regiv.estimators.operators.two_stage.features import TwoStageFeatures
 from regiv.fitting import assumptions, interpretation
 from regiv.fitting.effects import Effect, Kind
 from regiv.fitting.estimates import Estimates
@@ -43,6 +44,9 @@ def _method(fit: Estimates) -> str:
     method = (
         "Linear IV (two-stage least squares)" if fit.is_linear_iv else name_of(fit.specification.estimator)
     )
+    features = fit.problem.features
+    if fit.is_linear_iv and isinstance(features, TwoStageFeatures) and features.columns.is_regularised:
+        method = "Linear IV, with a first stage that selects and shrinks the instruments"
     is_filter = isinstance(fit.specification.estimator, Filter)
     if is_filter:
         method += f", {type(fit.specification.operator).__name__.lower()} operator"
@@ -83,7 +87,9 @@ def _curve(fit: Estimates, level: str) -> str:
     )
     shown = fit.curve[[*places, "estimate", *ends]]
     if fit.curve is fit.whole_curve and len(shown) > _ROWS_SHOWN:
-        shown = shown.iloc[np.linspace(0, len(shown) - 1, _ROWS_SHOWN).round().astype(int)]
+        if "z2" in shown and shown["z"].nunique() >= _ROWS_SHOWN:
+            shown = shown[shown["z2"] == shown["z2"].quantile(0.5, interpolation="lower")]
+        shown = shown.iloc[np.unique(np.linspace(0, len(shown) - 1, _ROWS_SHOWN).round().astype(int))]
     title = "Estimate at the means of the controls" if "controls" in names else "Estimate"
     if ends:
         title += f", with its uniform {level} band"

@@ -67,16 +67,6 @@ SMALL_MOVE = 0.01
 # The roughness that the regression shows is at least this posterior quantile of the components' roughness.
 ROUGHNESS_QUANTILE = 0.5
 
-# For three or more regressors.
-
-# The knots of each variable in the control functions, and the number of their terms.
-CONTROL_KNOTS = 10
-CONTROL_TERMS = 120
-# The prior standard deviation of the coefficient of a standardised v, over that of y. It is all but free.
-LAMBDA_SD = 3.0
-# The instrument-only fit has at least this weight, since in many dimensions the moments can miss a bias.
-LEAST_INSTRUMENT_ONLY = 0.25
-
 # Numerical safeguards.
 
 # The least residual degrees of freedom, over n, for a fit with nearly as many coefficients as rows.

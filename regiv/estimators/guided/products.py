@@ -43,18 +43,18 @@ class _ControlFunctions:
         others = np.hstack([fitted / roots, tuned_sample.standardised[:, ~is_endogenous]])
         self._variables = np.hstack([self._v, others[:, others.std(axis=0) > 0]])
         self.marginals = [
-            Marginal(column, sample.relative_weights, constants.CONTROL_KNOTS, 0.0)
+            Marginal(column, sample.relative_weights, of_products.CONTROL_KNOTS, 0.0)
             for column in self._variables.T
         ]
 
     def terms(self, parameters: Array) -> Products:
-        products = Products.most_likely(self.marginals, parameters, 4 * constants.CONTROL_TERMS)
+        products = Products.most_likely(self.marginals, parameters, 4 * of_products.CONTROL_TERMS)
         with_v = products.terms[products.terms[:, : self._v.shape[1]].any(axis=1)]
-        return products._replace(terms=with_v[: constants.CONTROL_TERMS])
+        return products._replace(terms=with_v[: of_products.CONTROL_TERMS])
 
     def at(self, products: Products, part: Part) -> Array:
         """Those terms, and then v itself, whose prior is not tuned."""
-        return np.hstack([products.at(self._variables[part]), constants.LAMBDA_SD * self._v[part]])
+        return np.hstack([products.at(self._variables[part]), of_products.LAMBDA_SD * self._v[part]])
 
     def loadings(self, products: Products) -> Array:
         return np.pad(products.loadings, [(0, self._v.shape[1]), (0, 0)])
@@ -147,7 +147,7 @@ class GuidedProductFit(Fitted):
             np.full(moments, noise),
         )
         self._unaided = sd * mixture.average(mixture.means, instrument_only=True)
-        share = constants.LEAST_INSTRUMENT_ONLY
+        share = of_products.LEAST_INSTRUMENT_ONLY
         coefficients = share * self._unaided + (1 - share) * sd * mixture.average(mixture.means)
         super().__init__(problem, 1 / (problem.eigenvalues + noise), coefficients=coefficients)
 

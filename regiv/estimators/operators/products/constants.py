@@ -15,5 +15,15 @@ DECAY, DECAY_SD, LEAST_DECAY = 1.0, 0.4, 0.1
 # A direction of the instruments whose ratio of signal to noise is below this is left out.
 LEAST_SIGNAL = 0.02
 
+# For the guided fit.
+
+# The knots of each variable in the control functions, and the number of their terms.
+CONTROL_KNOTS = 10
+CONTROL_TERMS = 120
+# The prior standard deviation of the coefficient of a standardised v, over that of y. It is all but free.
+LAMBDA_SD = 3.0
+# The instrument-only fit has at least this weight, since in many dimensions the moments can miss a bias.
+LEAST_INSTRUMENT_ONLY = 0.25
+
 # Numerical safeguards: the least logarithm of a parameter, and the least noise over the outcome's variance.
 LEAST_LOG, LEAST_NOISE = -20.0, 1e-10
