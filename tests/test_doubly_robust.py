@@ -17,7 +17,7 @@ def doubly_robust(sample):
     """Around a fit that is a line, so that the correction has to do all the work."""
     problem = regiv.Guided().fit(sample, REQUEST).fitted.problem
     line = Fitted(problem, np.zeros(len(problem.s)))
-    return np.ravel(doubly_robust_interval(Pilot(line, 0), average_derivative(line, 0), 1.96))
+    return np.ravel(doubly_robust_interval(Pilot(line, 0), average_derivative(line, 0), 1.96, 0.0))
 
 
 def hidden_cubic(rng, n):
@@ -61,6 +61,25 @@ def test_the_default_interval_covers_where_the_instrument_moves_the_spread_of_z(
     lower, upper = np.array([limits() for _ in range(100)]).T
     assert np.mean((lower <= 0) & (upper >= 0)) >= 0.95 - slack(0.95, 100)
     assert np.median(upper - lower) < 1.6
+
+
+@pytest.mark.slow
+def test_it_covers_where_that_spread_hides_a_wave_and_the_instrument_sees_a_line(rng):
+    nodes, weights = np.polynomial.hermite_e.hermegauss(30)
+
+    def mean_of(function, w):
+        return function(2 * w[:, None] + (0.5 + w[:, None]) * nodes) @ weights / weights.sum()
+
+    def limits():
+        w, (v, e) = rng.random(400), rng.standard_normal((2, 400))
+        sample = regiv.Sample(
+            mean_of(lambda z: np.sin(1.3 * (z - 1.2)), w) + 0.2 * e, 2 * w + (0.5 + w) * v, w
+        )
+        return regiv.Guided().fit(sample, REQUEST).intervals["average_derivative"][:2]
+
+    true = mean_of(lambda z: 1.3 * np.cos(1.3 * (z - 1.2)), np.linspace(0, 1, 1001)).mean()
+    lower, upper = np.array([limits() for _ in range(100)]).T
+    assert np.mean((lower <= true) & (true <= upper)) >= 0.95 - slack(0.95, 100)
 
 
 def test_the_summary_says_why_the_default_includes_zero_where_the_shown_bound_does_not():

@@ -1,5 +1,5 @@
 # @package _global_
-# The study of experiment=stress on 55 designs with hidden confounding, on which the default band was calibrated
+# The study of experiment=stress on 56 designs with hidden confounding, on which the default band was calibrated
 defaults:
   - override /dgp: held_out
   - override /exhibit: stress
@@ -64,3 +64,4 @@ cases:
   hidden_53: dgp.confounding=hidden dgp.shape=33 dgp.instrument=pair dgp.noise=0.1 n=1000
   hidden_54: dgp.confounding=hidden dgp.shape=122 dgp.instrument=income dgp.noise=1 n=6000
   hidden_55: dgp.confounding=hidden dgp.shape=123 dgp.instrument=pair dgp.noise=0.25 n=6000
+  hidden_56: dgp.confounding=hidden dgp.shape=258 dgp.instrument=fanning dgp.noise=0.5 n=400

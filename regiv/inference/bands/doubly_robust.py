@@ -12,7 +12,8 @@ is the debiased estimate of Chernozhukov, Newey and Singh (2022), with this q as
 For a normal m, q is linear IV's own instrument, and nothing changes.
 
 If the variance of V moves with m at the rate h, a term c z^2 in phi adds c h m to G. That is no slope of
-phi, so h times the coefficient of m^2 in G is taken off the estimate.
+phi, so h times the coefficient of m^2 in G is taken off the estimate. Finer features of phi can cancel that
+coefficient. So where nothing else allows for them, h times the c that U could hide counts as noise too.
 """
 
 from collections.abc import Iterator
@@ -32,8 +33,13 @@ DEGREE = 3
 RATE_SHRINKAGE, CURVATURE_SHRINKAGE = 2.0, 0.5
 
 
-def doubly_robust_interval(pilot: Pilot, linear_map: LinearMap, critical: float) -> tuple[Array, Array]:
-    """The lower and upper limit, for a map that is an average derivative."""
+def doubly_robust_interval(
+    pilot: Pilot, linear_map: LinearMap, critical: float, hidden: float
+) -> tuple[Array, Array]:
+    """The lower and upper limit, for a map that is an average derivative.
+
+    hidden: the root mean square of curvature that is still to be allowed for.
+    """
     fitted, problem, sample = pilot.fitted, pilot.fitted.problem, pilot.fitted.features.sample
     free, sampling = cast(Array, linear_map.free)[0], cast(Array, linear_map.sampling)[:, 0]
     # Each row's instrument for this slope, which is m up to its scale; and its residual, then with the
@@ -64,9 +70,8 @@ def doubly_robust_interval(pilot: Pilot, linear_map: LinearMap, critical: float)
     rate, of_the_rate = _rate_of_the_variance(scale * (z - sample.mean(z)) - index, index, roots)
     to_curvature = scale * to_coefficients[2] / problem.n
     curvature = float(to_curvature @ residuals)
-    share = kept(rate, of_the_rate, RATE_SHRINKAGE) * kept(
-        curvature, to_curvature * corrected, CURVATURE_SHRINKAGE
-    )
+    share_of_the_rate = kept(rate, of_the_rate, RATE_SHRINKAGE)
+    share = share_of_the_rate * kept(curvature, to_curvature * corrected, CURVATURE_SHRINKAGE)
     representer -= share * rate * problem.n * to_curvature
 
     # The linear part's moment is zero, but for the bias of many instruments that the fit has taken out.
@@ -74,6 +79,9 @@ def doubly_robust_interval(pilot: Pilot, linear_map: LinearMap, critical: float)
     influence = representer * corrected / problem.n + sampling - (curvature * of_the_rate if share else 0)
     stretch = problem.errors.student(in_parts(sample.weigh(representer))).stretch(critical)
     half_width = critical * stretch * np.sqrt(problem.errors.variances(in_parts(influence)))
+    # For a normal z, c z^2 has the standard deviation c sqrt(2) var(z). In the units of z, h is rate / scale.
+    sd_of_c = hidden / (np.sqrt(2) * sample.mean((z - sample.mean(z)) ** 2))
+    half_width = np.hypot(half_width, critical * share_of_the_rate * rate / scale * sd_of_c)
     return estimate - half_width, estimate + half_width
 
 

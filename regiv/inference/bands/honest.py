@@ -17,7 +17,7 @@ from regiv.core.grids import Array
 from regiv.inference.bands.doubly_robust import doubly_robust_interval
 from regiv.inference.bands.lack_of_fit import lacks_fit
 from regiv.inference.bands.limits import Limits
-from regiv.inference.bands.plausible_priors import PlausiblePriors
+from regiv.inference.bands.plausible_priors import PlausiblePriors, hidden_curvature
 from regiv.inference.bands.worst_case_bias import allowance_for, band_limits, ridge_error
 from regiv.inference.critical_values import pointwise_critical_value
 from regiv.inference.estimate import Band, Bands, Intervals, Request
@@ -85,7 +85,8 @@ class Honest:
             return _within(request.roughness or 0.0, fitted, linear_map, critical)
         if assumption is Assumption.REGRESSION and linear_map.is_slope:
             found = _within(_pilot(fitted).shown_roughness, fitted, linear_map, critical)
-            return _with_the_doubly_robust(found, fitted, linear_map, critical)
+            hidden = hidden_curvature(_pilot(fitted))
+            return _with_the_doubly_robust(found, fitted, linear_map, critical, hidden)
         if assumption is Assumption.INSTRUMENT or (
             assumption is Assumption.LACK_OF_FIT and linear_map.is_slope
         ):
@@ -96,13 +97,13 @@ class Honest:
 
 
 def _with_the_doubly_robust(
-    found: Intervals, fitted: Fitted, linear_map: LinearMap, critical: float
+    found: Intervals, fitted: Fitted, linear_map: LinearMap, critical: float, hidden: float = 0.0
 ) -> Intervals:
     """Widened to hold that interval, for the average derivative of an endogenous regressor."""
     sample, axis = fitted.features.sample, linear_map.averaged_axis
     if axis is None or sample.regressors_among_instruments()[axis].any():
         return found
-    lower, upper = _from_the_pilot(doubly_robust_interval, fitted, linear_map, critical)
+    lower, upper = _from_the_pilot(doubly_robust_interval, fitted, linear_map, critical, hidden)
     lower, upper = np.minimum(found.lower, lower), np.maximum(found.upper, upper)
     se = np.maximum(found.se, (upper - lower) / (2 * critical * _MOST_DISAGREEMENT))
     return Intervals(found.estimate, lower, upper, se)

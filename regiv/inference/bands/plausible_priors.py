@@ -68,6 +68,16 @@ class _Posteriors(NamedTuple):
     loadings: Array
 
 
+def hidden_curvature(pilot: Pilot) -> float:
+    """The root mean square of the curvature that U may hide."""
+    if pilot.prior is None:
+        return 0.0
+    # The variance of U that the regression's control functions account for.
+    confounding = max(pilot.fitted.residual_variance - pilot.prior.unexplained, 0)
+    of_u = max(pilot.fitted.residual_variance, _LEAST_NOISE * pilot.prior.y_variance)
+    return float(HIDDEN_SHARE * confounding / of_u * np.sqrt(confounding))
+
+
 class PlausiblePriors:
     """For a fit in which the instrument clearly moves at least one direction besides the slopes."""
 
@@ -106,10 +116,9 @@ class PlausiblePriors:
         self._hidden: Array = np.zeros_like(prior.covariance)
         if not fitted.features.exogenous:
             gram = to_coordinates.T @ problem.moments.regressors @ to_coordinates
-            # The variance of U that the regression's control functions account for.
-            confounding = max(fitted.residual_variance - prior.unexplained, 0)
-            share = HIDDEN_SHARE * confounding / self._residual_variance * self._left
-            self._hidden = self._hidden_covariance(share**2 * confounding, gram.diagonal())
+            self._hidden = self._hidden_covariance(
+                (self._left * hidden_curvature(pilot)) ** 2, gram.diagonal()
+            )
             self._inflations = self._inflated(to_coordinates, gram)
             self._condition()
 
