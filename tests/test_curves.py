@@ -92,3 +92,21 @@ def test_pls_with_instruments_ends_at_the_iv_estimate(rng):
     y = z @ [1, 2, 3, 4] + v.sum(axis=1)
     expected = np.linalg.solve((w - w.mean(axis=0)).T @ z, (w - w.mean(axis=0)).T @ y)
     np.testing.assert_allclose(regiv.fit(y, z, w, estimator=regiv.PLS(4)).curve["estimate"], expected)
+
+
+def test_pls_with_instruments_stops_where_the_moments_are_noise(tmp_path):
+    cells = regiv.sweep(dgp=regiv.BrownianBridge(), n=500, estimator=["tikhonov", "pls"], interval=None)
+    errors = (
+        regiv.run(cells, tmp_path, replications=20, jobs=1).replications().groupby("estimator")["l2"].mean()
+    )
+    assert errors["pls"] < 2 * errors["tikhonov"]
+
+
+def test_a_smooth_penalty_keeps_the_interval_that_least_squares_gives(rng):
+    y, z = curves(rng, 300, 20)
+    fit = regiv.fit(y, z, operator=regiv.Covariance(smoothness=2), integral=[1, 10])
+    smooth, plain = (
+        fit.effects.iloc[-1],
+        regiv.fit(y, z, estimator="linear_iv", integral=[1, 10]).effects.iloc[-1],
+    )
+    assert plain["lower"] - plain["se"] < smooth["lower"] <= plain["lower"] + 0.01 * plain["se"]

@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 from scipy.integrate import quad
 
 import regiv
+from regiv.inference.weighted_sums import integral
 
 
 @pytest.fixture
@@ -93,3 +94,29 @@ def test_a_fit_is_drawn_on_axes_of_ones_own(sample):
     assert fit.plot(ax=right) is figure
     assert not left.lines
     assert any(np.array_equal(line.get_ydata(), fit.curve["estimate"]) for line in right.lines)
+
+
+def test_residuals_go_with_the_rows_that_they_are_of(rng):
+    data = pd.DataFrame(rng.standard_normal((60, 2)), rng.permutation(60), ["y", "z"]).rename_axis("id")
+    data["t"] = rng.permutation(60)
+    data.loc[7, "y"] = np.nan
+    fit = regiv.fit("y", "z", data=data, time="t", where="z > -1", estimator="linear_iv")
+    used = data[data.z > -1].dropna()
+    pd.testing.assert_series_equal(fit.residuals, used.y - fit.predict(used.z), check_names=False)
+
+
+@pytest.mark.parametrize("count", [3, 4, 10])
+def test_an_integral_in_many_dimensions_is_accurate(count):
+    points, weights = integral(np.array([[-1.0] * count + [5], [2.0] * count + [5]]))
+    assert weights @ np.abs(points[:, 0] * points[:, 1]) * points[0, -1] == pytest.approx(
+        5 * 2.5**2 * 3 ** (count - 2), rel=0.02 if count == 3 else 0.002
+    )
+
+
+def test_weights_go_by_their_labels_and_an_unknown_column_is_named(rng):
+    data = pd.DataFrame(rng.standard_normal((50, 4)), columns=list("yabc"))
+    fit = regiv.fit("y", list("abc"), data=data)
+    found = fit.functional(["a", "b"], pd.Series({"b": 1, "a": 0}))
+    assert found["estimate"] == pytest.approx(fit.effects["estimate"][1])
+    with pytest.raises(regiv.InputError, match="no column 'q'"):
+        fit.functional(["q"], [1])

@@ -50,3 +50,31 @@ def test_the_instruments_units_and_order_do_not_matter(rng):
     sample = regiv.ManyInstruments(160).sample(120, rng)
     other = (sample.w * 10 ** rng.uniform(-3, 3, 160) + 7)[:, ::-1]
     pd.testing.assert_frame_equal(*(regiv.fit(sample.y, sample.z, w).effects for w in (sample.w, other)))
+
+
+def test_many_dummies_among_the_controls_are_as_good_as_absorbed_ones(rng):
+    w, (v, e), group = rng.standard_normal((600, 60)), rng.standard_normal((2, 600)), np.arange(600) % 200
+    z = 0.06 * w.sum(axis=1) + v
+    absorbed = regiv.fit(z + v + 0.3 * e, z, w, absorb=group).effects.iloc[0]
+    controlled = regiv.fit(z + v + 0.3 * e, z, w, controls=np.eye(200)[group, 1:]).effects.iloc[0]
+    assert controlled["estimate"] == pytest.approx(absorbed["estimate"], abs=0.005)
+
+
+def judges(rng, count, n):
+    judge, (v, e) = np.arange(n) % count, rng.standard_normal((2, n))
+    jail = 1.0 * (rng.standard_normal(count)[judge] + v > 0)
+    return pd.DataFrame({"y": jail + v + e, "jail": jail, "judge": judge})
+
+
+@pytest.mark.parametrize("model", ["nonparametric", "linear"])
+def test_clustering_by_judge_leaves_the_estimate_and_says_why_it_has_no_bounds(rng, model):
+    fit = regiv.fit("y", "jail", "C(judge)", data=judges(rng, 40, 4000), cluster="judge", model=model)
+    assert fit.effects["estimate"][0] == pytest.approx(1, abs=0.25)
+    assert fit.effects["upper"][0] == np.inf
+    assert "fit each cluster by itself" in " ".join(fit.summary().split())
+
+
+@pytest.mark.parametrize("model", ["nonparametric", "linear"])
+def test_there_may_be_hundreds_of_judges(rng, model):
+    effect = regiv.fit("y", "jail", "C(judge)", data=judges(rng, 300, 3000), model=model).effects.iloc[0]
+    assert 0.5 < effect["lower"] < 1 < effect["upper"] < 1.5

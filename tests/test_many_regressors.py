@@ -161,3 +161,40 @@ def test_the_command_writes_a_column_for_each_regressor(cli, rng):
     _, out, _ = cli("fit market.csv y=y z=[price,age,kids] w=[cost,age,kids] model=nonparametric")
     assert {"z", "z2", "z3", "instrument_only"} <= set(pd.read_csv("results/fit/curve.csv"))
     assert " inf" not in out
+
+
+def by_state(rng):
+    data, state = market(rng, 2000), np.arange(2000) % 20
+    data = data.assign(state=state, age=rng.standard_normal(20)[state])
+    return data.assign(y=data.price + 0.5 * data.age - data.kids + data.x + rng.standard_normal(20)[state])
+
+
+def test_a_regressor_that_is_set_by_cluster_does_not_shrink_the_others_slopes(rng):
+    fit = regiv.fit("y", Z, W, data=by_state(rng), model="nonparametric", cluster="state")
+    linear = fit.linear["2SLS"].iloc[[0, 2]]
+    assert ((fit.effects["estimate"][[0, 2]] - linear["estimate"]).abs() < 1.5 * linear["se"]).all()
+
+
+def test_such_a_regressor_is_named_and_its_slope_is_not_wild(rng):
+    fits = [regiv.fit("y", Z, W, data=by_state(rng), model="nonparametric") for _ in range(3)]
+    assert max(abs(fit.effects["estimate"][1]) for fit in fits) < 4
+    assert "age takes only 20 scattered values" in " ".join(fits[0].summary().split())
+    years = rng.integers(0, 40, 2000)
+    for column in (years, years**2, np.log1p(years)):
+        assert not regiv.fit(rng.standard_normal(2000), column).variables.doubts
+
+
+def test_an_exogenous_regressor_is_known_in_other_units(rng):
+    data = market(rng)
+    plain, other = (
+        regiv.fit("y", Z, w, data=data, model="nonparametric")
+        for w in (W, ["cost", "I(3*age+1)", "I(1-kids)"])
+    )
+    assert "Taken as endogenous: price." in other.summary()
+    np.testing.assert_allclose(other.predict(POINTS), plain.predict(POINTS), atol=0.01)
+
+
+def test_a_useless_instrument_is_not_offered_as_a_check(rng):
+    summary = regiv.fit("y", Z, ["x", "age", "kids"], data=market(rng), model="nonparametric").summary()
+    assert "means little" in " ".join(summary.split())
+    assert "Compare it" not in summary

@@ -65,3 +65,9 @@ def test_it_needs_no_scikit_learn():
         "print(regiv.Regressor().fit(x, 2 * x).predict([4.0]).round(3))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[8.]"
+
+
+def test_a_parts_own_settings_can_be_searched(rng):
+    x = rng.standard_normal((200, 10)) * 0.5 ** np.arange(10)
+    search = GridSearchCV(regiv.Regressor(estimator=regiv.PLS()), {"estimator__components": [1, 4]}, cv=3)
+    assert search.fit(x, 4 * x[:, 2] + x[:, 0]).best_estimator_.estimator == regiv.PLS(4)

@@ -75,6 +75,7 @@ class Offers(NamedTuple):
     bound that is inferred from the data. Only the pilot fits of those bands need the members from
     `roughness_axes` on.
     extrapolates: the fit goes on along a line beyond the data, as one that offers roughness does anyway.
+    every_direction: the features span all that a curve z varies in, so the unpenalised fit has no bias.
     shrunken_instruments: b is already discounted for its noise, so tuning rules trust every direction.
     norm: the squared coefficients sum to the squared L2 norm of phi. The estimate then tends to the paper's
     phi_1, and the intervals that come from its limit theory apply.
@@ -89,6 +90,7 @@ class Offers(NamedTuple):
     fixed_effects: bool = False
     extrapolates: bool = False
     shrunken_instruments: bool = False
+    every_direction: bool = False
 
 
 class Slopes(NamedTuple):

@@ -225,9 +225,10 @@ class Sample:
         return self.w is None or np.array_equal(self.w, self.z)
 
     def regressors_among_instruments(self) -> NDArray[np.bool_]:
-        """Marks, for each column of z, the columns of the instruments that equal it."""
-        z, w = as_columns(self.z).T, as_columns(self.instruments).T
-        return np.array([[np.array_equal(regressor, other) for other in w] for regressor in z])
+        """Marks, for each column of z, the instruments that are the same variable, in any units."""
+        z, w = (as_columns(own - own.mean(axis=0)) for own in (self.z, self.instruments))
+        sizes = np.outer(np.linalg.norm(z, axis=0), np.linalg.norm(w, axis=0))
+        return np.asarray(np.abs(z.T @ w) > (1 - 1e-12) * sizes)
 
     @property
     def regressor_count(self) -> int:

@@ -90,7 +90,7 @@ def levels_of(column: pd.Series) -> list[str]:
     if len(used) > MAX_CATEGORIES:
         raise InputError(
             f"column {column.name!r} has {len(used):,} categories, such as {used[0]!r}, and the limit is "
-            f"{MAX_CATEGORIES}; absorb= takes more, and I({column.name}) reads digits as numbers"
+            f"{MAX_CATEGORIES:,}; absorb= takes more fixed effects, and I(name) reads digits as numbers"
         )
     return sorted(used, key=lambda own: (float(own) if columns.NUMERAL.fullmatch(own) else np.inf, own))
 

@@ -79,7 +79,7 @@ class Roles:
     """Which columns play each role, and how they are made again from new rows.
 
     frames: by role, for the rows where the condition holds. excluded: how many others there are.
-    labels: the variables' labels, by name.
+    index: the user's labels of those rows. labels: the variables' labels, by name.
     """
 
     def __init__(
@@ -105,6 +105,8 @@ class Roles:
         given = {role: in_the_order_of(data, own) for role, own in given.items()}
         frames = {role: as_frame(role, values) for role, values in given.items() if names.get(role) is None}
         self._data = pd.DataFrame() if data is None else _flat(data)
+        labelled = (own for own in (data, *given.values()) if isinstance(own, pd.Series | pd.DataFrame))
+        self.index = next(labelled, frames.get("y", self._data)).index
         header = Header(list(self._data.columns))
         if data is None:
             _check_rows_agree(given, frames)
@@ -120,6 +122,7 @@ class Roles:
             if not (kept := Expression(where, syntax, self.conventions).holds(self._data)).any():
                 raise InputError(f"where={where} holds for none of the {len(kept):,} rows")
             self.excluded, self._data = int(np.count_nonzero(~kept)), self._data[kept]
+            self.index = self.index[kept]
             frames = {role: frame[kept] for role, frame in frames.items()}
         frames |= {role: self._made(role, self._data) for role in self._terms}
         self.frames = {role: self._typed(role, frames[role]) for role in given if role in frames}

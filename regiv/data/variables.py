@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from regiv.core.blocks import blocks
 from regiv.core.grids import Array
@@ -25,11 +26,15 @@ _MODEL = ("y", "z", "w", "controls")
 
 
 class Variables(NamedTuple):
-    """`dropped` counts the rows with a missing value or no weight. `doubts` are about the data."""
+    """`dropped` counts the rows with a missing value or no weight. `doubts` are about the data.
+
+    rows: for each row of the sample, its position in the roles' frames.
+    """
 
     sample: Sample
     names: dict[str, list[str]]
     roles: Roles
+    rows: NDArray[np.intp]
     dropped: int
     singletons: int
     controls: Coding | None
@@ -66,8 +71,11 @@ def _check_roles(roles: Roles) -> None:
             raise InputError(f"categorical={name}: that is not among the instruments or the controls")
 
 
-def _rows_used(roles: Roles) -> tuple[dict[str, pd.DataFrame], int]:
-    """Those with every value, some weight and company in their groups, in time order; and the singletons."""
+def _rows_used(roles: Roles) -> tuple[dict[str, pd.DataFrame], NDArray[np.intp], int]:
+    """Those with every value, some weight and company in their groups, in time order.
+
+    It gives their frames, their positions and the count of singletons.
+    """
     frames = roles.frames
     complete = ~np.logical_or.reduce([frame.isna().to_numpy().any(axis=1) for frame in frames.values()])
     if "weights" in frames:
@@ -91,7 +99,7 @@ def _rows_used(roles: Roles) -> tuple[dict[str, pd.DataFrame], int]:
     if "time" in frames:
         rows = rows[sampling.time_order(frames["time"].iloc[rows, 0], roles.conventions.dayfirst)]
     is_whole = complete.all() and "time" not in frames
-    return frames if is_whole else roles.of_the_rows_used(rows), int(alone.sum())
+    return frames if is_whole else roles.of_the_rows_used(rows), rows, int(alone.sum())
 
 
 def _check_size(role: str, rows: int, coding: Coding) -> None:
@@ -128,7 +136,7 @@ def _check_effects_leave_something(
 
 def prepare(roles: Roles, model: Model, lags: int | str | None, quadrature: str | None) -> Variables:
     _check_roles(roles)
-    count, (frames, singletons) = len(roles.frames["y"]), _rows_used(roles)
+    count, (frames, rows, singletons) = len(roles.frames["y"]), _rows_used(roles)
     dropped = count - len(frames["y"]) - singletons
     functional = model.has_coefficients
     codings: dict[str, Coding] = {
@@ -170,4 +178,6 @@ def prepare(roles: Roles, model: Model, lags: int | str | None, quadrature: str 
     if sample.regressor_count <= MAX_COEFFICIENTS:
         doubts += groups.remarks(sample, names)
     remarks = outliers.remarks(frames, values, model)
-    return Variables(sample, names, roles, dropped, singletons, codings.get("controls"), remarks, doubts)
+    return Variables(
+        sample, names, roles, rows, dropped, singletons, codings.get("controls"), remarks, doubts
+    )

@@ -62,22 +62,38 @@ def _folds(sample: Sample) -> NDArray[np.intp]:
     return np.argsort(np.lexsort([sample.z.reshape(sample.n, -1).sum(axis=1), sample.y])) % FOLDS
 
 
-def _cross_validated(problem: Problem) -> int:
-    """The count whose fits best predict y in the folds left out; or, with instruments, their moments."""
-    folds, is_exogenous, size = _folds(problem.features.sample), problem.features.exogenous, len(problem.s)
-    operators, moments = np.zeros((FOLDS, size, size)), np.zeros((FOLDS, size))
-    for part, (y, a, b, *_) in zip(problem.parts, problem.rows(), strict=True):
-        instruments = a if is_exogenous else b
+def _cross_validated(problem: Problem, most: int) -> int:
+    """The count whose fits best predict y in the folds left out."""
+    folds, size = _folds(problem.features.sample), len(problem.s)
+    grams, moments = np.zeros((FOLDS, size, size)), np.zeros((FOLDS, size))
+    for part, (y, a, *_) in zip(problem.parts, problem.rows(), strict=True):
         for fold in range(FOLDS):
             own = folds[part] == fold
-            operators[fold] += instruments[own].T @ a[own]
-            moments[fold] += instruments[own].T @ y[own]
-    count, losses = min(MOST_COMPONENTS, max(problem.rank, 1)), np.zeros(())
-    for operator, own in zip(operators, moments, strict=True):
-        path = _path(operators.sum(axis=0) - operator, moments.sum(axis=0) - own, is_exogenous, count)
-        left = path @ operator.T - own
-        losses = losses + np.vecdot(left - own if is_exogenous else left, path if is_exogenous else left)
+            grams[fold] += a[own].T @ a[own]
+            moments[fold] += a[own].T @ y[own]
+    losses = np.zeros(most)
+    for gram, own in zip(grams, moments, strict=True):
+        path = _path(grams.sum(axis=0) - gram, moments.sum(axis=0) - own, True, most)
+        losses += np.vecdot(path @ gram - 2 * own, path)
     return int(np.argmin(losses)) + 1
+
+
+def _by_discrepancy(problem: Problem, most: int) -> int:
+    """The least count that leaves no more of the moments than their noise: Morozov's principle.
+
+    Cross-validation does not serve here, since the moments hardly tell a wild fit from a good one.
+    """
+    for count, coordinates in enumerate(_path(np.diag(problem.s), problem.c, False, most), start=1):
+        scores = ((y - a @ coordinates)[:, None] * b for y, a, b, *_ in problem.rows())
+        noise = problem.errors.variances(scores).sum() / problem.n**2
+        if np.sum((problem.c - problem.s * coordinates) ** 2) <= noise:
+            return count
+    return most
+
+
+def _chosen_components(problem: Problem) -> int:
+    rule = _cross_validated if problem.features.exogenous else _by_discrepancy
+    return rule(problem, min(MOST_COMPONENTS, max(problem.rank, 1)))
 
 
 class _PLSFit(Fitted):
@@ -102,7 +118,7 @@ class _PLSFit(Fitted):
 class PLS(StagedEstimator):
     """Partial least squares. See docs/methods.md.
 
-    components: how many; by default chosen by five-fold cross-validation.
+    components: how many; by default chosen from the data.
     standardise: whether each column is first divided by its standard deviation.
     """
 
@@ -131,7 +147,7 @@ class PLS(StagedEstimator):
         return [
             _PLSFit(
                 problem,
-                int(self.components or _cross_validated(problem)),
+                int(self.components or _chosen_components(problem)),
                 functools.partial(standard_pilot, batch, grid, True, index),
             )
             for index, problem in enumerate(batch.problems(Covariance(self.standardise), grid))

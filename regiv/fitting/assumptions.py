@@ -108,7 +108,11 @@ def sensitivity(fit: Estimates) -> str:
     ]
     if not (limits and fit.under_bounds):
         return ""
-    with_zero = {own.name() for own in fit.own_effects if own.interval.lower <= 0 <= own.interval.upper}
+    with_zero = {
+        own.name()
+        for own in fit.own_effects
+        if own.is_bounded and own.interval.lower <= 0 <= own.interval.upper
+    }
     differs = first["name"].isin(with_zero) & (first["includes_zero_from"] > fit.under_bounds.shown)
     why = ""
     if differs.any() and fit.assumption is not Assumption.GIVEN:

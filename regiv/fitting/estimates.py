@@ -11,7 +11,7 @@ import pandas as pd
 
 from regiv.core.model import FEW_REGRESSORS, Model
 from regiv.core.sample import as_columns, finite_array
-from regiv.core.validation import InputError
+from regiv.core.validation import InputError, suggest
 from regiv.data.variables import Variables
 from regiv.estimators.batch import Batch
 from regiv.estimators.linear_iv import LinearIV
@@ -112,9 +112,12 @@ class Estimates:
             places = inside_the_data(finite_array("points", as_rows(points, self.variables)), self.variables)
         else:
             named = dict(zip(self.variables.names["z"], self._pipeline.request.grid, strict=True))
-            places = finite_array(
-                "points", [named.get(own, own) for own in np.ravel(np.array(points, object))]
-            )
+            given = list(np.ravel(np.array(points, object)))
+            for name in (own for own in given if isinstance(own, str) and own not in named):
+                raise InputError(f"points: z has no column {name!r}; {suggest(name, named)}")
+            if isinstance(weights, pd.Series) and set(weights.index) == set(given) <= named.keys():
+                weights = weights[given]
+            places = finite_array("points", [named.get(own, own) for own in given])
         weights = np.atleast_1d(finite_array("weights", weights))
         if weights.shape != (len(places),):
             raise InputError(

@@ -2,10 +2,12 @@
 
 import math
 
+from regiv.core.grids import is_summed
 from regiv.core.model import Model
 from regiv.diagnostics.baselines import TSLS
 from regiv.diagnostics.score_test import Test
 from regiv.estimators.operators.two_stage.constants import STRONG_LEVEL
+from regiv.estimators.operators.two_stage.features import TwoStageFeatures
 from regiv.fitting.estimates import Estimates
 
 # Staiger and Stock's rule of thumb.
@@ -35,6 +37,12 @@ def _without_identification(fit: Estimates) -> str:
         outcome = "The bands and intervals allow for that."
     else:
         outcome = "No band or interval here can be trusted."
+    if isinstance(features := fit.problem.features, TwoStageFeatures) and features.fits_each_cluster:
+        return (
+            "The instruments fit each cluster by itself, as judges' indicators do under clustering by judge. "
+            f"Their effect on {regressors} then cannot be told from the clusters' shocks, so this fit has no "
+            "bounds. Cluster at the level at which cases are assigned, or not at all if that is one by one."
+        )
     if found.identified_slopes:
         if found.slopes == 2:
             need = "Two regressors need two relevant instruments."
@@ -70,6 +78,12 @@ def identified(fit: Estimates) -> str:
             "There is no separate instrument, so this is a regression: it is causal only if z is exogenous."
         )
         return regression if fit.is_linear_iv else f"{regression} The data vary in {_directions(fit)}."
+    if fit.has_many_regressors and not fit.is_linear_iv and _is_weak(fit):
+        return (
+            "An endogenous regressor has a weak linear first stage. Unless the instruments move it in some "
+            "other way, every fit here, the instrument-only one too, is near a plain regression and "
+            "means little."
+        )
     if fit.has_many_regressors and not fit.is_linear_iv:
         return (
             f"The instruments, with any exogenous regressors, clearly pin down {_directions(fit)}. The "
@@ -99,7 +113,7 @@ def borrowing(fit: Estimates) -> str:
     if fit.has_many_regressors and "instrument_only" in fit.curve and not fit.problem.features.exogenous:
         return (
             "The estimate also draws on a regression with control functions, which is right only if those "
-            "capture the confounding. Compare it with the instrument-only fit."
+            f"capture the confounding.{'' if _is_weak(fit) else ' Compare it with the instrument-only fit.'}"
         )
     if "borrowed" not in statistics or fit.problem.features.exogenous:
         return ""
@@ -219,6 +233,16 @@ def shape(fit: Estimates) -> str:
     return (
         f"phi is taken to be {name}, which the data allow. The estimate is {how}, and the {bounds} use "
         "the restriction."
+    )
+
+
+def quadrature(fit: Estimates) -> str:
+    grid = fit.whole_curve["z"].to_numpy()
+    if not fit.model.has_coefficients or is_summed(grid, fit.variables.sample.quadrature):
+        return ""
+    return (
+        "The model integrates z times phi over the grid, so each value is a regression coefficient divided "
+        "by its point's weight in the trapezoid rule. quadrature=sum gives the coefficients themselves."
     )
 
 

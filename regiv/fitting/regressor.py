@@ -1,5 +1,6 @@
 """`regiv.fit` behind scikit-learn's interface. It imports scikit-learn only when that calls on it."""
 
+import dataclasses
 from typing import Any, Self
 
 import numpy as np
@@ -15,7 +16,8 @@ _DEFAULTS = {name: DEFAULTS[name] for name in OF_A_FIT} | dict.fromkeys(("lags",
 class Regressor:
     """An instrumental-variable regression for scikit-learn's pipelines, `clone` and cross-validation.
 
-    settings: those of `regiv.fit`, such as `model`, `estimator` or `shape`. After `fit`, `fit_` is the `Fit`.
+    settings: those of `regiv.fit` that name no column, such as `model`, `estimator` or `shape`.
+    After `fit`, `fit_` is the `Fit`.
     """
 
     def __init__(self, **settings: Any) -> None:
@@ -26,9 +28,16 @@ class Regressor:
         return {name: getattr(self, name) for name in _DEFAULTS}
 
     def set_params(self, **settings: Any) -> Self:
-        for name in settings.keys() - _DEFAULTS:
-            raise InputError(f"{name} is not a setting of regiv.Regressor; {suggest(name, _DEFAULTS)}")
-        vars(self).update(settings)
+        """`estimator__components` is a setting of the object that `estimator` holds."""
+        for key, value in sorted(settings.items()):
+            name, _, own = key.partition("__")
+            if name in ("controls", "cluster", "absorb", "time"):
+                raise InputError(f"regiv.Regressor takes no {name}; regiv.fit does")
+            if name not in _DEFAULTS:
+                raise InputError(f"{name} is not a setting of regiv.Regressor; {suggest(name, _DEFAULTS)}")
+            if own and not hasattr(getattr(self, name), own):
+                raise InputError(f"{key}: give {name} as an object that has the setting {own}")
+            setattr(self, name, dataclasses.replace(getattr(self, name), **{own: value}) if own else value)
         return self
 
     def fit(self, X: Any, y: Any, instruments: Any = None, sample_weight: Any = None) -> Self:

@@ -69,16 +69,16 @@ class Fit(Estimates):
         return values
 
     @cached_property
-    def residuals(self) -> Array:
-        """y less phi, the controls' effect and any fixed effects, for the rows used and in their order."""
+    def residuals(self) -> pd.Series:
+        """y less phi, the controls' effect and any fixed effects; for the rows used, by their index."""
         sample, features = self.variables.sample, self.problem.features
         controls = sample.controls if self.estimate.fitted else None
         if self.model.has_coefficients:
             fitted = features.predict(self.estimate.curve, as_columns(sample.z), sample.controls)
         else:
             fitted = self._values(sample.z, controls)
-        left = (sample.y - fitted)[:, None]
-        return sample.within(left.__getitem__)(slice(None))[:, 0]
+        left, rows = sample.within((sample.y - fitted).__getitem__)(slice(None)), self.variables.rows
+        return pd.Series(left, self.variables.roles.index[rows], name="residual").iloc[np.argsort(rows)]
 
     def _has_controls(self, z: Any) -> bool:
         """Whether a frame has them all, or any that z is not made of. The others are then missed by name."""

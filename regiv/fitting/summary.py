@@ -173,6 +173,7 @@ def fit_summary(fit: Estimates) -> str:
         f"{interpretation.endogeneity(fit)} {interpretation.weak_first_stage(fit)}",
         interpretation.rejections(fit),
         interpretation.shape(fit),
+        interpretation.quadrature(fit),
         " ".join(
             filter(
                 None,

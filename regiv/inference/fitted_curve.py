@@ -82,7 +82,7 @@ class FittedCurve:
             estimate = float(asked.weights @ self.values(asked.points))
         if (fitted := self.estimate.fitted) is None or method is None:
             return estimate, None
-        if fitted.features.offers.curves and fitted.features.offers.norm and isinstance(method, Honest):
+        if fitted.features.offers.every_direction and isinstance(method, Honest):
             method = (
                 LeastSquaresIntervals(needs_every_column=True) if self.request.roughness is None else method
             )

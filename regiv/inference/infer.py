@@ -40,7 +40,7 @@ def infer(fitted: Fitted, request: Request, methods: Methods) -> Estimate:
     intervals: dict[str, Interval] = {}
     for names, estimand in _functionals(features, request):
         if methods.interval:
-            of_a_curves_controls = features.offers.norm and names[0] == control_name(0)
+            of_a_curves_controls = features.offers.every_direction and names[0] == control_name(0)
             chosen = LeastSquaresIntervals() if of_a_curves_controls else methods.interval
             estimates, *ends_and_errors = chosen.intervals(fitted, estimand(fitted), request)
             intervals.update(zip(names, map(Interval, *ends_and_errors), strict=True))

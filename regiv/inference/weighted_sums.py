@@ -4,6 +4,7 @@ import itertools
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 
 from regiv.core.grids import Array, gauss_legendre, is_summed
 from regiv.core.sample import as_columns
@@ -12,6 +13,8 @@ from regiv.core.validation import InputError
 CONTRAST, INTEGRAL = "contrast", "integral"
 # Of the quadrature along one regressor, and over all of them.
 _MOST_NODES_ALONG, _MOST_NODES = 96, 4096
+# Beyond so many dimensions a product rule has too few nodes along each, and Sobol's points do better.
+_MOST_GAUSSIAN, _SOBOL_POINTS = 3, 2**14
 
 
 class WeightedSum(NamedTuple):
@@ -42,6 +45,10 @@ def integral(ends: Array) -> WeightedSum:
     first, second = as_columns(ends)
     if not (varying := np.count_nonzero(first != second)):
         raise InputError("integral: its two ends are the same")
+    if varying > _MOST_GAUSSIAN:
+        shares = scipy.stats.qmc.Sobol(len(first), scramble=False).random(_SOBOL_POINTS) + 0.5 / _SOBOL_POINTS
+        volume = np.prod((second - first)[first != second])
+        return WeightedSum(first + shares * (second - first), np.full(_SOBOL_POINTS, volume / _SOBOL_POINTS))
     nodes, weights = gauss_legendre(min(_MOST_NODES_ALONG, int(_MOST_NODES ** (1 / varying) + 1e-9)))
     rules = [
         list(zip(a + (b - a) * nodes, (b - a) * weights, strict=True)) if a != b else [(a, 1.0)]

@@ -7,7 +7,7 @@ from regiv.core.grids import Array
 from regiv.core.sample import as_columns
 from regiv.core.truth import Truth
 from regiv.core.validation import InputError
-from regiv.inference.weighted_sums import WeightedSum
+from regiv.inference.weighted_sums import INTEGRAL, WeightedSum
 from regiv.pipeline.stages import Pipeline
 
 # Of the range of phi. Where two ways of interpolating differ by more, the grid does not tell the value.
@@ -23,6 +23,8 @@ def true_sums(truth: Truth, pipeline: Pipeline) -> dict[str, float]:
 
 
 def _true_sum(truth: Truth, name: str, asked: WeightedSum) -> float:
+    if name == INTEGRAL and truth.grid.ndim > 1:
+        raise InputError("integral: a study knows the true one only for one regressor; a fit takes several")
     grid, points = as_columns(truth.grid), as_columns(asked.points)
     distances, nearest = map(np.asarray, scipy.spatial.KDTree(grid).query(points, p=np.inf))
     if not len(off := np.flatnonzero(distances > 1e-9 * np.abs(grid).max())):

@@ -63,10 +63,12 @@ class Guided(StagedEstimator):
             if isinstance(features, ProductFeatures):
                 return GuidedProductFit(features)
             (problem,) = alone.problems(operator, grid)
+            if not len(problem.V):
+                return LinearFit(problem, has_open_slope=not problem.has_every_slope)
             if not problem.has_every_slope:
                 # Without a slope from the instrument there is nothing to guide.
                 (choice,) = choose_alphas([problem], Tikhonov(), Auto())
                 return SpectralFit(problem, Tikhonov(), choice)
-            return GuidedFit(problem) if len(problem.V) else LinearFit(problem)
+            return GuidedFit(problem)
 
         return alone.cache.get(("guided", operator, grid.tobytes()), make)

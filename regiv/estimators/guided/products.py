@@ -121,6 +121,20 @@ def _control_function_estimate(
     return found.mean[:count, 0], found.root[:, :count].T @ found.root[:, :count]
 
 
+def _whitening_of_the_moments(problem: Problem, design_effect: float, count: int) -> Array:
+    """Takes their noise to that of the noisiest combination, which has the whole design effect.
+
+    A shock that rows share harms only the instruments that they share, so the other moments count in full.
+    """
+    if design_effect == 1:
+        return np.eye(count)
+    sample, blocks_of_rows = problem.features.sample, zip(problem.parts, problem.rows(), strict=True)
+    shared = problem.errors.covariance(sample.weigh(rows.b[:, :count], part) for part, rows in blocks_of_rows)
+    sizes, axes = np.linalg.eigh(shared)
+    effects = 1 + (design_effect - 1) * np.maximum(sizes, 0) / max(sizes[-1], constants.TINY)
+    return np.asarray((axes * np.sqrt(design_effect / effects)).T)
+
+
 class GuidedProductFit(Fitted):
     """`features` are the instrument-only ones. Its `gain` is that of Tikhonov's fit under their prior."""
 
@@ -137,13 +151,14 @@ class GuidedProductFit(Fitted):
         mean, covariance = _control_function_estimate(features, regression, products)
 
         moments, noise = features.columns.cross.shape[0], prior.noise / tuned_sample.net.rows
-        operator = problem.s[:moments, None] * problem.V.T[:moments]
+        whitening = _whitening_of_the_moments(problem, tuned_sample.net.design_effect, moments)
+        operator = whitening @ (problem.s[:moments, None] * problem.V.T[:moments])
         mixture = updated(
             mean / scales,
             covariance / np.outer(scales, scales),
             1.0,
             operator,
-            problem.c[:moments] / sd,
+            whitening @ problem.c[:moments] / sd,
             np.full(moments, noise),
         )
         self._unaided = sd * mixture.average(mixture.means, instrument_only=True)

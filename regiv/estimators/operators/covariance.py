@@ -126,7 +126,11 @@ class CovarianceFeatures(Features):
     def __init__(self, sample: Sample, grid: Array, standardise: bool, smoothness: int) -> None:
         self.sample, self.smoothness = sample, smoothness
         self.offers = Offers(
-            curves=True, norm=not smoothness, controls=sample.controls is not None, fixed_effects=True
+            curves=True,
+            every_direction=True,
+            norm=not smoothness,
+            controls=sample.controls is not None,
+            fixed_effects=True,
         )
         self.exogenous = sample.exogenous
         if sample.categorical:

@@ -20,6 +20,7 @@ from regiv.core.blocks import blocks
 from regiv.core.grids import Array
 from regiv.core.whitening import PrincipalComponents
 from regiv.estimators.operators.two_stage.basis import Basis
+from regiv.estimators.operators.two_stage.constants import FEW_VALUES
 
 # Splines with less variance than this, over the smoothest one's, are rounding error.
 _LEAST_VARIANCE = 1e-11
@@ -33,6 +34,8 @@ class Marginal:
     """One variable's functions. `loadings` takes (log a, log b, p) to the logarithms of their v."""
 
     def __init__(self, values: Array, weights: Array | None, knots: int, evenness: float) -> None:
+        # With a knot at each of two values that nearly tie, any difference in y there makes a steep slope.
+        knots = min(knots, max(len(np.unique(values)) // 2, FEW_VALUES))
         self._basis = basis = Basis(values, weights, knots, evenness)
         n, gram = len(values), np.zeros((basis.count + 1,) * 2)
         for part in blocks(n, basis.count):

@@ -10,7 +10,8 @@ LARGEST_SHARE = 0.3
 # The standard deviation of log s, of the common part of log a and of log b, and of each variable's own part.
 LOG_SD = 3.0
 # The mean and the standard deviation of p, and its least value. At 1 the prior is that of a cubic spline.
-DECAY, DECAY_SD, LEAST_DECAY = 1.0, 0.4, 0.1
+# Below 1/2 it would be so rough that phi had no derivative to average.
+DECAY, DECAY_SD, LEAST_DECAY = 1.0, 0.4, 0.6
 
 # A direction of the instruments whose ratio of signal to noise is below this is left out.
 LEAST_SIGNAL = 0.02

@@ -65,9 +65,9 @@ class NetSample:
         self.is_endogenous = ~sample.regressors_among_instruments().any(axis=1)
         z, w = as_columns(sample.z), as_columns(sample.instruments)
         y, z, w = (controls.net(own - sample.mean(own))(slice(None)) for own in (sample.y[:, None], z, w))
-        effect = max(self._design_effect(y, z), self._design_effect(z[:, self.is_endogenous], w))
+        self.design_effect = max(self._design_effect(y, z), self._design_effect(z[:, self.is_endogenous], w))
         weights = sample.relative_weights
-        effect *= 1 if weights is None else float(np.mean(weights**2))
+        effect = self.design_effect * (1 if weights is None else float(np.mean(weights**2)))
         self.rows = max(len(y) - controls.basis.shape[1] - sample.absorbed_count, 1) / effect
 
     def _design_effect(self, outcomes: Array, regressors: Array) -> float:

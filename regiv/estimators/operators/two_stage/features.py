@@ -54,11 +54,12 @@ class TwoStageFeatures(Features):
                 f"{rows:,} rows. They fit z exactly, so it would be least squares; use fewer, "
                 "or estimator.robust=true"
             )
-        # A regularised fit of noise is still a direction, so it gives an estimate, which nothing bounds.
-        self._is_irrelevant = is_regularised and first.relevant_count < dimension
+        self.fits_each_cluster = not textbook and first.fits_each_cluster
+        # Such a first stage still gives an estimate, which nothing bounds. A penalty would report no effect.
+        self._is_irrelevant = self.fits_each_cluster or (is_regularised and first.relevant_count < dimension)
         debias = not (textbook or self._is_irrelevant) and first.has_many_instrument_bias
         self._first_stage = first = first.shrunken() if debias and not is_regularised else first
-        self._free = free = dimension if textbook or is_regularised else first.relevant_count
+        self._free = free = dimension if textbook or self._is_irrelevant else first.relevant_count
 
         # Each `_to_` matrix takes a row of x = (y, z, S), or of the whitened instruments, to what it names.
         self._to_free_z = first.directions[:, :free]

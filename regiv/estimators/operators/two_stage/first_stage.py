@@ -120,6 +120,12 @@ class FirstStage:
         """For how many slopes the first stage is significant."""
         return Slopes(self.strength, self._thresholds(constants.RELEVANT_LEVEL)).identified
 
+    @property
+    def fits_each_cluster(self) -> bool:
+        """Then no residual is left by which to tell the instruments' effect from the clusters' shocks."""
+        is_moved = self.strength[-1] > constants.LEAST_STRENGTH
+        return self._columns.sample.cluster is not None and is_moved and self._noise[-1].mean == np.inf
+
     def selection_factor(self, own: float) -> float:
         """A factor on the weakest slope's noise, since its fit has picked the best of the instruments.
 
@@ -154,7 +160,19 @@ class FirstStage:
         """
         columns = self._columns
         triples = ((b @ self._root, x @ self.directions, x) for x, b in map(columns.__getitem__, self._parts))
-        return self._errors.traces(triples) / len(columns.sample.y) ** 2 * self._excess / self.instruments
+        terms = self._errors.traces(triples) / len(columns.sample.y) ** 2 / (1 - self._share_of_the_controls)
+        return terms * self._excess / self.instruments
+
+    @property
+    def _share_of_the_controls(self) -> float:
+        """What the controls take from a row's, or a cluster's, own terms: their leverage along the fit."""
+        columns, controls = self._columns, self._columns.controls.basis[:, 1:]
+        if not controls.size:
+            return 0.0
+        scores = (controls[part] * (columns[part][1] @ self.fit[:, -1:]) for part in self._parts)
+        taken = self._errors.variances(scores).sum() / self._errors.inflation / len(controls) ** 2
+        share = taken / max(columns.variances @ self.fit[:, -1] ** 2, constants.TINY)
+        return float(min(share, 1 - constants.LEAST_RESIDUAL_DEGREES))
 
     def shrunken(self) -> "FirstStage":
         """With the instruments' main effects whole, and their finer features shrunk by empirical Bayes.

@@ -18,7 +18,7 @@ from regiv.estimators.operators.controls import Controls
 from regiv.estimators.operators.two_stage import constants
 from regiv.inference.covariance import errors_of
 
-MAX_CATEGORIES = 200
+MAX_CATEGORIES = 1000
 MAX_INSTRUMENTS, MAX_LINEAR_INSTRUMENTS = 50, 3000
 MOST_CONDITIONED = 300
 
