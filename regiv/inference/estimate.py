@@ -129,6 +129,8 @@ class Request:
         return changed
 
     def model_of(self, sample: Sample) -> Model:
+        if self.model is None and self.grid.ndim == 2:
+            return Model.NONPARAMETRIC
         return Model(self.model or usual_model(sample.regressor_count))
 
     @cached_property
