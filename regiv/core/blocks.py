@@ -5,13 +5,45 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from regiv.core.grids import Array
+
 Part: TypeAlias = slice | NDArray[np.intp]
 """Some of a sample's rows, as an index into its arrays."""
 
-_NUMBERS_A_BLOCK = 2**21
+# A block's temporaries then stay in the processor's cache.
+_NUMBERS_A_BLOCK = 2**18
+# Of the features that are kept for one sample. A default fit on a million rows then stays below 1 GB.
+_BYTES_KEPT = 400e6
 
 
-def blocks(count: int, width: int) -> list[slice]:
+def blocks(count: int, width: int, fewest: int = 0) -> list[slice]:
     """Slices of `count` rows, each of which takes `width` numbers."""
-    size = max(_NUMBERS_A_BLOCK // max(width, 1), 256)
+    size = max(_NUMBERS_A_BLOCK // max(width, 1), 256, fewest)
     return [slice(start, start + size) for start in range(0, count, size)]
+
+
+def product(rows: Array, matrix: Array) -> Array:
+    """rows @ matrix, stored by columns. numpy scales, sums and joins long columns faster than short rows."""
+    transposed: Array = matrix.T @ rows.T
+    return transposed.T
+
+
+def side_by_side(*columns: Array) -> Array:
+    """np.hstack, stored by columns for the same reason."""
+    if len(columns) == 1:
+        return columns[0]
+    joined = np.empty((len(columns[0]), sum(own.shape[1] for own in columns)), order="F")
+    return np.concatenate(columns, axis=1, out=joined)
+
+
+class MemoryBudget:
+    """What a sample's features may keep. The rest is made again in each pass, with the same result."""
+
+    def __init__(self) -> None:
+        self._left = _BYTES_KEPT
+
+    def allows(self, size: int) -> bool:
+        """Whether these bytes fit. If so, they count as taken."""
+        fits = size <= self._left
+        self._left -= size if fits else 0
+        return fits

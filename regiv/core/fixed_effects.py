@@ -5,8 +5,9 @@ it is eliminated exactly, and conjugate gradients solve for the others. Only the
 each level, and they are subtracted from a block of rows when that is needed.
 """
 
-import itertools
+import functools
 import math
+import operator
 from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any
@@ -35,6 +36,10 @@ def _indicators(codes: NDArray[np.intp], weights: Array, count: int) -> Any:
     return scipy.sparse.csc_array((weights, codes, np.arange(len(codes) + 1)), (count, len(codes)))
 
 
+def _difference(first: ColumnsOf, second: ColumnsOf, part: Part) -> Array:
+    return first(part) - second(part)
+
+
 class FixedEffects:
     """`codes` has a column for each factor, whose levels are numbered from 0 without gaps."""
 
@@ -48,19 +53,20 @@ class FixedEffects:
     @cached_property
     def _normal(self) -> Any:
         """D'WD. A level with no weight gets a one on the diagonal, and so no effect."""
-        roots, counts = np.sqrt(self._weights), np.diff(self._starts)
-        dummies = scipy.sparse.vstack(list(map(_indicators, self._factors, itertools.repeat(roots), counts)))
-        normal = dummies @ dummies.T
+        levels = np.column_stack(self._factors) + self._starts[:-1]
+        roots, ends = np.repeat(np.sqrt(self._weights), levels.shape[1]), np.arange(len(levels) + 1)
+        dummies = scipy.sparse.csr_array((roots, levels.ravel(), ends * levels.shape[1]))
+        normal = dummies.T @ dummies
         return (normal + scipy.sparse.diags_array(1.0 * (normal.diagonal() == 0))).tocsr()
 
     def _sums(self, columns_of: ColumnsOf, width: int) -> Array:
-        """D'WX."""
+        """D'WX. A block has as many rows as there are levels, so that adding to the sums costs no more."""
         sums = np.zeros((self._starts[-1], width))
-        for part in blocks(len(self._weights), 2 * width):
-            block = columns_of(part).reshape(-1, width)
-            for start, factor in zip(self._starts, self._factors, strict=False):
-                present, codes = np.unique(factor[part], return_inverse=True)
-                sums[start + present] += _indicators(codes, self._weights[part], len(present)) @ block
+        by_factor = np.split(sums, self._starts[1:-1])
+        for part in blocks(len(self._weights), width, fewest=len(sums)):
+            block = np.ascontiguousarray(columns_of(part).reshape(-1, width))
+            for own, factor in zip(by_factor, self._factors, strict=True):
+                own += _indicators(factor[part], self._weights[part], len(own)) @ block
         return sums
 
     def _by_iteration(self, sums: Array) -> Array | None:
@@ -99,24 +105,31 @@ class FixedEffects:
         self._is_thin = effects is None
         return self._directly(sums) if effects is None else effects
 
-    def within(self, columns_of: ColumnsOf) -> ColumnsOf:
-        """The columns less their effects. They keep their means, so a curve keeps its level."""
+    def of(self, columns_of: ColumnsOf) -> ColumnsOf:
+        """Each row's effects on these columns. They have a mean of zero, so a curve keeps its level."""
         shape = columns_of(slice(1)).shape[1:]
-        if not (width := int(np.prod(shape))):
-            return columns_of
-        effects = self._sums(columns_of, width)
+        effects = self._sums(columns_of, width := int(np.prod(shape)))
         means = effects[: self._first].sum(axis=0) / self._weights.sum()
         for some in np.array_split(np.arange(width), math.ceil(width / _COLUMNS_AT_ONCE)):
             effects[:, some] = self._solve(effects[:, some])
         effects[: self._first] -= means
-        by_factor = np.split(effects.reshape(-1, *shape), self._starts[1:-1])
-        return partial(self._less, columns_of, by_factor)
+        return partial(self._of_the_rows, np.split(effects.reshape(-1, *shape), self._starts[1:-1]))
 
-    def _less(self, columns_of: ColumnsOf, by_factor: list[Array], part: Part) -> Array:
-        values = columns_of(part)
-        for effects, factor in zip(by_factor, self._factors, strict=True):
-            values = values - effects[factor[part]]
-        return values
+    def _of_the_rows(self, by_factor: list[Array], part: Part) -> Array:
+        each = (own.take(factor[part], axis=0) for own, factor in zip(by_factor, self._factors, strict=True))
+        total: Array = functools.reduce(operator.iadd, each)
+        return total
+
+    def within(self, columns_of: ColumnsOf) -> ColumnsOf:
+        """The columns less their effects."""
+        if not columns_of(slice(1)).size:
+            return columns_of
+        return partial(_difference, columns_of, self.of(columns_of))
+
+    def _connected_groups(self, levels: NDArray[np.intp]) -> int:
+        links = self._normal if len(levels) == self._starts[-1] else self._normal[levels][:, levels]
+        # The matrix is symmetric, and the search for strong components needs no transpose.
+        return int(scipy.sparse.csgraph.connected_components(links, connection="strong")[0])
 
     def _rank(self, factors: list[int]) -> int:
         """Of their dummies and a constant. It is exact for two factors, and for more it errs upward.
@@ -126,7 +139,7 @@ class FixedEffects:
         rank, levels = 1, [np.arange(*self._starts[k : k + 2]) for k in factors]
         for position, own in enumerate(levels):
             pairs = (np.concatenate([other, own]) for other in levels[:position])
-            groups = (scipy.sparse.csgraph.connected_components(self._normal[p][:, p])[0] for p in pairs)
+            groups = (self._connected_groups(pair) for pair in pairs)
             rank += len(own) - max(groups, default=1)
         return rank
 

@@ -59,7 +59,8 @@ def gauss_legendre(count: int) -> tuple[Array, Array]:
 
 def legendre_basis(points: Array, count: int) -> Array:
     """The first `count` orthonormal polynomials on [0, 1], a column each."""
-    basis: Array = legendre.legvander(2 * points - 1, count - 1) * np.sqrt(2 * np.arange(count) + 1)
+    basis: Array = legendre.legvander(2 * points - 1, count - 1)
+    basis *= np.sqrt(2 * np.arange(count) + 1)
     return basis
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from regiv.core.blocks import Part, blocks
+from regiv.core.blocks import MemoryBudget, Part, blocks
 from regiv.core.fixed_effects import ColumnsOf, FixedEffects
 from regiv.core.grids import QUADRATURES, Array, no_curve
 from regiv.core.validation import InputError, check_choice, check_whole
@@ -224,6 +224,7 @@ class Sample:
         """Whether z is its own instrument."""
         return self.w is None or np.array_equal(self.w, self.z)
 
+    @cached_property
     def regressors_among_instruments(self) -> NDArray[np.bool_]:
         """Marks, for each column of z, the instruments that are the same variable, in any units."""
         z, w = (as_columns(own - own.mean(axis=0)) for own in (self.z, self.instruments))
@@ -270,7 +271,13 @@ class Sample:
 
     @cached_property
     def _by_cluster(self) -> NDArray[np.intp] | None:
-        return None if self.cluster is None else np.argsort(self.cluster, kind="stable")
+        if self.cluster is None or np.all(self.cluster[1:] >= self.cluster[:-1]):
+            return None
+        return np.argsort(self.cluster, kind="stable")
+
+    @cached_property
+    def memory(self) -> MemoryBudget:
+        return MemoryBudget()
 
     def parts(self, width: int) -> list[Part]:
         """The rows in blocks that fit in memory at this width, with each cluster's rows together."""

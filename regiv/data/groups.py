@@ -56,7 +56,7 @@ def _of_both(sample: Sample, names: dict[str, list[str]]) -> list[str]:
         return []
     rows = slice(None, None, -(-sample.n // _ROWS_TRIED))
     z, w = as_columns(sample.z)[rows], as_columns(sample.w)[rows]
-    same = sample.regressors_among_instruments()
+    same = sample.regressors_among_instruments
     endogenous, excluded = ~same.any(axis=1), ~same.any(axis=0)
     if not (endogenous.any() and excluded.any()):
         return []

@@ -33,6 +33,8 @@ def group_numbers(column: pd.Series) -> NDArray[np.intp]:
 def singletons(frame: pd.DataFrame) -> NDArray[np.bool_]:
     """Marks the rows that are alone in some group, or would be once other such rows are gone."""
     factors = [group_numbers(column) for _, column in frame.items()]
+    if all(np.bincount(factor).min() > 1 for factor in factors):
+        return np.zeros(len(frame), dtype=bool)
     starts = np.cumsum([0, *(factor.max() + 1 for factor in factors)])
     groups = np.column_stack(factors) + starts[:-1]
     rows = np.repeat(np.arange(len(groups)), len(factors))

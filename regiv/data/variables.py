@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from regiv.core.blocks import blocks
+from regiv.core.blocks import blocks, side_by_side
 from regiv.core.grids import Array
 from regiv.core.model import Model
 from regiv.core.sample import Sample
@@ -72,7 +72,7 @@ def _check_roles(roles: Roles) -> None:
 
 
 def _rows_used(roles: Roles) -> tuple[dict[str, pd.DataFrame], NDArray[np.intp], int]:
-    """Those with every value, some weight and company in their groups, in time order.
+    """Those with every value, some weight and company in their groups, in order of time or cluster.
 
     It gives their frames, their positions and the count of singletons.
     """
@@ -98,7 +98,10 @@ def _rows_used(roles: Roles) -> tuple[dict[str, pd.DataFrame], NDArray[np.intp],
     rows = np.flatnonzero(complete)
     if "time" in frames:
         rows = rows[sampling.time_order(frames["time"].iloc[rows, 0], roles.conventions.dayfirst)]
-    is_whole = complete.all() and "time" not in frames
+    if "cluster" in frames:
+        # Each pass over the clusters then reads the rows in order.
+        rows = rows[np.argsort(sampling.group_numbers(frames["cluster"].iloc[rows, 0]), kind="stable")]
+    is_whole = np.array_equal(rows, np.arange(len(complete)))
     return frames if is_whole else roles.of_the_rows_used(rows), rows, int(alone.sum())
 
 
@@ -123,9 +126,12 @@ def _check_effects_leave_something(
         raise InputError(
             f"absorb: the effects of {effects} leave too few of the {sample.n:,} rows' degrees of freedom"
         )
+    parts = blocks(sample.n, sum(columns.shape[1] for columns in values.values()))
+    within = sample.within(lambda part: side_by_side(*(columns[part] for columns in values.values())))
+    means = np.concatenate(list(map(sample.mean, values.values())))
+    variances = np.sum([((within(part) - means) ** 2).sum(axis=0) for part in parts], axis=0) / sample.n
     for role, columns in values.items():
-        within, means = sample.within(columns.__getitem__), sample.mean(columns)
-        left = sum(((within(part) - means) ** 2).sum(axis=0) for part in blocks(*columns.shape)) / sample.n
+        left, variances = np.split(variances, [columns.shape[1]])
         absorbed = left < 1e-14 * columns.var(axis=0)
         if absorbed.all() or (absorbed.any() and not (model.has_coefficients and role in ("z", "w"))):
             raise InputError(

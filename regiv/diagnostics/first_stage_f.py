@@ -38,7 +38,7 @@ def first_stage_f(linear: TwoStageFeatures) -> dict[int, Test]:
         null = cross[:, k] - excluded @ moments
         score = score_test(
             linear.sample,
-            lambda: ((x[:, 1 + k] - b @ null)[:, None] * (b @ excluded) for x, b in net_rows(columns)),
+            ((x[:, 1 + k] - b @ null)[:, None] * (b @ excluded) for x, b in net_rows(columns)),
             fitted - count,
         )
         return Test(wald / count, score.p_value, count)

@@ -12,4 +12,4 @@ def linearity(flexible: Problem) -> Test:
     if not flexible.has_every_slope:
         return Test()
     count, sample = min(flexible.rank, _DIRECTIONS), flexible.features.sample
-    return score_test(sample, lambda: (rows.y[:, None] * rows.b[:, :count] for rows in flexible.rows()))
+    return score_test(sample, (rows.y[:, None] * rows.b[:, :count] for rows in flexible.rows()))

@@ -5,7 +5,7 @@ residuals of the null, which keeps the size with few rows or clusters.
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -31,12 +31,12 @@ def quadratic_form(moments: Array, covariance: Array) -> float:
     return float((axes.T @ (moments / sd)) ** 2 @ (1 / variances)) if variances[0] > 1e-10 else math.nan
 
 
-def score_test(sample: Sample, scores: Callable[[], Iterator[Array]], fitted: int = 0) -> Test:
+def score_test(sample: Sample, scores: Iterable[Array], fitted: int = 0) -> Test:
     """`fitted` counts coefficients whose fit has shrunk the residuals enough to matter."""
-    totals, errors = np.sum([block.sum(axis=0) for block in scores()], axis=0), errors_of(sample)
-    if not len(totals):
+    kept, errors = list(scores), errors_of(sample)
+    if not len(totals := np.sum([block.sum(axis=0) for block in kept], axis=0)):
         return Test()
-    statistic = quadratic_form(totals, errors.covariance(scores())) * (1 - fitted / sample.n)
+    statistic = quadratic_form(totals, errors.covariance(kept)) * (1 - fitted / sample.n)
     return Test(statistic, errors.p_value(statistic, len(totals)), len(totals))
 
 

@@ -135,7 +135,7 @@ def endogeneity(fit: Estimates) -> str:
     sample, names = fit.variables.sample, fit.variables.names["z"]
     if sample.exogenous or len(names) == 1 or fit.model is Model.FUNCTIONAL:
         return ""
-    same = sample.regressors_among_instruments()
+    same = sample.regressors_among_instruments
     endogenous = [name for name, own in zip(names, same, strict=True) if not own.any()]
     text = f"Taken as endogenous: {listed(endogenous)}."
     if len(endogenous) > 1:

@@ -16,7 +16,7 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from regiv.core.blocks import blocks
+from regiv.core.blocks import blocks, product, side_by_side
 from regiv.core.grids import Array
 from regiv.core.sample import Sample, as_columns
 
@@ -41,6 +41,20 @@ class Student(NamedTuple):
         return np.where(degrees > _FEWEST_DEGREES, self.scale * quantile / critical, np.inf)
 
 
+def combinations(features: Iterable[Array], loadings: Array | None) -> Iterator[Array]:
+    """features @ loadings, in blocks that are small enough for any number of values."""
+    for block in features:
+        if loadings is None:
+            yield block
+        else:
+            yield from (product(block[part], loadings) for part in blocks(len(block), loadings.shape[1]))
+
+
+def _outer_products(rows: Array) -> Array:
+    """Each row's with itself, flattened."""
+    return (rows.T[:, None] * rows.T).reshape(-1, len(rows)).T
+
+
 class Errors(abc.ABC):
     """How a sample's rows may depend on each other. `fitted.errors` is one.
 
@@ -57,8 +71,11 @@ class Errors(abc.ABC):
     def _totals(self, scores: Iterable[Array]) -> Iterator[Array]: ...
 
     @abc.abstractmethod
-    def student(self, sensitivities: Iterable[Array]) -> Student:
-        """The small-sample law of estimates whose errors are sum_i sensitivities_i U_i, a column each."""
+    def student(self, features: Iterable[Array], loadings: Array | None = None) -> Student:
+        """The small-sample law of estimates whose errors are sum_i h_i U_i, for h = features @ loadings.
+
+        Without `loadings`, each column of the features is an h.
+        """
 
     @abc.abstractmethod
     def _companions(self, position: slice) -> NDArray[Any] | int:
@@ -141,10 +158,10 @@ class IndependentRows(Errors):
     def traces(self, triples: Iterable[tuple[Array, Array, Array]]) -> Array:
         return np.asarray(self.inflation * sum((z.T * np.vecdot(b, b)) @ x for b, z, x in triples))
 
-    def student(self, sensitivities: Iterable[Array]) -> Student:
+    def student(self, features: Iterable[Array], loadings: Array | None = None) -> Student:
         """An estimate rests on (sum h^2)^2 / sum h^4 rows in effect. From twenty on, the law is normal."""
         total = squares = np.zeros(())
-        for h in sensitivities:
+        for h in combinations(features, loadings):
             contributions = h * h
             total = total + contributions.sum(axis=0)
             squares = squares + np.einsum("ij,ij->j", contributions, contributions)
@@ -217,19 +234,34 @@ class ClusteredRows(Errors):
             ]
         )
 
-    def student(self, sensitivities: Iterable[Array]) -> Student:
+    def _sums_and_squares(
+        self, features: Iterable[Array], loadings: Array | None
+    ) -> Iterator[tuple[slice, Array, Array]]:
+        """Each cluster's sum of h and of h^2. For many values of few features, the loadings come last."""
+        if loadings is None or len(loadings) ** 2 > loadings.shape[1]:
+            for clusters, both in self._sums(
+                side_by_side(h, h * h) for h in combinations(features, loadings)
+            ):
+                sums, squares = np.hsplit(both, 2)
+                yield clusters, sums, squares
+            return
+        count, pairs = len(loadings), _outer_products(loadings.T).T
+        rows = (block[part] for block in features for part in blocks(len(block), loadings.shape[1] // 4))
+        for clusters, both in self._sums(side_by_side(own, _outer_products(own)) for own in rows):
+            yield clusters, product(both[:, :count], loadings), product(both[:, count:], pairs)
+
+    def student(self, features: Iterable[Array], loadings: Array | None = None) -> Student:
         """Worked out for errors that have correlation 1/2 within a cluster.
 
         Cluster g then adds v_g = (sum h)^2 + sum h^2 to the variance. Only (sum v)^2 / sum v^2 clusters
         count in effect, and the residuals cannot show the part of v_g that the controls absorb.
         """
         total = squares = hidden = np.zeros(())
-        for clusters, both in self._sums(np.hstack([h, h * h]) for h in sensitivities):
-            sums, sums_of_squares = np.hsplit(both, 2)
-            contributions = sums**2 + sums_of_squares
+        for clusters, sums, contributions in self._sums_and_squares(features, loadings):
+            contributions += np.square(sums, out=sums)
             total = total + contributions.sum(axis=0)
-            squares = squares + (contributions**2).sum(axis=0)
-            hidden = hidden + (self._absorbed[clusters] * (1 + 1 / self._sizes[clusters])) @ sums**2
+            squares = squares + np.einsum("ij,ij->j", contributions, contributions)
+            hidden = hidden + (self._absorbed[clusters] * (1 + 1 / self._sizes[clusters])) @ sums
         varies = squares > 0
         effective = np.where(varies, total**2 / np.where(varies, squares, 1), len(self._sizes))
         visible = 1 - hidden / np.where(varies, total, 1)
@@ -273,7 +305,7 @@ class SerialRows(Errors):
         if recent is not None:
             yield self._window_sums(np.vstack([recent, np.zeros_like(recent)]))
 
-    def student(self, sensitivities: Iterable[Array]) -> Student:
+    def student(self, features: Iterable[Array], loadings: Array | None = None) -> Student:
         return Student(self.degrees, (1 - self._share) ** -0.5)
 
     def _companions(self, position: slice) -> int:

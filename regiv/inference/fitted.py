@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regiv.core.blocks import blocks
+from regiv.core.blocks import side_by_side
 from regiv.core.cache import Cache
 from regiv.core.features import LinearMap, Rows
 from regiv.core.grids import Array
-from regiv.inference.covariance import MANY_ROWS, Errors, Student
+from regiv.inference.covariance import MANY_ROWS, Errors, Student, combinations
 from regiv.inference.identification import Identification, identification
 from regiv.inference.problem import Problem
 
 
 def moment_features(rows: Rows) -> Array:
-    return rows.b if rows.free is None else np.hstack([rows.free, rows.b])
+    return rows.b if rows.free is None else side_by_side(rows.free, rows.b)
 
 
 class Fitted:
@@ -126,27 +126,25 @@ class Fitted:
         """The correction to normal critical values for these values, where there are few clusters."""
         if len(self.problem.parts) > 1 and not self.errors.dependent and self._has_no_heavy_row():
             return Student()
-        return self.errors.student(self._along(self.loadings(linear_map).T))
+        return self.errors.student(self._weighed_features(), self.loadings(linear_map).T)
 
     def _has_no_heavy_row(self) -> bool:
         """Any value rests on at least 1 / (the largest leverage) rows, which spares a pass for each."""
 
         def make() -> bool:
-            whole = np.eye(moment_features(next(self.problem.rows())).shape[1])
-            gram = np.sum([block.T @ block for block in self._along(whole)], axis=0)
+            gram = np.asarray(sum(block.T @ block for block in self._weighed_features()))
             scale = 1 / np.sqrt(np.maximum(gram.diagonal(), 1e-300))
             variances, axes = np.linalg.eigh(gram * scale * scale[:, None])
             whitening = scale[:, None] * axes / np.sqrt(np.maximum(variances, 1e-12))
-            return all(np.vecdot(block, block).max() * MANY_ROWS < 1 for block in self._along(whitening))
+            whitened = combinations(self._weighed_features(), whitening)
+            return all(np.einsum("ij,ij->i", block, block).max() * MANY_ROWS < 1 for block in whitened)
 
         return self.problem.cache.get("has no heavy row", make)
 
-    def _along(self, loadings: Array) -> Iterator[Array]:
-        """The rows' weights in these combinations of the moments, a column each."""
+    def _weighed_features(self) -> Iterator[Array]:
+        """The rows' weights in the moments, a column each."""
         for part, rows in zip(self.problem.parts, self.problem.rows(), strict=True):
-            features = self.features.sample.weigh(moment_features(rows), part)
-            for piece in blocks(len(features), 4 * loadings.shape[1]):
-                yield features[piece] @ loadings
+            yield self.features.sample.weigh(moment_features(rows), part)
 
 
 class CurvaturePrior(NamedTuple):

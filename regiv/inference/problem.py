@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from regiv.core.blocks import Part
+from regiv.core.blocks import Part, product
 from regiv.core.cache import Cache, in_cache
 from regiv.core.features import Features, Rows
 from regiv.core.grids import Array
@@ -66,13 +66,19 @@ class Problem:
         yield self._first
         yield from map(self.features.rows, self.parts[1:])
 
-    def _rotate(self, rows: Rows) -> Rows:
-        return rows._replace(a=rows.a @ self.V, b=rows.b @ self.U)
+    def _rotated(self, rows: Rows) -> Rows:
+        return rows._replace(a=product(rows.a, self.V), b=product(rows.b, self.U))
 
     @property
     @in_cache
-    def _first_rotated(self) -> Rows:
-        return self._rotate(self._first)
+    def _kept(self) -> list[Rows]:
+        """The first blocks in the singular bases, as many as the sample's memory allows."""
+        kept = []
+        for rows in map(self._rotated, self._all_rows()):
+            kept.append(rows)
+            if not self.features.sample.memory.allows(sum(getattr(own, "nbytes", 0) for own in rows)):
+                break
+        return kept
 
     def _require_observations(self) -> None:
         if self.features.sample.represents:
@@ -89,9 +95,8 @@ class Problem:
     def rows(self) -> Iterator[Rows]:
         """The same in the singular bases."""
         self._require_observations()
-        yield self._first_rotated
-        for part in self.parts[1:]:
-            yield self._rotate(self.features.rows(part))
+        yield from (kept := self._kept)
+        yield from map(self._rotated, map(self.features.rows, self.parts[len(kept) :]))
 
     def corrected_residuals(self, rows: Rows, gain: Array) -> Array:
         """Those of the fit with this gain, each scaled up by its row's leverage, as in the HC2 sandwich.

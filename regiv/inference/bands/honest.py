@@ -101,7 +101,7 @@ def _with_the_doubly_robust(
 ) -> Intervals:
     """Widened to hold that interval, for the average derivative of an endogenous regressor."""
     sample, axis = fitted.features.sample, linear_map.averaged_axis
-    if axis is None or sample.regressors_among_instruments()[axis].any():
+    if axis is None or sample.regressors_among_instruments[axis].any():
         return found
     lower, upper = _from_the_pilot(doubly_robust_interval, fitted, linear_map, critical, hidden)
     lower, upper = np.minimum(found.lower, lower), np.maximum(found.upper, upper)

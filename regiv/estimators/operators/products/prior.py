@@ -62,7 +62,7 @@ class NetSample:
 
     def __init__(self, sample: Sample, controls: Controls) -> None:
         self.sample, self._controls = sample, controls
-        self.is_endogenous = ~sample.regressors_among_instruments().any(axis=1)
+        self.is_endogenous = ~sample.regressors_among_instruments.any(axis=1)
         z, w = as_columns(sample.z), as_columns(sample.instruments)
         y, z, w = (controls.net(own - sample.mean(own))(slice(None)) for own in (sample.y[:, None], z, w))
         self.design_effect = max(self._design_effect(y, z), self._design_effect(z[:, self.is_endogenous], w))

@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
+from regiv.core.blocks import side_by_side
 from regiv.core.grids import Array
 from regiv.core.sample import as_columns
 from regiv.estimators.operators.two_stage.splines import Splines
@@ -30,11 +31,11 @@ class Basis:
 
     def at(self, points: Array) -> Array:
         x = self.lines(points)
-        return np.hstack([x, self._splines(x)]) if self._splines else x
+        return side_by_side(x, self._splines(x)) if self._splines else x
 
     def derivative(self, points: Array, axis: int) -> Array:
         x = self.lines(points)
-        slopes = np.zeros((len(x), self.count))
+        slopes = np.zeros((len(x), self.count), order="F")
         slopes[:, axis] = 1
         if self._splines:
             slopes[:, self.dimension :] = self._splines.derivative(x, axis)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from regiv.core.blocks import Part, blocks
+from regiv.core.blocks import Part, blocks, product, side_by_side
 from regiv.core.grids import Array
 from regiv.core.sample import Sample
 from regiv.estimators.operators.controls import Collinear, Controls, full_rank_whitening
@@ -41,7 +41,8 @@ class Columns:
         self.size = size = 1 + regressors.count
         self.width = controls + size + instruments.count
 
-        self._within = self.sample.within(self._side_by_side)
+        absorbed = self.sample.fixed_effects
+        self._effects = absorbed and absorbed.of(lambda part: side_by_side(*self._groups(part)))
         parts = blocks(n, self.width)
         first = self._raw(parts[0])
         gram = sum((raw.T @ raw for raw in map(self._raw, parts[1:])), first.T @ first) / n
@@ -53,21 +54,34 @@ class Columns:
         self.variances = np.vecdot(self._whiten.T @ self._instrument_covariance, self._whiten.T)
         self.cross = self._whiten.T @ net_gram[size:, :size]
 
-        net = np.vstack([-explained, np.eye(len(net_gram))])
-        self._to_net = np.hstack([net[:, :size], net[:, size:] @ self._whiten])
-        self._kept = first @ self._to_net if len(parts) == 1 else None
+        self._explained = explained
+        self._kept = self._net(first) if len(parts) == 1 else None
 
-    def _side_by_side(self, part: Part) -> Array:
+    def _groups(self, part: Part) -> list[Array]:
         y = self.sample.y[part, None] - self.y_mean
-        return np.hstack([y, self.regressors.at(self.sample.z[part]), self._instruments[part]])
+        return [y, self.regressors.at(self.sample.z[part]), self._instruments[part]]
 
     def _raw(self, part: Part) -> Array:
-        """The controls' basis, x and the instruments."""
-        return np.hstack([self.controls.basis[part], self.sample.weigh(self._within(part), part)])
+        """The controls' basis; and x and the instruments, less any fixed effects and weighed."""
+        raw = side_by_side(self.controls.basis[part], *self._groups(part))
+        own = raw[:, self.controls.basis.shape[1] :]
+        if self._effects:
+            own -= self._effects(part)
+        if self.sample.relative_weights is not None:
+            own[:] = self.sample.weigh(own, part)
+        return raw
+
+    def _net(self, raw: Array) -> tuple[Array, Array]:
+        """It overwrites `raw`."""
+        basis, net = raw[:, : len(self._explained)], raw[:, len(self._explained) :]
+        net -= product(basis, self._explained)
+        return net[:, : self.size], product(net[:, self.size :], self._whiten)
 
     def __getitem__(self, part: Part) -> tuple[Array, Array]:
-        net = self._raw(part) @ self._to_net if self._kept is None else self._kept[part]
-        return net[:, : self.size], net[:, self.size :]
+        if self._kept is None:
+            return self._net(self._raw(part))
+        x, instruments = self._kept
+        return x[part], instruments[part]
 
     @cached_property
     def loadings(self) -> Array:

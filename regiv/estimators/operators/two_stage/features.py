@@ -14,7 +14,7 @@ from functools import cached_property
 
 import numpy as np
 
-from regiv.core.blocks import Part
+from regiv.core.blocks import Part, product, side_by_side
 from regiv.core.features import Features, LinearMap, Rows, Slopes
 from regiv.core.grids import Array
 from regiv.core.sample import as_columns
@@ -38,9 +38,7 @@ class TwoStageFeatures(Features):
         self.columns, self.sample, self.width = columns, columns.sample, columns.width
         self.exogenous, dimension = self.sample.exogenous, columns.regressors.dimension
         is_regularised = columns.is_regularised
-        first = FirstStage(
-            columns, regularised_root(columns) if is_regularised else np.eye(len(columns.cross))
-        )
+        first = FirstStage(columns, regularised_root(columns) if is_regularised else None)
         if textbook and first.strength[-1] < constants.LEAST_STRENGTH:
             raise InputError("estimator=linear_iv needs an instrument that varies for each regressor")
         rows, controls = columns.controls.basis.shape
@@ -88,13 +86,13 @@ class TwoStageFeatures(Features):
 
     def rows(self, part: Part) -> Rows:
         (x, instruments), controls = self.columns[part], self.columns.controls
-        y_and_a = x @ self._to_y_and_a
+        y_and_a = product(x, self._to_y_and_a)
         return Rows(
-            y=y_and_a[:, 0],
+            y=y_and_a[:, 0].copy(),
             a=y_and_a[:, 1:],
-            b=instruments @ self._to_b,
+            b=product(instruments, self._to_b),
             leverage=controls.leverage(part),
-            free=np.hstack([controls.basis[part], instruments @ self._to_q]),
+            free=side_by_side(controls.basis[part], instruments @ self._to_q),
             unmoved=self._first_stage.residuals(x, instruments)[:, self._first_stage.exogenous : self._free],
         )
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from regiv.core.blocks import product
 from regiv.core.features import Slopes
 from regiv.core.grids import Array
 from regiv.estimators.operators.two_stage import constants
@@ -41,7 +42,8 @@ class FirstStage:
     fit: (instruments, regressors); takes b to the fit of each direction.
     """
 
-    def __init__(self, columns: Columns, root: Array) -> None:
+    def __init__(self, columns: Columns, root: Array | None = None) -> None:
+        self._is_plain, root = root is None, np.eye(len(columns.cross)) if root is None else root
         self._columns, self._root, self._errors = columns, root, errors_of(columns.sample)
         self._parts = columns.sample.parts(columns.width)
         dimension = columns.regressors.dimension
@@ -55,10 +57,13 @@ class FirstStage:
         self.exogenous = dimension if columns.sample.exogenous else int(np.count_nonzero(moved_entirely))
         self.instruments = float(columns.variances @ (root**2).sum(axis=1))
 
+    def _smoothed(self, b: Array) -> Array:
+        return b if self._is_plain else product(b, self._root)
+
     def residuals(self, x: Array, b: Array) -> Array:
         """Of each direction, from a fit without the row's own term; an instrument may be one row's dummy."""
-        smoothed = b @ self._root
-        leverage = np.vecdot(smoothed, smoothed)[:, None] / len(self._columns.sample.y)
+        smoothed = self._smoothed(b)
+        leverage = np.einsum("ij,ij->i", smoothed, smoothed)[:, None] / len(self._columns.sample.y)
         residuals: Array = (1 + leverage) * (x @ self.directions) - b @ self.fit
         return residuals
 
@@ -83,13 +88,13 @@ class FirstStage:
         def scores() -> Iterator[Array]:
             for part in self._parts:
                 x, b = columns[part]
-                tested = b @ to_tested
+                tested = product(b, to_tested)
                 fits.append(columns.sample.weigh(tested[:, :1], part).copy())
                 yield self.residuals(x, b)[:, k, None] * tested
 
         covariance = errors.covariance(scores())
         # An instrument that varies only between clusters uses up a whole cluster of the residuals.
-        instruments = (columns[part][1] @ self._root for part in self._parts)
+        instruments = (self._smoothed(columns[part][1]) for part in self._parts)
         used = errors.variances(instruments).sum() / n if errors.dependent else 0
         residual_degrees = n - controls - used
         if residual_degrees < constants.LEAST_RESIDUAL_DEGREES * n:
@@ -159,7 +164,9 @@ class FirstStage:
         All of it would overcorrect; p + 1 instruments have no bias to begin with.
         """
         columns = self._columns
-        triples = ((b @ self._root, x @ self.directions, x) for x, b in map(columns.__getitem__, self._parts))
+        triples = (
+            (self._smoothed(b), x @ self.directions, x) for x, b in map(columns.__getitem__, self._parts)
+        )
         terms = self._errors.traces(triples) / len(columns.sample.y) ** 2 / (1 - self._share_of_the_controls)
         return terms * self._excess / self.instruments
 

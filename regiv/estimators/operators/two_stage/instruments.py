@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from regiv.core.blocks import Part
+from regiv.core.blocks import Part, side_by_side
 from regiv.core.conditioning import conditioning
 from regiv.core.grids import Array, legendre_basis
 from regiv.core.sample import Sample, as_columns
@@ -118,7 +118,9 @@ def _size(degree: NDArray[np.int_] | int, resolution: float) -> Array:
 
 def _polynomials(ranks: Array, resolution: float) -> Array:
     degrees = np.arange(1, math.ceil(constants.HIGHEST_DEGREE * resolution) + 1)
-    return legendre_basis(ranks, len(degrees) + 1)[:, 1:] * _size(degrees, resolution)
+    polynomials = legendre_basis(ranks, len(degrees) + 1)[:, 1:]
+    polynomials *= _size(degrees, resolution)
+    return polynomials
 
 
 def _products(first: Array, second: Array, resolution: float) -> Array:
@@ -173,7 +175,7 @@ class RankInstruments(Instruments):
         return PrincipalComponents(covariance).whitening(constants.FADED_VARIANCE, ridge=1)
 
     def __getitem__(self, part: Part) -> Array:
-        return np.hstack([group for group, _ in self._groups(part)])
+        return side_by_side(*(group for group, _ in self._groups(part)))
 
     def _groups(self, part: Part) -> list[tuple[Array, int]]:
         """Groups of features, each with the count of its first ones that are main effects."""

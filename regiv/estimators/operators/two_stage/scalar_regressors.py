@@ -71,7 +71,7 @@ class ScalarFeatures(TwoStageFeatures):
     def shows_roughness(self) -> bool:
         """Not where the endogenous regressors take more values than instruments that take only a few."""
         z, w = as_columns(self.sample.z), as_columns(self.sample.instruments)
-        same = self.sample.regressors_among_instruments()
+        same = self.sample.regressors_among_instruments
         if same.any(axis=1).all() or self.basis.count == self.basis.dimension:
             return True
         values = _distinct_rows(w[:, ~same.any(axis=0)], _FEWEST_VALUES)

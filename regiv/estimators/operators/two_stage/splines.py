@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 
+from regiv.core.blocks import product
 from regiv.core.grids import Array
 
 
@@ -38,24 +39,26 @@ class Splines:
         self.count = int(kept.sum())
         self._to_weights, self._ranges = np.linalg.solve(lines.T @ lines, lines.T), np.ptp(self.knots, axis=0)
 
+    def _offsets(self, x: Array, axis: int) -> Array:
+        """(points, knots), stored by columns."""
+        offsets: Array = (x[:, axis] - self.knots[:, axis, None]).T
+        return offsets
+
     def _squared_distances(self, x: Array) -> Array:
-        squares = (x[:, :1] - self.knots[:, 0]) ** 2
-        distances: Array = squares if x.shape[1] == 1 else squares + (x[:, 1:] - self.knots[:, 1]) ** 2
-        return distances
+        first, *second = (np.square(self._offsets(x, axis)) for axis in range(x.shape[1]))
+        return np.asarray(first + second[0] if second else first)
 
     def _radial(self, x: Array) -> Array:
         squares = self._squared_distances(x)
         return squares * (np.sqrt(squares) if x.shape[1] == 1 else np.log(squares + 1e-300))
 
     def __call__(self, x: Array) -> Array:
-        radial: Array = self._radial(x) @ self._combination
-        return radial
+        return product(self._radial(x), self._combination)
 
     def derivative(self, x: Array, axis: int) -> Array:
         squares = self._squared_distances(x)
         radial = 3 * np.sqrt(squares) if x.shape[1] == 1 else 2 * (np.log(squares + 1e-300) + 1)
-        slopes: Array = (radial * (x[:, axis, None] - self.knots[:, axis])) @ self._combination
-        return slopes
+        return product(radial * self._offsets(x, axis), self._combination)
 
     def through(self, values: Array) -> Array:
         """The coefficients of the splines that take these values at the knots, but for a line."""
