@@ -22,10 +22,16 @@ def blocks(count: int, width: int, fewest: int = 0) -> list[slice]:
     return [slice(start, start + size) for start in range(0, count, size)]
 
 
+def stacks(count: int, size: int) -> list[slice]:
+    """Slices of `count` samples, each of which takes `size` numbers."""
+    step = max(_NUMBERS_A_BLOCK // size, 1)
+    return [slice(start, start + step) for start in range(0, count, step)]
+
+
 def product(rows: Array, matrix: Array) -> Array:
     """rows @ matrix, stored by columns. numpy scales, sums and joins long columns faster than short rows."""
-    transposed: Array = matrix.T @ rows.T
-    return transposed.T
+    transposed: Array = matrix.mT @ rows.mT
+    return transposed.mT
 
 
 def side_by_side(*columns: Array) -> Array:

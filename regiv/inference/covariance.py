@@ -91,7 +91,7 @@ class Errors(abc.ABC):
 
     def variances(self, scores: Iterable[Array]) -> Array:
         """The diagonal of `covariance`."""
-        squares = (np.einsum("ij,ij->j", totals, totals) for totals in self._totals(scores))
+        squares = (np.einsum("...ij,...ij->...j", totals, totals) for totals in self._totals(scores))
         return np.asarray(self.inflation * sum(squares))
 
     def traces(self, triples: Iterable[tuple[Array, Array, Array]]) -> Array:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regiv.core.grids import Array
+from regiv.inference.noise_level import noise_degrees
 from regiv.inference.problem import Problem
 
 _LEVEL = 0.01
@@ -44,7 +45,7 @@ def identification(problem: Problem) -> Identification:
     # A variable's own variation is never spurious.
     noise = np.zeros_like(s)
     if not problem.features.exogenous:
-        mean, degrees = problem.noise
+        mean, degrees = problem.noise_level, noise_degrees(problem.moments, problem.rank)
         noise = np.sqrt(mean * problem.errors.mean_square_quantile(degrees, 1 - _LEVEL))
     return Identification(
         np.append(slopes.strength, s),
@@ -57,5 +58,5 @@ def identification(problem: Problem) -> Identification:
 
 def estimated_rank(problem: Problem) -> int:
     """How many eigenvalues stand log(n) times above their noise, so that errors die out as n grows."""
-    clear = problem.eigenvalues[: problem.rank] > math.log(problem.n) * problem.noise.mean
+    clear = problem.eigenvalues[: problem.rank] > math.log(problem.n) * problem.noise_level
     return int(np.cumprod(clear).sum())

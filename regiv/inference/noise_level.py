@@ -1,6 +1,6 @@
 """How large sampling noise alone would make the singular values of K."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -15,37 +15,26 @@ _MEASURED_DIRECTIONS = 16
 
 
 class Moments(NamedTuple):
-    """mean(a a'), mean(b b') and mean(a^2 b^2'), in the singular bases."""
+    """mean(a a') and mean(b b'), in the singular bases."""
 
     regressors: Array
     instruments: Array
-    squares: Array
 
 
-class NoiseLevel(NamedTuple):
-    """For each direction, the mean and the degrees of freedom of s_k^2 if K had no rank from k on."""
-
-    mean: Array
-    degrees: Array
-
-
-def second_moments(all_rows: Iterable[Rows]) -> Moments:
-    count, total = 0, np.zeros(())
-    for _, a, b, *_ in all_rows:
-        count += len(a)
-        total = total + np.array([a.T @ a, b.T @ b, (a * a).T @ (b * b)])
-    return Moments(*total / count)
+def second_moments(all_rows: Iterable[Rows], n: int) -> Moments:
+    return Moments(*np.asarray(sum(np.array([a.T @ a, b.T @ b]) for _, a, b, *_ in all_rows)) / n)
 
 
 def _corner_sums(matrix: Array) -> Array:
     """For each k, the sum of the entries from row k and column k on."""
-    sums: Array = matrix[::-1, ::-1].cumsum(axis=1).cumsum(axis=0).diagonal()[::-1]
+    from_the_end = matrix[..., ::-1, ::-1].cumsum(axis=-1).cumsum(axis=-2)
+    sums: Array = from_the_end.diagonal(axis1=-2, axis2=-1)[..., ::-1]
     return sums
 
 
 def _effective_dimensions(covariance: Array, rank: int) -> Array:
     """trace(C)^2 / trace(C^2), for each corner C."""
-    traces = _corner_sums(np.diag(covariance.diagonal()))
+    traces = covariance.diagonal()[::-1].cumsum()[::-1]
     dimensions: Array = traces[:rank] ** 2 / _corner_sums(covariance**2)[:rank]
     return dimensions
 
@@ -67,18 +56,19 @@ def _design_effects(all_rows: Iterable[Rows], squares: Array, s: Array, errors: 
     return effects
 
 
-def noise_level(all_rows: Iterable[Rows], moments: Moments, s: Array, errors: Errors, n: int) -> NoiseLevel:
-    """s_k^2 is at most the squared norm of K less its first k - 1 directions, a sum of noisy squares.
+def noise_level(rows: Callable[[], Iterable[Rows]], s: Array, errors: Errors, n: int) -> Array:
+    """For each direction, the mean of s_k^2 if K had no rank from k on.
 
-    With no signal there, entry (j, l) has variance mean(a_j^2 b_l^2) / n for independent rows.
+    s_k^2 is at most the squared norm of K less its first k - 1 directions, a sum of noisy squares. With no
+    signal there, entry (j, l) has variance mean(a_j^2 b_l^2) / n for independent rows.
     """
-    rank = len(s)
-    mean = _corner_sums(moments.squares)[:rank] / n
-    if rank:
-        mean *= (
-            _design_effects(all_rows, moments.squares, s, errors, n) if errors.dependent else errors.inflation
-        )
-    degrees = _effective_dimensions(moments.regressors, rank) * _effective_dimensions(
-        moments.instruments, rank
-    )
-    return NoiseLevel(mean, degrees)
+    squares = np.asarray(sum((a * a).mT @ (b * b) for _, a, b, *_ in rows())) / n
+    mean = _corner_sums(squares)[..., : s.shape[-1]] / n
+    if errors.dependent and s.size:
+        return mean * _design_effects(rows(), squares, s, errors, n)
+    return mean * errors.inflation
+
+
+def noise_degrees(moments: Moments, rank: int) -> Array:
+    """The degrees of freedom of each such s_k^2."""
+    return _effective_dimensions(moments.regressors, rank) * _effective_dimensions(moments.instruments, rank)

@@ -1,22 +1,27 @@
 """The one problem behind every model: K = mean(b a'), r = mean(y b), and one decomposition of K."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
 
-from regiv.core.blocks import Part, product
+from regiv.core.blocks import Part, product, stacks
 from regiv.core.cache import Cache, in_cache
 from regiv.core.features import Features, Rows
 from regiv.core.grids import Array
 from regiv.core.validation import InputError
 from regiv.inference.covariance import Errors, errors_of
 from regiv.inference.decomposition import Spectrum, cross_moments, decompose
-from regiv.inference.noise_level import Moments, NoiseLevel, noise_level, second_moments
+from regiv.inference.noise_level import Moments, noise_level, second_moments
 
 # A direction counts for nothing once s_k^2 falls to its noise level times this and log(n). Without the
 # logarithm, a fixed share of samples would trust a spurious direction however large n is.
 _SPURIOUS = 0.15
+
+
+def _times(matrix: Array, vector: Array) -> Array:
+    products: Array = (matrix @ vector[..., None])[..., 0]
+    return products
 
 
 class Problem:
@@ -25,7 +30,8 @@ class Problem:
     features: the operator's. spectrum: their decomposition, if it is already known.
 
     It has `n`, the singular values `s`, `eigenvalues` (s^2), `rank`, the bases `U` and `V`, and the moments
-    `c` = U'r. With a filter g, the estimate has coordinates g(s^2) s c on V.
+    `c` = U'r. With a filter g, the estimate has coordinates g(s^2) s c on V. Inside regiv, one
+    problem may stand for a stack of samples, which then lie along the first axis of every array.
     """
 
     def __init__(self, features: Features, spectrum: Spectrum | None = None) -> None:
@@ -104,35 +110,62 @@ class Problem:
         Raw residuals shrink as alpha falls, and would make ever smaller alphas look ever more precise.
         """
         response = gain * self.s
-        leverage = rows.leverage + np.maximum((rows.a * rows.b) @ response / self.n, 0)
+        leverage = rows.leverage + np.maximum(_times(rows.a * rows.b, response) / self.n, 0)
         # With an instrument a row's leverage has no upper bound, and by chance it can come close to one.
         least_left = 1e-6 if self.features.exogenous else 0.5
-        corrected: Array = (rows.y - rows.a @ (response * self.c)) / np.sqrt(
+        corrected: Array = (rows.y - _times(rows.a, response * self.c)) / np.sqrt(
             np.maximum(1 - leverage, least_left)
         )
         return corrected
 
     def moment_variances(self, gain: Array) -> Array:
         """The variance of each c_k, from the residuals of the fit with this gain g(s^2)."""
-        scores = (self.corrected_residuals(rows, gain)[:, None] * rows.b for rows in self.rows())
+        scores = (self.corrected_residuals(rows, gain)[..., None] * rows.b for rows in self.rows())
         return self.errors.variances(scores) / self.n**2
 
     @property
     @in_cache
     def moments(self) -> Moments:
-        return second_moments(self.rows())
+        return second_moments(self.rows(), self.n)
 
     @property
     @in_cache
-    def noise(self) -> NoiseLevel:
+    def noise_level(self) -> Array:
         """What each s_k^2 would be if it were only noise in K."""
-        return noise_level(self.rows(), self.moments, self.s[: self.rank], self.errors, self.n)
+        return noise_level(self.rows, self.s[..., : self.rank], self.errors, self.n)
 
     @property
     @in_cache
     def trust(self) -> Array:
         """How far each direction can be believed. One that noise in K made only copies the bias of OLS."""
         if self.features.exogenous or self.features.offers.shrunken_instruments:
-            return np.ones(self.rank)
-        noise_share = _SPURIOUS * np.log(self.n) * self.noise.mean / self.eigenvalues[: self.rank]
-        return np.minimum.accumulate(np.maximum(1 - noise_share**2, 0))
+            return np.ones_like(self.s[..., : self.rank])
+        noise_share = _SPURIOUS * np.log(self.n) * self.noise_level / self.eigenvalues[..., : self.rank]
+        return np.minimum.accumulate(np.maximum(1 - noise_share**2, 0), axis=-1)
+
+
+def stacks_of(problems: Sequence[Problem]) -> list[tuple[list[int], Problem]]:
+    """As few problems as stand for these, each with the positions of its samples."""
+
+    def make() -> list[tuple[list[int], Problem]]:
+        alike: dict[Hashable, list[int]] = {}
+        for index, problem in enumerate(problems):
+            key = getattr(problem.features, "stacks_with", None)
+            alike.setdefault((key, problem.rank) if key else index, []).append(index)
+        return [
+            (indexes[some], _stacked([problems[index] for index in indexes[some]]))
+            for indexes in alike.values()
+            for some in stacks(len(indexes), problems[indexes[0]].n * problems[indexes[0]].features.width)
+        ]
+
+    return problems[0].cache.get((stacks_of, len(problems)), make) if problems else []
+
+
+def _stacked(problems: Sequence[Problem]) -> Problem:
+    if len(problems) == 1:
+        return problems[0]
+    s, c, left, right, eigenvalues = map(
+        np.array, zip(*((p.s, p.c, p.U, p.V, p.eigenvalues) for p in problems), strict=True)
+    )
+    features = problems[0].features.stacked([own.features for own in problems])  # type: ignore[attr-defined]
+    return Problem(features, Spectrum(s, c, left, right, eigenvalues, problems[0].rank))

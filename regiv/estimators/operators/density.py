@@ -1,7 +1,7 @@
 """The paper's operator: K has the kernel density estimate of (Z, W) as its integral kernel."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
@@ -169,12 +169,35 @@ class _Stack:
         return moments
 
 
+class _StackedFeatures(Features):
+    """Their rows have a first axis for the samples. They serve only to choose alpha."""
+
+    def __init__(self, stack: _Stack, indexes: list[int], width: int) -> None:
+        self._stack, self._indexes, self.sample, self.width = stack, indexes, stack.samples[indexes[0]], width
+
+    def rows(self, part: Part) -> Rows:
+        return self._stack.rows(self._indexes, part)
+
+    def at(self, points: Array, controls: Array | None = None) -> LinearMap:
+        raise TypeError("a stack of samples has no one curve")
+
+
 class DensityFeatures(Features):
     offers = Offers(norm=True)
 
     def __init__(self, stack: _Stack, index: int) -> None:
         self._stack, self._index, self.sample = stack, index, stack.samples[index]
         self.width = stack.z.counts[index] + stack.w.counts[index]
+
+    @property
+    def stacks_with(self) -> Hashable:
+        """Features for which this is equal can be `stacked`. Dependent rows cannot."""
+        if self.sample.cluster is not None or self.sample.lags or self.sample.represents:
+            return None
+        return self._stack, self._stack.z.counts[self._index], self.width
+
+    def stacked(self, all_features: Sequence["DensityFeatures"]) -> Features:
+        return _StackedFeatures(self._stack, [own._index for own in all_features], self.width)
 
     def rows(self, part: Part) -> Rows:
         y, a, b, *_ = self._stack.rows([self._index], part)

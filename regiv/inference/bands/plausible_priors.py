@@ -90,7 +90,7 @@ class PlausiblePriors:
         self._noise = joint[: self._free + self._clear, : self._free + self._clear]
 
         # s^2 overstates the square of the true singular value by its noise level.
-        spurious = 0 if fitted.features.exogenous else problem.noise.mean[clear]
+        spurious = 0 if fitted.features.exogenous else problem.noise_level[clear]
         to_coordinates = problem.V.T @ prior.basis
         self._operator = np.sqrt(problem.s[clear] ** 2 - spurious)[:, None] * to_coordinates[clear]
         self._shares, self._sizes = (own.ravel() for own in np.meshgrid([0.0, 1.0], SIZES * prior.y_variance))

@@ -64,7 +64,7 @@ class Ridge:
         if problem.features.exogenous:
             return np.ones(problem.rank)
         clear = np.arange(problem.rank) < self._fitted.identification.identified_shapes
-        return np.where(clear, 1 - problem.noise.mean / self._s**2, 0)
+        return np.where(clear, 1 - problem.noise_level / self._s**2, 0)
 
     def _gains(self, scales: Array, inflation: float) -> Array:
         """A row for each scale. A direction that noise in K made copies the bias of OLS: it gets none."""
