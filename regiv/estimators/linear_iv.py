@@ -73,7 +73,7 @@ class LinearIV(StagedEstimator):
     def _solution(self, alone: Batch, request: Request) -> Fitted:
         has_coefficients = request.model_of(alone.samples[0]).has_coefficients
         (problem,) = alone.problems(LinearOperator(has_coefficients, not self.robust), request.grid)
-        if problem.features.slopes.irrelevant:
+        if self.robust and problem.features.slopes.irrelevant:
             return LinearFit(problem, has_open_slope=True)
         if self.robust and not problem.has_every_slope:
             # The correction has nothing to go on. Fieller's limits still hold with no instrument to spare,

@@ -57,7 +57,12 @@ class Controls:
         intercept = intercept or sample.absorb is not None
         self._sample, self._intercept = sample, intercept
         self._mean = sample.mean(columns) * intercept
-        centred, made_of = columns - self._mean, None
+        self._whitening, whitened = self._whitened(columns) if columns.size else (np.eye(0), columns)
+        self.basis = sample.weigh(np.hstack([np.ones((n, int(intercept))), whitened]))
+
+    def _whitened(self, columns: Array) -> tuple[Array, Array]:
+        """The matrix that whitens the centred controls, and what it gives once fixed effects are out."""
+        centred, made_of, sample = columns - self._mean, None, self._sample
         combinations: Array = np.eye(len(self._mean))
         if found := conditioning(columns, centred):
             if found.redundant:
@@ -66,8 +71,7 @@ class Controls:
             centred = centred @ combinations
         centred = sample.within(centred.__getitem__)(slice(None))
         whitening = full_rank_whitening("controls", sample.weigh(centred), made_of)
-        self._whitening = combinations @ whitening
-        self.basis = sample.weigh(np.hstack([np.ones((n, int(intercept))), centred @ whitening]))
+        return combinations @ whitening, centred @ whitening
 
     def at(self, values: Array | None, count: int) -> Array:
         """The basis at other values of the controls; by default at their means."""

@@ -15,7 +15,8 @@ from regiv.inference.fitted import Fitted
 def half_width(se: Array, student: Student, critical: float) -> Array:
     stretch = student.stretch(critical)
     # Not a product alone: a standard error of zero that cannot be trusted bounds nothing.
-    return np.where(np.isinf(stretch), np.inf, critical * np.nan_to_num(stretch, posinf=0) * se)
+    is_bounded = np.isfinite(stretch)
+    return np.where(is_bounded, critical * np.where(is_bounded, stretch, 0) * se, np.inf)
 
 
 @dataclass(frozen=True)
