@@ -137,3 +137,10 @@ class Average:
             intervals={"centre": regiv.Interval(mean - reach, mean + reach, se)},
             p_values={"zero": 2 * special.ndtr(-abs(mean) / se)},
         )
+
+
+def work_for(seconds):
+    """Of CPU time."""
+    end = time.process_time() + seconds
+    while time.process_time() < end:
+        pass

@@ -248,11 +248,25 @@ def test_this_repositorys_own_studies_run(cli):
 
 
 @pytest.mark.parametrize("command", COMMANDS)
-def test_help_has_an_example(command, cli, capsys):
+def test_help_has_an_example(command, cli):
     assert command in cli("--help").out
-    with pytest.raises(SystemExit, match="0"):
-        cli(f"{command} --help")
-    assert f"\n  regiv {command}" in capsys.readouterr().out
+    status, out, _ = cli(f"{command} --help")
+    assert status == 0
+    assert f"\n  regiv {command}" in out
+
+
+def test_help_waits_for_no_large_library():
+    program = "import sys; from regiv.cli.main import main; main(['run', '-h']); print(*sys.modules)"
+    imported = subprocess.check_output([sys.executable, "-c", program], text=True).splitlines()[-1].split()
+    assert not {"pandas", "matplotlib", "hydra", "scipy.linalg"} & set(imported)
+
+
+def test_each_slow_stage_of_a_sweep_shows_its_progress(cli, monkeypatch):
+    monkeypatch.setattr("regiv.core.waiting.SECONDS_BEFORE_A_BAR", 0)
+    assert not cli("run -m n=50,60 replications=2 out=piped").err
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    err = cli("run -m n=50,60 replications=2").err
+    assert all(f"{stage}:" in err for stage in ("Composing", "Building", "Planning", "Trying", "Recording"))
 
 
 def test_list_gives_a_groups_settings(cli):

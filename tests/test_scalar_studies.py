@@ -1,13 +1,15 @@
 """Studies with no curve: estimands, intervals and tests."""
 
 import math
+import subprocess
+import sys
 import time
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import Average, Location, Mean, Normal, assert_rate, measures
+from helpers import Average, Location, Mean, Normal, assert_rate, measures, work_for
 from linearmodels.iv import IV2SLS
 from scipy import stats
 
@@ -196,18 +198,34 @@ def test_common_draws_share_random_numbers_across_settings_and_not_otherwise(tmp
 
 
 @dataclass(frozen=True)
-class Waits(Mean):
+class Works(Mean):
     seconds: float = 0.0
 
     def fit(self, sample, request):
-        time.sleep(self.seconds)
+        work_for(self.seconds)
         return super().fit(sample, request)
 
 
 @pytest.mark.slow
 def test_times_are_the_estimators_and_stay_out_of_the_summary(tmp_path, no_drawing):
-    cells = regiv.sweep(dgp=Normal(), n=9, estimator=Waits(seconds=0.01))
+    cells = regiv.sweep(dgp=Normal(), n=9, estimator=Works(seconds=0.01))
     for name in "ab":
         regiv.report(regiv.run(cells, tmp_path / name, replications=5), tmp_path / name)
     assert pd.read_csv(tmp_path / "a" / "timing.csv").loc[0, "seconds"] >= 0.01
     assert (tmp_path / "a" / "summary.csv").read_bytes() == (tmp_path / "b" / "summary.csv").read_bytes()
+
+
+def sleeps(sample, request):
+    time.sleep(0.05)
+    return Mean().fit(sample, request)
+
+
+def calls_a_program(sample, request):
+    subprocess.run([sys.executable, "-Sc", "import time\nwhile time.process_time() < 0.05: pass"], check=True)
+    return Mean().fit(sample, request)
+
+
+def test_times_count_other_programs_and_no_waiting(tmp_path):
+    cells = regiv.sweep(dgp=Normal(), n=9, estimator=[sleeps, calls_a_program])
+    times = regiv.run(cells, tmp_path, replications=3, jobs=1).timing().set_index("estimator")["seconds"]
+    assert times["sleeps"] < 0.03 < times["calls_a_program"]

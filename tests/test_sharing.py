@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import FILTERS, Mean, Normal
+from helpers import FILTERS, Mean, Normal, work_for
 from pandas.testing import assert_frame_equal
 
 import regiv
@@ -188,7 +188,7 @@ def test_quick_cells_are_stored_before_a_slow_one_on_their_samples_starts(tmp_pa
 @dataclass(frozen=True)
 class Pausing:
     def features(self, sample, grid):
-        time.sleep(0.02)
+        work_for(0.02)
         return regiv.Density().features(sample, grid)
 
 

@@ -168,13 +168,11 @@ def test_the_automatic_interval_is_the_bootstrap_where_that_applies(cli):
         regiv.run(regiv.Cell("newey_powell", interval="bootstrap"), "out")
 
 
-def test_each_setting_is_a_keyword_and_is_in_every_help(cli, capsys):
+def test_each_setting_is_a_keyword_and_is_in_every_help(cli):
     parameters = inspect.signature(regiv.Cell).parameters
     assert all(parameters[name].kind is inspect.Parameter.KEYWORD_ONLY for name in SETTINGS)
     for command, names, documented in [("run", SETTINGS, regiv.Cell), ("fit", OF_A_FIT, regiv.fit)]:
-        with pytest.raises(SystemExit):
-            cli(f"{command} --help")
-        text = capsys.readouterr().out
+        text = cli(f"{command} --help").out
         assert all(f"  {name}=" in text and f" {name}=" in documented.__doc__ for name in names)
     with pytest.raises(regiv.InputError, match="did you mean level"):
         regiv.fit([1, 2], [1, 2], levle=0.9)

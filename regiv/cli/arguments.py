@@ -1,14 +1,24 @@
 """Splitting a command's arguments."""
 
 import argparse
+import ast
 import re
 from collections.abc import Collection, Sequence
+from pathlib import Path
 from typing import NamedTuple, NoReturn
 
 from regiv.core.validation import InputError, suggest
 
 # The settings of a study that are read as text: the first three whole, and the others as lists of names.
 OF_A_STUDY = ("out", "caption", "published", "rows", "columns", "show", "metric", "exhibit")
+
+# The plain arguments of the commands that take any.
+_WORDS = {
+    "report": "DIR [DIR ...]",
+    "verify": "DIR",
+    "list": "[GROUP]",
+    "fit": "FILE y=COLUMN z=COLUMN [w=COLUMN]",
+}
 
 # An apostrophe within a word opens no quotation.
 _PIECE = re.compile(r""""[^"]*"|`[^`]*`|(?<!\w)'[^']*'|.""", re.DOTALL)
@@ -56,17 +66,8 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{message}; settings are written key=value, see `{self.prog} --help`")
 
 
-def parse(
-    command: str,
-    arguments: Sequence[str],
-    manual: str,
-    *,
-    word: str | None = None,
-    text: Collection[str] = ("out",),
-    keys: Collection[str] | None = None,
-    sweeps: bool = False,
-) -> Arguments:
-    """`word` names the plain arguments that the command takes; `keys`, the only settings besides `text`."""
+def _parser(command: str, manual: str | None = None) -> _Parser:
+    sweeps, word = command == "run", _WORDS.get(command)
     parser = _Parser(
         prog=f"regiv {command}",
         usage=f"%(prog)s{' [-m]' if sweeps else ''}{f' {word}' if word else ''} [key=value ...]",
@@ -78,6 +79,28 @@ def parse(
         parser.add_argument(
             "-m", "--multirun", action="store_true", help="sweep every key that lists several values"
         )
+    return parser
+
+
+def help_of(command: str) -> str:
+    """From the docstring of its module, which is read and not imported, since its libraries are slow."""
+    manual = ast.get_docstring(ast.parse(Path(__file__).with_name(f"{command}.py").read_bytes())) or ""
+    if "{specification}" in manual:
+        from regiv.pipeline.specification import help_lines
+
+        manual = manual.format(specification=help_lines(of_a_fit=command == "fit"))
+    return _parser(command, manual).format_help()
+
+
+def parse(
+    command: str,
+    arguments: Sequence[str],
+    *,
+    text: Collection[str] = ("out",),
+    keys: Collection[str] | None = None,
+) -> Arguments:
+    """`keys` are the only settings besides `text`."""
+    parser, word = _parser(command), _WORDS.get(command)
     parsed = parser.parse_intermixed_args(arguments)
     result = Arguments([], {}, [], getattr(parsed, "multirun", False))
     for item in parsed.items:

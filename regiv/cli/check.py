@@ -13,7 +13,7 @@ from regiv.simulate.check import check
 
 
 def main(items: Sequence[str]) -> int:
-    given = arguments.parse("check", items, __doc__, keys=(*sweep_points.CELL_KEYS, "experiment", "case"))
+    given = arguments.parse("check", items, keys=(*sweep_points.CELL_KEYS, "experiment", "case"))
     with composing.session() as composer:
         cell = sweep_points.single_cell(composer, given.overrides)
     findings = check(cell)

@@ -55,7 +55,7 @@ from regiv.fitting.points import as_rows, outside_the_data
 from regiv.fitting.result import Fit
 from regiv.options import composing
 from regiv.pipeline.defaults import default_operator, model_of
-from regiv.pipeline.specification import OF_A_FIT, VALUES, Specification, help_lines
+from regiv.pipeline.specification import OF_A_FIT, VALUES, Specification
 from regiv.reporting.outputs import Outputs
 from regiv.reporting.plots import drawing
 from regiv.results.store.files import as_csv, check_writable
@@ -98,8 +98,6 @@ def main(items: Sequence[str]) -> int:
     given = arguments.parse(
         "fit",
         items,
-        __doc__.format(specification=help_lines(of_a_fit=True)),
-        word="FILE y=COLUMN z=COLUMN [w=COLUMN]",
         text=(*_ROLES, *_READING, "categorical", "where", "test", "out"),
         keys=(*_OWN, *OF_A_FIT),
     )

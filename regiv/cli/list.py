@@ -14,7 +14,7 @@ from regiv.options.building import parameters
 
 
 def main(items: Sequence[str]) -> int:
-    groups = arguments.parse("list", items, __doc__, word="[GROUP]", keys=()).words
+    groups = arguments.parse("list", items, keys=()).words
     for group in groups:
         check_choice("group", group, catalogue.GROUPS)
     with composing.session() as composer:

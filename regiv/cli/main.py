@@ -12,6 +12,7 @@ import sys
 from collections.abc import Sequence
 from types import FrameType
 
+from regiv.cli.arguments import help_of
 from regiv.core.validation import InputError, RunStopped, suggest
 
 COMMANDS = {
@@ -52,6 +53,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 0
     if command not in COMMANDS:
         return _stop(f"there is no command {command!r}; {suggest(command, COMMANDS)}", 2)
+    if {"-h", "--help"} & set(rest):
+        print(help_of(command), end="")
+        return 0
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A column's name may have letters that the terminal's encoding lacks.
         sys.stdout.reconfigure(errors="backslashreplace")

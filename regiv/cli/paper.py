@@ -17,4 +17,4 @@ from regiv.cli.run import run
 
 
 def main(items: Sequence[str]) -> int:
-    return run(arguments.parse("paper", ["experiment=paper", *items], __doc__, text=arguments.OF_A_STUDY))
+    return run(arguments.parse("paper", ["experiment=paper", *items], text=arguments.OF_A_STUDY))

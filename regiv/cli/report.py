@@ -52,9 +52,7 @@ def _nested(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def main(items: Sequence[str]) -> int:
-    given = arguments.parse(
-        "report", items, __doc__, word="DIR [DIR ...]", text=arguments.OF_A_STUDY, keys=_KEYS
-    )
+    given = arguments.parse("report", items, text=arguments.OF_A_STUDY, keys=_KEYS)
     if not given.words:
         raise InputError("which results? Give their folder, as in `regiv report results/run`")
     with composing.session() as composer:

@@ -42,7 +42,6 @@ from regiv.experiments import sweep_points
 from regiv.experiments.publish import publish
 from regiv.experiments.study import compose_study
 from regiv.options import catalogue, composing
-from regiv.pipeline.specification import help_lines
 from regiv.simulate.cell import Cell
 from regiv.simulate.execution.serve import WorkerTraceback
 from regiv.simulate.plan import prepare
@@ -51,8 +50,7 @@ from regiv.simulate.runner import Goal, complete, results_of
 
 
 def main(items: Sequence[str]) -> int:
-    manual = __doc__.format(specification=help_lines())
-    return run(arguments.parse("run", items, manual, text=arguments.OF_A_STUDY, sweeps=True))
+    return run(arguments.parse("run", items, text=arguments.OF_A_STUDY))
 
 
 def run(given: arguments.Arguments) -> int:

@@ -28,7 +28,7 @@ from regiv.simulate.replay import sample
 
 def main(items: Sequence[str]) -> int:
     given = arguments.parse(
-        "sample", items, __doc__, keys=(*sweep_points.CELL_KEYS, "experiment", "case", "replication")
+        "sample", items, keys=(*sweep_points.CELL_KEYS, "experiment", "case", "replication")
     )
     own, overrides = sweep_points.split(given.overrides, "replication=")
     with composing.session() as composer:

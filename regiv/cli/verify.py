@@ -19,7 +19,7 @@ from regiv.experiments.verify import verify
 
 
 def main(items: Sequence[str]) -> int:
-    given = arguments.parse("verify", items, __doc__, word="DIR", text=("replications",), keys=())
+    given = arguments.parse("verify", items, text=("replications",), keys=())
     if len(given.words) != 1:
         raise InputError("which results? Give one folder, as in `regiv verify results/run`")
     count = given.text.get("replications", "5")

@@ -10,7 +10,7 @@ Value = TypeVar("Value")
 
 
 class Stopwatch:
-    """Times some work as if nothing were shared: what it takes from a cache counts at the cost of making it.
+    """The CPU time of some work, as if nothing were shared: a cached value counts at the cost of making it.
 
     Otherwise the first of several estimators on one sample would seem slow, and the others fast.
     """
@@ -21,11 +21,11 @@ class Stopwatch:
         self.cached: dict[object, float] = {}
         """The cost of each cached value that the work used."""
         self.filling_caches = 0.0
-        self._outer, self._start = _running.set(self), time.perf_counter()
+        self._outer, self._start = _running.set(self), time.process_time()
         return self
 
     def __exit__(self, *error: object) -> None:
-        self.elapsed = time.perf_counter() - self._start
+        self.elapsed = time.process_time() - self._start
         _running.reset(self._outer)
 
     @property

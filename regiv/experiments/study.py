@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from regiv.core.validation import InputError
+from regiv.core.waiting import with_progress
 from regiv.experiments import sweep_points
 from regiv.experiments.exhibits.exhibit import ExhibitMaker
 from regiv.experiments.publish import publish
@@ -95,7 +96,9 @@ def compose_study(
     config, counts = first.config | dict(literal), _replications(swept)
     stored = composer.of_experiment(first.names.get("experiment"), SETTINGS)
     presentation = Presentation.of({key: config[key] for key in SETTINGS}, stored)
-    cells = [sweep_points.cell(composer, point, stored) for point in swept]
+    cells = [
+        sweep_points.cell(composer, point, stored) for point in with_progress(swept, "cells", "Building")
+    ]
     if any(count != counts[0] for count in counts):
         counts = [Goal(count, config["precision"]).cap for count in counts]
         cells = [

@@ -6,6 +6,7 @@ import os
 import sys
 import traceback
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from typing import Any
 
 import hydra.utils
@@ -49,7 +50,8 @@ def _target(group: str, name: str, node: Mapping[str, Any]) -> Callable[..., Any
         sys.path.append(os.getcwd())
     try:
         # Not hydra.utils.get_object, which logs a traceback besides raising.
-        with waiting_for(lambda: f"the import of {node['_target_']}"):
+        is_imported = str(node["_target_"]).rpartition(".")[0] in sys.modules
+        with nullcontext() if is_imported else waiting_for(lambda: f"the import of {node['_target_']}"):
             target: Callable[..., Any] = _locate(node["_target_"])
     except (Exception, SystemExit) as error:
         raise _complaint(group, name, error) from None
@@ -124,7 +126,11 @@ def build(group: str, name: str, node: Mapping[str, Any] | None) -> Any:
     own = {key: value for key, value in {**node, **settings}.items() if key not in nested}
     if _passed_arguments(group, _target(group, name, node), node):
         own["_partial_"] = True
+    is_flat = not any(isinstance(value, Mapping | list) for value in settings.values())
     try:
+        # Hydra's instantiate takes a millisecond, and has nothing to add for regiv's own flat options.
+        if str(own["_target_"]).startswith("regiv.") and own.keys() == {"_target_", *settings} and is_flat:
+            return _target(group, name, node)(**settings)
         built = hydra.utils.instantiate(own, _convert_="all")
         return built.set_params(**nested) if nested else built
     except Exception as error:

@@ -27,6 +27,7 @@ from yaml import YAMLError
 from yaml.reader import ReaderError
 
 from regiv.core.validation import InputError, suggest
+from regiv.core.waiting import with_progress
 from regiv.options import catalogue
 from regiv.options.building import parameters
 from regiv.pipeline.specification import DEFAULTS, VALUES
@@ -154,6 +155,7 @@ class Composer:
         self._usual = _DEFAULTS | _plain(OmegaConf.load(_STUDY / "study.yaml"))
         self._mentioned: set[tuple[str, str]] = set()
         self._composed: dict[tuple[str, ...], DictConfig] = {}
+        self._plain: dict[int, dict[str, Any]] = {}
 
     def compose(self, overrides: Iterable[str]) -> DictConfig:
         key = tuple(sorted(overrides))
@@ -240,7 +242,7 @@ class Composer:
             axes = swept | self.parse(shlex.split(str(cases[case]))) | given
             if len(points) + math.prod(map(len, axes.values())) > MAX_CELLS:
                 raise InputError(f"the sweep has more than {MAX_CELLS:,} cells, which is the limit; split it")
-            for combination in itertools.product(*axes.values()):
+            for combination in with_progress(list(itertools.product(*axes.values())), "cells", "Composing"):
                 point, skipped = self._point(dict(zip(axes, combination, strict=True)), case)
                 points.append(point)
                 unused |= skipped
@@ -266,7 +268,9 @@ class Composer:
                     "Using your conf/%s/%s.yaml in place of the built-in option of that name.", group, name
                 )
             self._mentioned.add((group, name))
-        config = _DEFAULTS | {key: value for key, value in _plain(composed).items() if key != "hydra"}
+        if id(composed) not in self._plain:
+            self._plain[id(composed)] = {key: own for key, own in _plain(composed).items() if key != "hydra"}
+        config = _DEFAULTS | copy.deepcopy(self._plain[id(composed)])
         skipped = {}
         for key, (_, value) in values.items():
             if key in groups:

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from regiv.core.adapters import origin_of
 from regiv.core.model import Model
 from regiv.core.validation import InputError
-from regiv.core.waiting import waiting_for
+from regiv.core.waiting import waiting_for, with_progress
 from regiv.pipeline.resolution import refuse_unused
 from regiv.pipeline.specification import PARTS
 from regiv.simulate import planner
@@ -112,7 +112,7 @@ def prepare(
     """
     settings = [cell.settings() for cell in cells]
     payload, plans = workers.payload(Planner(settings, time.time(), _versions())), []
-    for design, name in enumerate(_design_names(workers, payload)):
+    for design, name in enumerate(with_progress(_design_names(workers, payload), "designs", "Planning")):
         plans += _of_a_design(workers, planner.plans_of, payload, design, name, timeout)
     refuse_unused(asked, [plan.unused for plan in plans])
     distinct: dict[str, Plan] = {}

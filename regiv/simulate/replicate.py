@@ -7,6 +7,7 @@ further, and is estimated again one sample at a time, which alone can tell the r
 import contextvars
 import faulthandler
 import functools
+import os
 import signal
 import sys
 import time
@@ -67,11 +68,19 @@ def reraise_unless_a_failure(error: BaseException, handlers: set[CodeType]) -> N
         raise error
 
 
+def _cpu_of_other_programs() -> float:
+    """Of those that this process has started and waited for, as an estimator that calls R does."""
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def _add_rows(rows: dict[int, Row], job: Job, key: str, batch: Batch, replications: Sequence[int]) -> None:
     streams = [functools.partial(stream, key, replication, "estimator") for replication in replications]
+    before = _cpu_of_other_programs() if job.has_users_code else 0.0
     with Stopwatch() as stopwatch:
         curves = job.pipeline.run(batch, streams)
-    seconds = stopwatch.seconds / len(curves)
+    of_others = _cpu_of_other_programs() - before if job.has_users_code else 0.0
+    seconds = (stopwatch.seconds + of_others) / len(curves)
     for index, curve in enumerate(curves):
         rows[replications[index]] = as_row(curve.estimate, seconds)
 
@@ -125,6 +134,8 @@ class _Unit:
         self.rows: list[dict[int, Row]] = [{} for _ in jobs]
         self.refusals: list[str | None] = [None] * len(jobs)
         self.drawing_seconds: dict[int, float] = {}
+        self.waited: list[dict[int, float]] = [{} for _ in jobs]
+        """Each cell's wall time, by the first replication of a batch."""
         self.seeding = False
         self._true_rows: dict[int, list[Row]] = {}
 
@@ -197,6 +208,7 @@ class _Unit:
         self._report(first, cell)
         if self.seeding:
             seed_global_generators(self._samples.key, first, "estimator")
+        start = time.perf_counter()
         try:
             # In a context of its own, which is where numpy keeps what `np.seterr` says.
             contextvars.copy_context().run(
@@ -206,6 +218,7 @@ class _Unit:
             reraise_unless_a_failure(error, self._handlers)
             self._fail(cell, first, error)
             succeeded = False
+        self.waited[cell][first] = time.perf_counter() - start
         if self._caught:
             rows[first]["warning"], succeeded = self._first_warning(), False
         # One cell's code might have silenced the others' warnings, or turned them into errors.
@@ -265,8 +278,10 @@ def replicate(
     else:
         _run_seeded(unit, replications)
     computed = []
-    for own, refusal in zip(unit.rows, unit.refusals, strict=True):
+    for own, refusal, waited in zip(unit.rows, unit.refusals, unit.waited, strict=True):
         rows = [own[replication] for replication in replications]
-        seconds = sum(unit.drawing_seconds.values()) + sum(row.get("seconds", 0.0) for row in rows)
+        # The rows' CPU time counts shared work, and the wall time counts waiting. Scheduling needs both.
+        estimating = max(sum(row.get("seconds", 0.0) for row in rows), sum(waited.values()))
+        seconds = sum(unit.drawing_seconds.values()) + estimating
         computed.append(Computed(as_chunk(replications, rows), seconds / len(rows), refusal))
     return computed

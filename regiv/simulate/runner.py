@@ -5,7 +5,6 @@ import functools
 import logging
 import math
 import os
-import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +13,7 @@ from typing import Any
 from tqdm import tqdm
 
 from regiv.core.validation import InputError, RunStopped, check_choice, check_number, check_whole
-from regiv.core.waiting import waiting_for
+from regiv.core.waiting import progress_bar, waiting_for, with_progress
 from regiv.reporting.displayed import DisplayedResults
 from regiv.results.labels import labels
 from regiv.results.measures.scores import score
@@ -123,7 +122,7 @@ def _keep_or_explain(work: Sequence[Work], recomputers: Sequence[Recomputer], ou
 
 
 def _record(work: Sequence[Work]) -> None:
-    for item in work:
+    for item in with_progress(work, "cells", "Recording"):
         item.stored.record()
         item.store_trials()
 
@@ -191,9 +190,7 @@ def _take(item: Work, outcome: Chunk | PutOff, bar: "tqdm[Any]") -> None:
 
 def complete(workers: Workers, work: Sequence[Work], goal: Goal, backend: Backend) -> None:
     unsettled = list(work)
-    # A notebook's output is no terminal, but it redraws a line as one does.
-    is_hidden = False if "ipykernel.zmqshell" in sys.modules else None
-    with tqdm(total=0, unit=" replications", disable=is_hidden, leave=False) as bar:
+    with progress_bar(0, "replications") as bar:
         while unsettled:
             if missing := sum(item.missing() for item in unsettled):
                 bar.total = bar.n + missing

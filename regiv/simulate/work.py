@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from regiv.core.validation import InputError
+from regiv.core.waiting import with_progress
 from regiv.results.store.cells import StoredCell, concatenate
 from regiv.results.store.columns import Chunk
 from regiv.results.store.rows import as_chunk
@@ -116,7 +117,7 @@ def _stop_copies(workers: Workers, items: Sequence[Work]) -> None:
 def try_out(workers: Workers, work: Sequence[Work]) -> None:
     """Gives a dry run to each cell that has work to do and has had none. It stores nothing."""
     unfinished = [item for item in work if item.dry_run is None and item.missing()]
-    for positions in on_the_same_samples(unfinished):
+    for positions in with_progress(on_the_same_samples(unfinished), "designs", "Trying"):
         items = [unfinished[position] for position in positions]
         found = dry_runs(workers, [item.plan for item in items], items[0].timeout)
         for item, dry_run in zip(items, found, strict=True):

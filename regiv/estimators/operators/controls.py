@@ -57,12 +57,16 @@ class Controls:
         intercept = intercept or sample.absorb is not None
         self._sample, self._intercept = sample, intercept
         self._mean = sample.mean(columns) * intercept
-        self._whitening, whitened = self._whitened(columns) if columns.size else (np.eye(0), columns)
+        self._whitening: Array = np.eye(0)
+        whitened = columns
+        if columns.size:
+            self._whitening, whitened = self._whitened(columns)
         self.basis = sample.weigh(np.hstack([np.ones((n, int(intercept))), whitened]))
 
     def _whitened(self, columns: Array) -> tuple[Array, Array]:
         """The matrix that whitens the centred controls, and what it gives once fixed effects are out."""
-        centred, made_of, sample = columns - self._mean, None, self._sample
+        centred: Array = columns - self._mean
+        made_of, sample = None, self._sample
         combinations: Array = np.eye(len(self._mean))
         if found := conditioning(columns, centred):
             if found.redundant:

@@ -1,0 +1,54 @@
+"""Blocks of rows, stacks of samples and the budget of memory change no result."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import FILTERS
+
+import regiv
+from regiv.core.blocks import blocks
+from regiv.estimators.batch import Batch
+from regiv.inference.covariance import errors_of
+from regiv.inference.problem import stacks_of
+
+
+@pytest.mark.parametrize("sampling", [(), ("cluster", "absorb", "weights")])
+def test_a_fit_is_the_same_however_many_of_its_blocks_are_kept(rng, monkeypatch, sampling):
+    sample, unit = regiv.NeweyPowell().sample(1500, rng), rng.integers(60, size=1500)
+    given = {
+        "cluster": unit,
+        "absorb": np.column_stack([unit, rng.integers(5, size=1500)]),
+        "weights": 1 + unit % 3,
+    }
+
+    def fit():
+        found = regiv.fit(sample.y, sample.z, sample.w, **{name: given[name] for name in sampling})
+        return found.curve, found.effects, found.diagnostics, len(found.problem._kept)
+
+    *whole, _ = fit()
+    monkeypatch.setattr("regiv.core.blocks._NUMBERS_A_BLOCK", 1)
+    for budget, count in [(0, 1), (2e5, 2), (1e9, 6)]:
+        monkeypatch.setattr("regiv.core.blocks._BYTES_KEPT", budget)
+        *frames, kept = fit()
+        assert kept == count
+        for frame, expected in zip(frames, whole, strict=True):
+            pd.testing.assert_frame_equal(frame, expected, rtol=1e-6)
+
+
+@pytest.mark.parametrize("count", [2, 9])
+def test_the_clusters_degrees_of_freedom_do_not_depend_on_the_order_of_products(rng, count):
+    features, loadings = rng.standard_normal((700, count)), rng.standard_normal((count, 40))
+    errors = errors_of(regiv.Sample(features[:, 0], cluster=np.sort(rng.integers(12, size=700))))
+    found = errors.student([features[part] for part in blocks(700, 10**6)], loadings)
+    np.testing.assert_allclose(found, errors.student([features @ loadings]))
+
+
+@pytest.mark.parametrize("spectral_filter", FILTERS)
+def test_the_default_rule_chooses_for_a_stack_what_it_would_for_each_sample(rng, spectral_filter):
+    design, grid = regiv.Sine(np.inf), np.linspace(0, 1, 5)
+    samples = [design.sample(80, rng) for _ in range(40)]
+    problems = Batch(samples).problems(regiv.Density(), grid)
+    assert max(len(indexes) for indexes, _ in stacks_of(problems)) > 5
+    alone = [Batch([sample]).problems(regiv.Density(), grid)[0] for sample in samples]
+    expected = [regiv.Auto().choose(problem, spectral_filter) for problem in alone]
+    assert regiv.Auto().choose_together(problems, spectral_filter) == expected
