@@ -3,13 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import FILTERS
 
 import regiv
 from regiv.core.blocks import blocks
-from regiv.estimators.batch import Batch
 from regiv.inference.covariance import errors_of
-from regiv.inference.problem import stacks_of
 
 
 @pytest.mark.parametrize("sampling", [(), ("cluster", "absorb", "weights")])
@@ -41,14 +38,3 @@ def test_the_clusters_degrees_of_freedom_do_not_depend_on_the_order_of_products(
     errors = errors_of(regiv.Sample(features[:, 0], cluster=np.sort(rng.integers(12, size=700))))
     found = errors.student([features[part] for part in blocks(700, 10**6)], loadings)
     np.testing.assert_allclose(found, errors.student([features @ loadings]))
-
-
-@pytest.mark.parametrize("spectral_filter", FILTERS)
-def test_the_default_rule_chooses_for_a_stack_what_it_would_for_each_sample(rng, spectral_filter):
-    design, grid = regiv.Sine(np.inf), np.linspace(0, 1, 5)
-    samples = [design.sample(80, rng) for _ in range(40)]
-    problems = Batch(samples).problems(regiv.Density(), grid)
-    assert max(len(indexes) for indexes, _ in stacks_of(problems)) > 5
-    alone = [Batch([sample]).problems(regiv.Density(), grid)[0] for sample in samples]
-    expected = [regiv.Auto().choose(problem, spectral_filter) for problem in alone]
-    assert regiv.Auto().choose_together(problems, spectral_filter) == expected

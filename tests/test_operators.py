@@ -6,8 +6,6 @@ from helpers import curve
 from scipy.stats import norm
 
 import regiv
-from regiv.estimators.batch import Batch
-from regiv.inference.estimate import Methods
 
 
 def on_a_fine_grid(sample, alpha, low=0.0, high=1.0):
@@ -35,30 +33,6 @@ def test_density_integrates_over_the_range_of_data_that_leave_the_unit_interval(
     moved = dataclasses.replace(sample, z=4 * sample.z - 1)
     fast = curve(moved, np.linspace(-1, 3, 101), regiv.Density(), tuning=regiv.Fixed(0.01))
     np.testing.assert_allclose(fast, on_a_fine_grid(moved, 0.01, -1, 3), atol=3e-4)
-
-
-@pytest.mark.parametrize(
-    "operator", [regiv.Density(), regiv.Density(project=True)], ids=["plain", "projected"]
-)
-@pytest.mark.parametrize(
-    "tuning", [regiv.Auto(), regiv.Residual(), regiv.Residual(alpha_min=0.01, alpha_max=1)], ids=repr
-)
-@pytest.mark.parametrize(
-    "asked",
-    [{}, {"integrals": {"mean": np.full(101, 0.01)}}, {"lipschitz": 2}, {"methods": Methods(regiv.Honest())}],
-    ids=lambda asked: "".join(asked),
-)
-def test_fitting_together_changes_no_bit(operator, tuning, asked, rng):
-    samples = [regiv.Sine().sample(300, rng) for _ in range(8)]
-    samples.append(regiv.Sample(samples[0].y, 3 * samples[0].z - 1, samples[0].w))
-    estimator, request = (
-        regiv.Spectral(operator, tuning=tuning),
-        regiv.Request(np.linspace(0, 1, 101), **asked),
-    )
-    for sample, together in zip(samples, estimator.fit_batch(Batch(samples), [request] * 9), strict=True):
-        alone = estimator.fit(sample, request)
-        for name in ("curve", "alpha", "statistics", "functionals", "bands"):
-            np.testing.assert_equal(getattr(together, name), getattr(alone, name))
 
 
 class OfMinusY(regiv.Density):

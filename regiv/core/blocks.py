@@ -11,7 +11,7 @@ Part: TypeAlias = slice | NDArray[np.intp]
 """Some of a sample's rows, as an index into its arrays."""
 
 # A block's temporaries then stay in the processor's cache.
-_NUMBERS_A_BLOCK = 2**18
+_NUMBERS_A_BLOCK, _NUMBERS_A_STACK = 2**18, 2**19
 # Of the features that are kept for one sample. A default fit on a million rows then stays below 1 GB.
 _BYTES_KEPT = 400e6
 
@@ -22,10 +22,9 @@ def blocks(count: int, width: int, fewest: int = 0) -> list[slice]:
     return [slice(start, start + size) for start in range(0, count, size)]
 
 
-def stacks(count: int, size: int) -> list[slice]:
-    """Slices of `count` samples, each of which takes `size` numbers."""
-    step = max(_NUMBERS_A_BLOCK // size, 1)
-    return [slice(start, start + step) for start in range(0, count, step)]
+def samples_in_a_stack(size: int) -> int:
+    """At most, if each takes `size` numbers."""
+    return max(_NUMBERS_A_STACK // size, 1)
 
 
 def product(rows: Array, matrix: Array) -> Array:
@@ -35,11 +34,15 @@ def product(rows: Array, matrix: Array) -> Array:
 
 
 def side_by_side(*columns: Array) -> Array:
-    """np.hstack, stored by columns for the same reason."""
+    """np.hstack, stored by columns for the same reason. In a stack, any may be the same for all samples."""
     if len(columns) == 1:
         return columns[0]
-    joined = np.empty((len(columns[0]), sum(own.shape[1] for own in columns)), order="F")
-    return np.concatenate(columns, axis=1, out=joined)
+    *samples, rows, _ = max((own.shape for own in columns), key=len)
+    joined = np.empty((*samples, sum(own.shape[-1] for own in columns), rows)).mT
+    start = 0
+    for own in columns:
+        joined[..., start : (start := start + own.shape[-1])] = own
+    return joined
 
 
 class MemoryBudget:

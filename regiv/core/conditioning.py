@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regiv.core.grids import Array
+from regiv.core.stacking import one_at_a_time
 from regiv.core.whitening import PrincipalComponents
 
 # Variances of combinations of standardised columns.
@@ -41,9 +42,10 @@ def _has_few_digits(columns: Array) -> NDArray[np.bool_]:
 
 def conditioning(columns: Array, centred: Array) -> Conditioning | None:
     """None where they are well conditioned as they are."""
-    covariance = centred.T @ centred / len(centred)
+    covariance = centred.mT @ centred / centred.shape[-2]
     if not (PrincipalComponents(covariance, standardise=True).variances < _WELL_CONDITIONED).any():
         return None
+    one_at_a_time(covariance)
     is_short = _has_few_digits(columns[:: -(-len(columns) // _ROWS_TRIED)])
     short, identity = (
         PrincipalComponents(covariance[is_short][:, is_short], standardise=True),

@@ -9,6 +9,7 @@ import numpy as np
 from regiv.core.blocks import Part
 from regiv.core.grids import Array
 from regiv.core.sample import Sample
+from regiv.core.stacking import times
 
 
 class Rows(NamedTuple):
@@ -54,13 +55,14 @@ class LinearMap(NamedTuple):
     averaged_axis: int | None = None
 
     def __call__(self, coefficients: Array) -> Array:
-        return self.offset + self.penalised @ coefficients
+        return self.offset + times(self.penalised, coefficients)
 
     def combine(self, weights: Array) -> "LinearMap":
         """The map whose values are `weights @` these."""
         free = None if self.free is None else weights @ self.free
-        unspanned = None if self.unspanned is None else (np.abs(weights) @ np.sqrt(self.unspanned)) ** 2
-        return LinearMap(weights @ self.penalised, (weights * self.offset).sum(axis=1), free, None, unspanned)
+        unspanned = None if self.unspanned is None else times(np.abs(weights), np.sqrt(self.unspanned)) ** 2
+        offset = (weights * np.atleast_1d(self.offset)[..., None, :]).sum(axis=-1)
+        return LinearMap(weights @ self.penalised, offset, free, None, unspanned)
 
 
 class Offers(NamedTuple):

@@ -44,7 +44,7 @@ def finite_array(name: str, values: object) -> Array:
 
 
 def as_columns(values: NDArray[Any]) -> NDArray[Any]:
-    return values if values.ndim == 2 else values.reshape(len(values), -1)
+    return values if values.ndim > 1 else values[:, None]
 
 
 def _rows(name: str, values: object, n: int) -> Array:
@@ -193,7 +193,7 @@ class Sample:
 
     @property
     def n(self) -> int:
-        return self.represents or len(self.y)
+        return self.represents or self.y.shape[-1]
 
     def copy(self) -> "Sample":
         """With arrays of its own, which can be changed in place without touching this one's."""
@@ -202,7 +202,7 @@ class Sample:
         own.update(self.__dict__)
         for name in _ARRAYS:
             if own[name] is not None:
-                own[name] = own[name].copy("K")
+                own[name] = own[name].copy()
         own["extra"] = copy.deepcopy(self.extra) if self.extra else {}
         # What was worked out from the arrays would not follow a change to them.
         for name in own.keys() - _FIELDS if len(own) > len(_FIELDS) else ():
@@ -233,7 +233,7 @@ class Sample:
 
     @property
     def regressor_count(self) -> int:
-        return 1 if self.z.ndim == 1 else int(self.z.shape[1])
+        return 1 if self.z.ndim == 1 else int(self.z.shape[-1])
 
     @cached_property
     def relative_weights(self) -> Array | None:
@@ -279,10 +279,14 @@ class Sample:
     def memory(self) -> MemoryBudget:
         return MemoryBudget()
 
+    def blocks(self, width: int) -> list[slice]:
+        """The rows in blocks that fit in memory at this width."""
+        return blocks(len(self.y), width)
+
     def parts(self, width: int) -> list[Part]:
-        """The rows in blocks that fit in memory at this width, with each cluster's rows together."""
+        """The same, with each cluster's rows together."""
         order = self._by_cluster
-        return [part if order is None else order[part] for part in blocks(len(self.y), width)]
+        return [part if order is None else order[part] for part in self.blocks(width)]
 
 
 _FIELDS = frozenset(own.name for own in fields(Sample))

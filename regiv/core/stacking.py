@@ -1,31 +1,66 @@
-"""Arithmetic on many small samples at once, since for them numpy's cost per call exceeds the arithmetic."""
+"""Arithmetic on many small samples at once, since for them numpy's cost per call exceeds the arithmetic.
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
+A stack of samples goes through the same code as one sample, with one more axis in front of every array. Where
+the data decide a shape or a branch, as a rank does, the code asks for the `common` answer. If the samples
+disagree, the stack is divided and each part starts again.
+"""
+
+from types import EllipsisType
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from regiv.core.adapters import Adapter
 from regiv.core.grids import Array
 
-Item = TypeVar("Item")
+PerSample: TypeAlias = Any
+"""A number; for a stack, an array with one for each sample."""
+Some: TypeAlias = EllipsisType | NDArray[np.bool_]
+"""An index that takes all the samples, or marks some of a stack's."""
+
+
+class Unlike(Exception):
+    """The samples of a stack cannot go on together. Those with equal `labels` can."""
+
+    def __init__(self, labels: ArrayLike) -> None:
+        self.labels = np.asarray(labels)
+
+    def groups(self) -> list[tuple[int, ...]]:
+        """The positions of the samples in each."""
+        return [tuple(np.flatnonzero(self.labels == label).tolist()) for label in np.unique(self.labels)]
+
+
+def common(values: PerSample) -> int:
+    """The whole number, or the truth value, on which all the samples agree."""
+    if not np.ndim(values):
+        return int(values)
+    if np.any(values != values[0]):
+        raise Unlike(values)
+    return int(values[0])
+
+
+def one_at_a_time(matrix: Array) -> None:
+    """What follows takes no stack, so this divides one if `matrix` is a stack's."""
+    if matrix.ndim > 2:
+        raise Unlike(range(len(matrix)))
 
 
 def is_built_in(part: object) -> bool:
-    """Only regiv's own classes are handed stacks. A user's subclass may override what a stack would skip."""
     return not isinstance(part, Adapter) and type(part).__module__.startswith("regiv.")
 
 
-def in_stacks(function: Callable[..., Iterable[Item]], *arguments: Sequence[Array]) -> list[Item]:
-    """Each argument has an array for each sample, and the result has an item for each.
+def takes_stacks(part: object) -> bool:
+    """Only regiv's own classes are handed stacks. A user's subclass may override what a stack would skip."""
+    return is_built_in(part) and getattr(part, "takes_stacks", False)
 
-    `function` is called once for the samples whose shapes agree, with their arrays along a first axis.
-    """
-    alike: dict[tuple[tuple[int, ...], ...], list[int]] = {}
-    for index, shapes in enumerate(zip(*([a.shape for a in arrays] for arrays in arguments), strict=True)):
-        alike.setdefault(shapes, []).append(index)
-    results: dict[int, Item] = {}
-    for indexes in alike.values():
-        stacks = (np.array([arrays[index] for index in indexes]) for arrays in arguments)
-        results.update(zip(indexes, function(*stacks), strict=True))
-    return [results[index] for index in range(len(results))]
+
+def times(matrix: Array, vector: Array) -> Array:
+    """matrix @ vector, for each sample."""
+    products: Array = (matrix @ vector[..., None])[..., 0]
+    return products
+
+
+def in_a_column(values: PerSample) -> Array:
+    """So that each sample's number broadcasts against its vectors."""
+    return np.asarray(values)[..., None]

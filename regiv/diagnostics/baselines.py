@@ -39,20 +39,20 @@ def _features(problem: Problem) -> TwoStageFeatures:
 class Baselines:
     """For a batch of one. With `is_curve` there are none, as a linear model would mean nothing."""
 
-    def __init__(self, alone: Batch, grid: Array, model: Model, level: float, is_curve: bool) -> None:
-        self._alone, (self._sample,), self._grid = alone, alone.samples, grid
+    def __init__(self, batch: Batch, grid: Array, model: Model, level: float, is_curve: bool) -> None:
+        self._batch, self._sample, self._grid = batch, batch.sample, grid
         self._model, self._level, self._is_curve = model, level, is_curve
         self._linear = LinearOperator(model.has_coefficients, textbook=True)
 
     def _problem(self, batch: Batch, operator: Operator) -> Problem | None:
         """None where the data do not allow that model."""
         with contextlib.suppress(InputError):
-            return None if self._is_curve else batch.problems(operator, self._grid)[0]
+            return None if self._is_curve else batch.problem(operator, self._grid)
         return None
 
     @cached_property
     def _two_stage(self) -> Problem | None:
-        return None if self._sample.exogenous else self._problem(self._alone, self._linear)
+        return None if self._sample.exogenous else self._problem(self._batch, self._linear)
 
     @cached_property
     def has_several_weak_instruments(self) -> bool:
@@ -83,7 +83,7 @@ class Baselines:
         textbook = infer(fitted, request, Methods(interval=PlugIn()))
         intervals = dict(textbook.intervals)
         if problem is self._two_stage and self.has_several_weak_instruments:
-            (robust,) = LinearIV(robust=True).fit_batch(self._alone, [request])
+            robust = LinearIV(robust=True).fit_batch(self._batch, request)
             intervals |= robust.intervals
             intervals |= {name: Interval(*ends) for name, ends in self.anderson_rubin.items()}
         elif fitted.identification.irrelevant:
@@ -105,7 +105,7 @@ class Baselines:
     def tests(self) -> dict[str, Test]:
         linear = self._two_stage
         has_splines = not self._model.has_coefficients and self._sample.regressor_count <= FEW_REGRESSORS
-        flexible = self._problem(self._alone, Guided().operator()) if has_splines else None
+        flexible = self._problem(self._batch, Guided().operator()) if has_splines else None
         first, *others = list(self.first_stages.values()) or [Test()]
         endogenous, richest = list(self.first_stages), flexible or linear
         return {

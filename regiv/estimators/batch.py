@@ -1,28 +1,25 @@
 """The first two stages of every estimate, features and decomposition, which estimators share."""
 
-from collections.abc import Hashable, Sequence
-from typing import cast
+from collections.abc import Callable, Hashable, Sequence
+from typing import TypeVar, cast
 
 from regiv.core.cache import Cache
 from regiv.core.features import Features, Operator
 from regiv.core.grids import Array
 from regiv.core.sample import Sample
-from regiv.core.stacking import is_built_in
-from regiv.inference.decomposition import decompose
+from regiv.core.stack import Stack
+from regiv.core.stacking import Unlike, is_built_in
 from regiv.inference.problem import Problem
+
+Value = TypeVar("Value")
 
 # Larger batches save no more time, and take memory.
 _MOST_ROWS, _MOST_SAMPLES = 2**16, 128
 
 
-def _stacks_features(operator: object) -> bool:
-    """Features whose rank depends on the data cannot be made for several samples at once."""
-    return is_built_in(operator) and hasattr(operator, "features_together")
-
-
-def batch_size(operator: object, n: int) -> int:
-    """How many samples are worth estimating together."""
-    return min(max(_MOST_ROWS // n, 1), _MOST_SAMPLES) if _stacks_features(operator) else 1
+def batch_size(n: int) -> int:
+    """How many samples are worth estimating together, for an estimator that takes stacks."""
+    return min(max(_MOST_ROWS // n, 1), _MOST_SAMPLES)
 
 
 class Batch:
@@ -35,29 +32,32 @@ class Batch:
     def __init__(self, samples: Sequence[Sample]) -> None:
         self.samples, self.cache = samples, Cache()
 
-    def alone(self, index: int) -> "Batch":
-        """One of the samples, for a stage that takes them one at a time."""
-        if len(self.samples) == 1:
-            return self
-        return self.cache.get(index, lambda: Batch([self.samples[index]]))
+    @property
+    def sample(self) -> Sample:
+        """The only one, or a stack of them all."""
+        return self.samples[0] if len(self.samples) == 1 else self._shared(Stack, lambda: Stack(self.samples))
 
-    def features(self, operator: Operator, grid: Array) -> list[Features]:
-        def make() -> list[Features]:
-            if _stacks_features(operator):
-                return list(operator.features_together(self.samples, grid))  # type: ignore[attr-defined]
-            return [operator.features(sample, grid) for sample in self.samples]
+    def part(self, positions: tuple[int, ...]) -> "Batch":
+        return self.cache.get(positions, lambda: Batch([self.samples[position] for position in positions]))
 
-        return self.cache.get(_key("features", operator, grid), make)
+    def features(self, operator: Operator, grid: Array) -> Features:
+        return self._shared(_key("features", operator, grid), lambda: operator.features(self.sample, grid))
 
-    def problems(self, operator: Operator, grid: Array) -> list[Problem]:
-        def make() -> list[Problem]:
-            features = self.features(operator, grid)
-            known = [moments for own in features if (moments := own.cross_moments()) is not None]
-            if len(known) < len(features):
-                return list(map(Problem, features))
-            return list(map(Problem, features, decompose(known)))
+    def problem(self, operator: Operator, grid: Array) -> Problem:
+        return self._shared(_key("problem", operator, grid), lambda: Problem(self.features(operator, grid)))
 
-        return self.cache.get(_key("problems", operator, grid), make)
+    def _shared(self, key: Hashable, make: Callable[[], Value]) -> Value:
+        """That the samples are unlike is found only once, too."""
+
+        def outcome() -> Value | Unlike:
+            try:
+                return make()
+            except Unlike as unlike:
+                return Unlike(unlike.labels)
+
+        if isinstance(found := self.cache.get(key, outcome), Unlike):
+            raise Unlike(found.labels)
+        return found
 
 
 def _key(stage: str, operator: Operator, grid: Array) -> Hashable:

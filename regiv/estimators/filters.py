@@ -10,7 +10,7 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 
 from regiv.core.grids import Array
-from regiv.core.stacking import is_built_in
+from regiv.core.stacking import PerSample
 from regiv.core.validation import InputError, check_positive, check_whole
 
 
@@ -80,15 +80,14 @@ class Cutoff:
         return (eigenvalues >= alpha) / np.maximum(eigenvalues, alpha)
 
 
-def stacked_gains(spectral_filter: Filter, eigenvalues: Array, alphas: Array) -> Array:
-    """(samples, alphas, eigenvalues), from a row of each for each sample."""
-    if is_built_in(spectral_filter):
-        return spectral_filter.gain(eigenvalues[:, None], alphas[:, :, None])
-    return np.array(list(map(spectral_filter.gain, eigenvalues, alphas[:, :, None])))
+def gains_at(spectral_filter: Filter, eigenvalues: Array, alphas: Array) -> Array:
+    """(alphas, eigenvalues), for each sample."""
+    of_each = eigenvalues if eigenvalues.ndim == 1 else eigenvalues[:, None]
+    return spectral_filter.gain(of_each, alphas[..., None])
 
 
-def alpha_per_eigenvalue(spectral_filter: Filter, eigenvalues: Array) -> float:
+def alpha_per_eigenvalue(spectral_filter: Filter, eigenvalues: Array) -> PerSample:
     """The filter damps the eigenvalues below alpha divided by this. It is 1 except for Landweber's."""
     if isinstance(spectral_filter, Landweber):
-        return float(np.squeeze(spectral_filter.step_size(eigenvalues)))
+        return np.atleast_1d(spectral_filter.step_size(eigenvalues)).T[0]
     return 1.0

@@ -1,7 +1,6 @@
 """Two-stage least squares, the baseline."""
 
 import contextlib
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,7 +38,7 @@ class LinearFit(Fitted):
     """Of features that have nothing to penalise. With `has_open_slope` no honest interval is bounded."""
 
     def __init__(self, problem: Problem, has_open_slope: bool = False) -> None:
-        super().__init__(problem, np.zeros(len(problem.s)))
+        super().__init__(problem, np.zeros_like(problem.s))
         self._has_open_slope = has_open_slope
 
     @property
@@ -67,19 +66,20 @@ class LinearIV(StagedEstimator):
     def methods(self) -> Methods:
         return Methods(interval=Honest() if self.robust else PlugIn())
 
-    def solve(self, batch: Batch, requests: Sequence[Request]) -> list[Fitted]:
-        return [self._solution(batch.alone(index), request) for index, request in enumerate(requests)]
+    @property
+    def takes_stacks(self) -> bool:
+        return not self.robust
 
-    def _solution(self, alone: Batch, request: Request) -> Fitted:
-        has_coefficients = request.model_of(alone.samples[0]).has_coefficients
-        (problem,) = alone.problems(LinearOperator(has_coefficients, not self.robust), request.grid)
+    def solve(self, batch: Batch, request: Request) -> Fitted:
+        has_coefficients = request.model_of(batch.sample).has_coefficients
+        problem = batch.problem(LinearOperator(has_coefficients, not self.robust), request.grid)
         if self.robust and problem.features.slopes.irrelevant:
             return LinearFit(problem, has_open_slope=True)
         if self.robust and not problem.has_every_slope:
             # The correction has nothing to go on. Fieller's limits still hold with no instrument to spare,
             # but with more the first stage has picked its direction from their noise.
             with contextlib.suppress(TooManyInstruments):
-                (problem,) = alone.problems(LinearOperator(has_coefficients, textbook=True), request.grid)
+                problem = batch.problem(LinearOperator(has_coefficients, textbook=True), request.grid)
             return LinearFit(problem, has_open_slope=len(problem.U) > 0)
         return LinearFit(problem)
 

@@ -32,22 +32,21 @@ def _pilot_for_curves(problem: Problem) -> Pilot | None:
     return Pilot(fitted, 2 * float(roughness))
 
 
-def standard_pilot(batch: Batch, grid: Array, of_curves: bool, index: int) -> Pilot | None:
-    """For one of the batch's samples: the guided fit, unless z is a curve."""
-    alone = batch.alone(index)
+def standard_pilot(batch: Batch, grid: Array, of_curves: bool) -> Pilot | None:
+    """The guided fit, unless z is a curve."""
 
     def make() -> Pilot | None:
         try:
             if of_curves and len(grid) < _FEWEST_POINTS_ON_A_CURVE:
-                (problem,) = alone.problems(LinearOperator(has_coefficients=True, textbook=False), grid)
+                problem = batch.problem(LinearOperator(has_coefficients=True, textbook=False), grid)
                 return LinearFit(problem).pilot if problem.has_every_slope else None
             if of_curves:
-                return _pilot_for_curves(Problem(SmoothCurveFeatures(alone.samples[0], grid)))
-            if alone.samples[0].regressor_count > FEW_REGRESSORS:
+                return _pilot_for_curves(Problem(SmoothCurveFeatures(batch.sample, grid)))
+            if batch.sample.regressor_count > FEW_REGRESSORS:
                 return None
-            return Guided().solution(alone, grid).pilot
+            return Guided().solution(batch, grid).pilot
         except Collinear:
             # The fit's own features have already refused collinear controls.
             return None
 
-    return alone.cache.get(("pilot", of_curves, grid.tobytes()), make)
+    return batch.cache.get(("pilot", of_curves, grid.tobytes()), make)

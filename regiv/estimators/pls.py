@@ -6,7 +6,7 @@ and r its covariance with y. With instruments they are K'K and K' mean(b y), as 
 """
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -140,15 +140,9 @@ class PLS(StagedEstimator):
     def methods(self) -> Methods:
         return Methods(interval=Honest())
 
-    def solve(self, batch: Batch, requests: Sequence[Request]) -> list[Fitted]:
-        grid = requests[0].grid
-        if not requests[0].model_of(batch.samples[0]).has_coefficients:
+    def solve(self, batch: Batch, request: Request) -> Fitted:
+        if not request.model_of(batch.sample).has_coefficients:
             raise InputError("estimator=pls is for a curve or a vector z; give model=functional or linear")
-        return [
-            _PLSFit(
-                problem,
-                int(self.components or _chosen_components(problem)),
-                functools.partial(standard_pilot, batch, grid, True, index),
-            )
-            for index, problem in enumerate(batch.problems(Covariance(self.standardise), grid))
-        ]
+        problem = batch.problem(Covariance(self.standardise), request.grid)
+        components = int(self.components or _chosen_components(problem))
+        return _PLSFit(problem, components, functools.partial(standard_pilot, batch, request.grid, True))

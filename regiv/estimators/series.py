@@ -157,14 +157,11 @@ class Series(StagedEstimator):
             (fit for fit, own in zip(fits[:-1], largest, strict=False) if own.max() <= threshold), fits[-2]
         )
 
-    def solve(self, batch: Batch, requests: Sequence[Request]) -> list[Fitted]:
-        if requests[0].model_of(batch.samples[0]).has_coefficients:
+    def solve(self, batch: Batch, request: Request) -> Fitted:
+        if request.model_of(batch.sample).has_coefficients:
             raise InputError(
                 "estimator=series is for model=nonparametric, and takes one scalar regressor; use tikhonov"
             )
-        fits: list[Fitted] = []
-        for index, (sample, request) in enumerate(zip(batch.samples, requests, strict=True)):
-            fit = self._chosen(sample, request.rng)
-            fit.make_pilot = functools.partial(standard_pilot, batch, request.grid, False, index)
-            fits.append(fit)
-        return fits
+        fit = self._chosen(batch.sample, request.rng)
+        fit.make_pilot = functools.partial(standard_pilot, batch, request.grid, False)
+        return fit

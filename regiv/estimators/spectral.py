@@ -1,16 +1,16 @@
 """The paper's estimator: an operator, a spectral filter and a tuning rule put together."""
 
 import functools
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar
 
 from regiv.core.features import Operator
+from regiv.core.stacking import is_built_in, takes_stacks
 from regiv.core.validation import check_choice
 from regiv.estimators.batch import Batch
 from regiv.estimators.filters import Filter, Tikhonov
 from regiv.estimators.pilot import standard_pilot
-from regiv.estimators.spectral_fit import SpectralFit, choose_alphas
+from regiv.estimators.spectral_fit import SpectralFit, chosen_alpha
 from regiv.estimators.staged import StagedEstimator
 from regiv.estimators.tuning.auto import Auto
 from regiv.estimators.tuning.candidates import Tuning
@@ -44,11 +44,11 @@ class Spectral(StagedEstimator):
         band = Honest() if self.bands else None
         return Methods(band, self.interval or band)
 
-    def solve(self, batch: Batch, requests: Sequence[Request]) -> list[Fitted]:
-        grid = requests[0].grid
-        problems = batch.problems(self.operator, grid)
-        pilot = functools.partial(standard_pilot, batch, grid, problems[0].features.offers.curves)
-        return [
-            SpectralFit(problems[index], self.filter, choice, functools.partial(pilot, index))
-            for index, choice in enumerate(choose_alphas(problems, self.filter, self.tuning))
-        ]
+    @property
+    def takes_stacks(self) -> bool:
+        return takes_stacks(self.operator) and takes_stacks(self.tuning) and is_built_in(self.filter)
+
+    def solve(self, batch: Batch, request: Request) -> Fitted:
+        problem = batch.problem(self.operator, request.grid)
+        pilot = functools.partial(standard_pilot, batch, request.grid, problem.features.offers.curves)
+        return SpectralFit(problem, self.filter, chosen_alpha(problem, self.filter, self.tuning), pilot)

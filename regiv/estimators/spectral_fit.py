@@ -1,13 +1,13 @@
 """The solution V g(s^2) s c of one problem, for a filter g and the alpha that a tuning rule chose."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 
 from regiv.core.grids import Array
-from regiv.core.stacking import is_built_in
+from regiv.core.stacking import in_a_column
 from regiv.estimators.filters import Filter, alpha_per_eigenvalue
 from regiv.estimators.tuning.candidates import Choice, Tuning
 from regiv.inference.fitted import Fitted, Pilot
@@ -15,14 +15,9 @@ from regiv.inference.identification import estimated_rank
 from regiv.inference.problem import Problem
 
 
-def choose_alphas(problems: Sequence[Problem], spectral_filter: Filter, tuning: Tuning) -> list[Choice]:
+def chosen_alpha(problem: Problem, spectral_filter: Filter, tuning: Tuning) -> Choice:
     """Without a rank nothing is left to regularise, as with one binary instrument."""
-    regularised = [problem for problem in problems if problem.rank]
-    if is_built_in(tuning) and hasattr(tuning, "choose_together"):
-        choices = iter(tuning.choose_together(regularised, spectral_filter))
-    else:
-        choices = (tuning.choose(problem, spectral_filter) for problem in regularised)
-    return [next(choices) if problem.rank else Choice(math.inf) for problem in problems]
+    return tuning.choose(problem, spectral_filter) if problem.rank else Choice(math.inf)
 
 
 class SpectralFit(Fitted):
@@ -41,9 +36,11 @@ class SpectralFit(Fitted):
 
     @property
     def statistics(self) -> dict[str, float]:
-        return {"at_edge": float(self._choice.at_edge)}
+        return {"at_edge": 1.0 * self._choice.at_edge}
 
     def gain_at(self, eigenvalues: Array) -> Array:
+        if np.ndim(self.alpha):
+            return self._filter.gain(eigenvalues, in_a_column(self.alpha))
         if self.alpha == math.inf:
             return np.zeros_like(eigenvalues)
         return self._filter.gain(eigenvalues, self.alpha)

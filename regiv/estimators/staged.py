@@ -1,7 +1,6 @@
 """What the built-in estimators have in common: they differ only in their operator and in how they solve."""
 
 import abc
-from collections.abc import Sequence
 
 from regiv.core.sample import Sample
 from regiv.estimators.batch import Batch
@@ -20,8 +19,8 @@ class StagedEstimator(abc.ABC):
         """The band and interval methods for a request that names none."""
 
     @abc.abstractmethod
-    def solve(self, batch: Batch, requests: Sequence[Request]) -> list[Fitted]:
-        """There is a request for each sample. They differ only in their random streams."""
+    def solve(self, batch: Batch, request: Request) -> Fitted:
+        """The batch has one sample, unless the estimator `takes_stacks`."""
 
     def infer(self, fitted: Fitted, request: Request) -> Estimate:
         estimate = infer(fitted, request, request.methods or self.methods)
@@ -29,9 +28,8 @@ class StagedEstimator(abc.ABC):
             return with_set_estimate(estimate, fitted.features.sample, request, request.lipschitz)
         return estimate
 
-    def fit_batch(self, batch: Batch, requests: Sequence[Request]) -> list[Estimate]:
-        return list(map(self.infer, self.solve(batch, requests), requests))
+    def fit_batch(self, batch: Batch, request: Request) -> Estimate:
+        return self.infer(self.solve(batch, request), request)
 
     def fit(self, sample: Sample, request: Request) -> Estimate:
-        (estimate,) = self.fit_batch(Batch([sample]), [request])
-        return estimate
+        return self.fit_batch(Batch([sample]), request)

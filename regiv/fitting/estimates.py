@@ -61,9 +61,7 @@ class Estimates:
         self.diameter_bound = self.estimate.statistics.get("diameter_bound")
         # What the instrument identifies is a fact about the data, so it is told for any estimator.
         fitted, methods = self.estimate.fitted, self._pipeline.request.methods
-        self.problem = (
-            fitted.problem if fitted else batch.problems(default_operator(self.model), points.all)[0]
-        )
+        self.problem = fitted.problem if fitted else batch.problem(default_operator(self.model), points.all)
         self.identification = identification(self.problem)
         self.band_method = methods.band if methods else None
         self.is_linear_iv = isinstance(self.specification.estimator, LinearIV)

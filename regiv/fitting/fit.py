@@ -114,7 +114,7 @@ def _estimated(specification: Specification, variables: Variables, points: Point
         dataclasses.replace(specification, bands=True),
         variables.sample,
         Request(points.all),
-        lambda operator, grid: batch.features(operator, grid)[0].offers,
+        lambda operator, grid: batch.features(operator, grid).offers,
     )
     refuse_unused(specification.changed(), [resolved.unused])
     with estimator_errors():

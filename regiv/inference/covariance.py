@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from regiv.core.blocks import blocks, product, side_by_side
 from regiv.core.grids import Array
 from regiv.core.sample import Sample, as_columns
+from regiv.core.stacking import times
 
 # Below either of these, the residuals say next to nothing about a variance, and no bound is given.
 _FEWEST_DEGREES = 0.5
@@ -34,11 +35,15 @@ class Student(NamedTuple):
 
     def stretch(self, critical: float) -> Array | float:
         """What a normal critical value must be multiplied by, to leave the same tail."""
-        if np.all(np.isinf(self.degrees)):
+        degrees = np.asarray(self.degrees)
+        is_finite = degrees < math.inf
+        if not is_finite.any():
             return self.scale
-        degrees = np.clip(self.degrees, _FEWEST_DEGREES, 1e15)
-        quantile = scipy.special.stdtrit(degrees, scipy.special.ndtr(critical))
-        return np.where(degrees > _FEWEST_DEGREES, self.scale * quantile / critical, np.inf)
+        ratios, tail = np.ones(degrees.shape), scipy.special.ndtr(critical)
+        ratios[is_finite] = (
+            scipy.special.stdtrit(degrees[is_finite].clip(_FEWEST_DEGREES, 1e15), tail) / critical
+        )
+        return np.where(degrees > _FEWEST_DEGREES, self.scale * ratios, np.inf)
 
 
 def combinations(features: Iterable[Array], loadings: Array | None) -> Iterator[Array]:
@@ -47,7 +52,8 @@ def combinations(features: Iterable[Array], loadings: Array | None) -> Iterator[
         if loadings is None:
             yield block
         else:
-            yield from (product(block[part], loadings) for part in blocks(len(block), loadings.shape[1]))
+            parts = blocks(block.shape[-2], loadings.shape[-1])
+            yield from (product(block[..., part, :], loadings) for part in parts)
 
 
 def _outer_products(rows: Array) -> Array:
@@ -87,12 +93,16 @@ class Errors(abc.ABC):
 
     def covariance(self, scores: Iterable[Array]) -> Array:
         """Of the sum of all rows of `scores`, which are blocks of shape (rows, columns)."""
-        return np.asarray(self.inflation * sum(totals.T @ totals for totals in self._totals(scores)))
+        return np.asarray(self.inflation * sum(totals.mT @ totals for totals in self._totals(scores)))
 
     def variances(self, scores: Iterable[Array]) -> Array:
         """The diagonal of `covariance`."""
         squares = (np.einsum("...ij,...ij->...j", totals, totals) for totals in self._totals(scores))
         return np.asarray(self.inflation * sum(squares))
+
+    def variances_of_products(self, triples: Iterable[tuple[Array, Array, Array]]) -> Array:
+        """`variances` of the scores u b, from blocks (u, b, b^2)."""
+        return self.variances(u[:, None] * b for u, b, _ in triples)
 
     def traces(self, triples: Iterable[tuple[Array, Array, Array]]) -> Array:
         """For blocks (b, z, x), the sum over b's columns j of the covariance of sum b_j z with sum b_j x."""
@@ -155,6 +165,9 @@ class IndependentRows(Errors):
     def _totals(self, scores: Iterable[Array]) -> Iterator[Array]:
         return iter(scores)
 
+    def variances_of_products(self, triples: Iterable[tuple[Array, Array, Array]]) -> Array:
+        return np.asarray(self.inflation * sum(times(squares.mT, u * u) for u, _, squares in triples))
+
     def traces(self, triples: Iterable[tuple[Array, Array, Array]]) -> Array:
         return np.asarray(self.inflation * sum((z.T * np.vecdot(b, b)) @ x for b, z, x in triples))
 
@@ -163,8 +176,8 @@ class IndependentRows(Errors):
         total = squares = np.zeros(())
         for h in combinations(features, loadings):
             contributions = h * h
-            total = total + contributions.sum(axis=0)
-            squares = squares + np.einsum("ij,ij->j", contributions, contributions)
+            total = total + contributions.sum(axis=-2)
+            squares = squares + np.vecdot(contributions.mT, contributions.mT)
         effective = np.where(squares > 0, total**2 / np.where(squares > 0, squares, 1), np.inf)
         few = effective < MANY_ROWS
         return Student(np.where(few, (effective - 1) / np.where(few, 1 - effective / MANY_ROWS, 1), np.inf))
@@ -316,7 +329,7 @@ class SerialRows(Errors):
 
 
 def _dependence(sample: Sample) -> Errors:
-    n = len(sample.y)
+    n = sample.y.shape[-1]
     if sample.cluster is not None and sample.cluster.max() + 1 < n:
         return ClusteredRows(sample, sample.cluster)
     # A long window with a critical value to match covers better than a short one with the normal's.
@@ -325,6 +338,6 @@ def _dependence(sample: Sample) -> Errors:
 
 
 def errors_of(sample: Sample) -> Errors:
-    errors, spare = _dependence(sample), len(sample.y) - 1
+    errors, spare = _dependence(sample), sample.y.shape[-1] - 1
     errors.inflation = spare / max(spare - sample.absorbed_count, 1)
     return errors

@@ -1,13 +1,13 @@
 """The moments K = mean(b a') and r = mean(y b), and the singular value decomposition of K."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from regiv.core.features import Rows
 from regiv.core.grids import Array
-from regiv.core.stacking import in_stacks
+from regiv.core.stacking import common
 
 # Singular values below this share of the largest are rounding error.
 _RANK_TOLERANCE = 1e-13
@@ -25,7 +25,7 @@ class Spectrum(NamedTuple):
 
 
 def cross_moments(all_rows: Iterable[Rows]) -> Array:
-    """mean((y, a) b') from blocks of rows. A leading axis, where the arrays have one, is for samples."""
+    """mean((y, a) b') from blocks of rows."""
     count = 0
     total: Array = np.zeros(())
     for y, a, b, *_ in all_rows:
@@ -35,17 +35,13 @@ def cross_moments(all_rows: Iterable[Rows]) -> Array:
     return total / count
 
 
-def decompose(moments: Sequence[Array]) -> list[Spectrum]:
-    """From each sample's `cross_moments`."""
-    return in_stacks(_decompose_stack, moments)
-
-
-def _decompose_stack(moments: Array) -> Iterable[Spectrum]:
-    r, transposed = moments[:, :1], moments[:, 1:]
+def decompose(moments: Array) -> Spectrum:
+    """From the `cross_moments`."""
+    r, transposed = moments[..., :1, :], moments[..., 1:, :]
     right, values, left = np.linalg.svd(transposed)
-    samples, p, q = transposed.shape
+    *samples, p, q = transposed.shape
     size = max(p, q)
-    s, u, v = np.zeros((samples, size)), np.zeros((samples, q, size)), np.zeros((samples, p, size))
-    s[:, : min(p, q)] = values * (values > _RANK_TOLERANCE * values[:, :1])
+    s, u, v = np.zeros((*samples, size)), np.zeros((*samples, q, size)), np.zeros((*samples, p, size))
+    s[..., : min(p, q)] = values * (values > _RANK_TOLERANCE * values[..., :1])
     u[..., :q], v[..., :p] = left.mT, right
-    return map(Spectrum, s, (r @ u)[:, 0], u, v, s * s, np.count_nonzero(s, axis=1).tolist())
+    return Spectrum(s, (r @ u)[..., 0, :], u, v, s * s, common((s > 0).sum(axis=-1)))

@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from regiv.core.blocks import blocks
 from regiv.core.features import LinearMap
 from regiv.core.grids import Array, quadrature_weights
 from regiv.inference.fitted import Fitted
@@ -64,7 +63,8 @@ def integrals(fitted: Fitted, grid: Array, weights: Array) -> LinearMap:
     if not features.offers.norm:
         return linear_map
     squared_norms = weights**2 @ (1 / quadrature_weights(grid, features.sample.quadrature))
-    return linear_map._replace(unspanned=np.maximum(squared_norms - (linear_map.penalised**2).sum(axis=1), 0))
+    spanned = (linear_map.penalised**2).sum(axis=-1)
+    return linear_map._replace(unspanned=np.maximum(squared_norms - spanned, 0))
 
 
 def control_effects(fitted: Fitted) -> LinearMap:
@@ -75,8 +75,8 @@ def average_derivative(fitted: Fitted, axis: int) -> LinearMap:
     """The mean of phi' over the sample. Another sample would average over other points, which adds error."""
     features, sample, n = fitted.features, fitted.features.sample, fitted.problem.n
     shares = (np.ones(n) if sample.relative_weights is None else sample.relative_weights) / n
-    slopes, pieces = np.empty(n), []
-    for part in blocks(n, features.width):
+    slopes, pieces = np.empty(sample.y.shape), []
+    for part in sample.blocks(features.width):
         derivative = features.derivative(sample.z[part], axis)
         slopes[part] = fitted.value(derivative)
         pieces.append(derivative.combine(shares[None, part]))
@@ -85,7 +85,7 @@ def average_derivative(fitted: Fitted, axis: int) -> LinearMap:
         np.sum([piece.penalised for piece in pieces], axis=0),
         sum(piece.offset for piece in pieces),
         np.sum(free, axis=0) if free else None,
-        sampling=(shares * (slopes - shares @ slopes))[:, None],
+        sampling=(shares * (slopes - np.vecdot(shares, slopes)[..., None]))[..., None],
         is_slope=True,
         averaged_axis=axis,
     )

@@ -1,7 +1,7 @@
 """What an estimator is asked for, and what it answers."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
@@ -12,6 +12,7 @@ from regiv.core.features import LinearMap
 from regiv.core.grids import Array, no_curve
 from regiv.core.model import Model, usual_model
 from regiv.core.sample import Sample
+from regiv.core.stacking import PerSample
 from regiv.inference.fitted import Fitted
 
 
@@ -162,6 +163,31 @@ class Estimate:
     derivatives: tuple[Array, ...] = ()
     fitted: Fitted | None = None
     p_values: Mapping[str, float] = field(default_factory=dict)
+
+
+def unstacked(estimate: Estimate, count: int) -> list[Estimate]:
+    """Each sample's part of a stack's estimate, which has no bands. None has a `fitted` of its own."""
+
+    def each(numbers: PerSample) -> list[float]:
+        return list(np.broadcast_to(numbers, count).tolist())
+
+    def by_sample(by_name: Mapping[str, Iterable[Any]]) -> list[dict[str, Any]]:
+        parts: list[dict[str, Any]] = [{} for _ in range(count)]
+        for name, values in by_name.items():
+            for part, value in zip(parts, values, strict=True):
+                part[name] = value
+        return parts
+
+    functionals, statistics, p_values = (
+        by_sample({name: each(numbers) for name, numbers in named.items()})
+        for named in (estimate.functionals, estimate.statistics, estimate.p_values)
+    )
+    intervals = by_sample({name: map(Interval, *map(each, own)) for name, own in estimate.intervals.items()})
+    alphas = each(estimate.alpha)
+    return [
+        Estimate(curve, alphas[k], {}, functionals[k], intervals[k], statistics[k], p_values=p_values[k])
+        for k, curve in enumerate(estimate.curve)
+    ]
 
 
 class Estimator(Protocol):

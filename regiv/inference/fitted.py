@@ -11,6 +11,7 @@ from regiv.core.blocks import side_by_side
 from regiv.core.cache import Cache
 from regiv.core.features import LinearMap, Rows
 from regiv.core.grids import Array
+from regiv.core.stacking import PerSample, times
 from regiv.inference.covariance import MANY_ROWS, Errors, Student, combinations
 from regiv.inference.identification import Identification, identification
 from regiv.inference.problem import Problem
@@ -32,7 +33,7 @@ class Fitted:
     is therefore its `loadings` times the error of m, which is a sum over the rows.
     """
 
-    alpha: float = math.nan
+    alpha: PerSample = math.nan
 
     def __init__(
         self,
@@ -43,7 +44,7 @@ class Fitted:
     ) -> None:
         self.problem, self.features, self.gain = problem, problem.features, gain
         self.coordinates = gain * problem.s * problem.c if coefficients is None else coefficients @ problem.V
-        self.coefficients = problem.V.dot(self.coordinates)
+        self.coefficients = times(problem.V, self.coordinates)
         self._residuals = residuals
 
     @property
@@ -86,7 +87,7 @@ class Fitted:
         return linear_map(self.coefficients)
 
     def residuals(self, rows: Rows) -> Array:
-        return rows.y - rows.a @ self.coordinates if self._residuals is None else self._residuals(rows)
+        return self._residuals(rows) if self._residuals else rows.y - times(rows.a, self.coordinates)
 
     @cached_property
     def residual_variance(self) -> float:
@@ -94,19 +95,19 @@ class Fitted:
 
     def loadings(self, linear_map: LinearMap) -> Array:
         """(values, moments): how the map's values respond to the moments."""
-        penalised = (linear_map.penalised @ self.problem.V) * (self.gain * self.problem.s)
-        return penalised if linear_map.free is None else np.hstack([linear_map.free, penalised])
+        penalised = (linear_map.penalised @ self.problem.V) * (self.gain * self.problem.s)[..., None, :]
+        return penalised if linear_map.free is None else np.concatenate([linear_map.free, penalised], axis=-1)
 
     @cached_property
     def moment_covariance(self) -> Array:
-        scores = (self.residuals(rows)[:, None] * moment_features(rows) for rows in self.problem.rows())
+        scores = (self.residuals(rows)[..., None] * moment_features(rows) for rows in self.problem.rows())
         return self.errors.covariance(scores) / self.problem.n**2
 
     def influence(self, linear_map: LinearMap) -> Iterator[Array]:
         """Blocks of shape (rows, values), whose rows sum to the values' errors. `errors` takes them."""
-        loadings = self.loadings(linear_map).T / self.problem.n
+        loadings = self.loadings(linear_map).mT / self.problem.n
         for part, rows in zip(self.problem.parts, self.problem.rows(), strict=True):
-            influence = self.residuals(rows)[:, None] * (moment_features(rows) @ loadings)
+            influence = self.residuals(rows)[..., None] * (moment_features(rows) @ loadings)
             yield influence if linear_map.sampling is None else influence + linear_map.sampling[part]
 
     def variances(self, linear_map: LinearMap) -> Array:
@@ -126,7 +127,7 @@ class Fitted:
         """The correction to normal critical values for these values, where there are few clusters."""
         if len(self.problem.parts) > 1 and not self.errors.dependent and self._has_no_heavy_row():
             return Student()
-        return self.errors.student(self._weighed_features(), self.loadings(linear_map).T)
+        return self.errors.student(self._weighed_features(), self.loadings(linear_map).mT)
 
     def _has_no_heavy_row(self) -> bool:
         """Any value rests on at least 1 / (the largest leverage) rows, which spares a pass for each."""

@@ -43,10 +43,10 @@ def infer(fitted: Fitted, request: Request, methods: Methods) -> Estimate:
             of_a_curves_controls = features.offers.every_direction and names[0] == control_name(0)
             chosen = LeastSquaresIntervals() if of_a_curves_controls else methods.interval
             estimates, *ends_and_errors = chosen.intervals(fitted, estimand(fitted), request)
-            intervals.update(zip(names, map(Interval, *ends_and_errors), strict=True))
+            intervals.update(zip(names, map(Interval, *map(np.transpose, ends_and_errors)), strict=True))
         else:
             estimates = fitted.value(estimand(fitted))
-        functionals.update(zip(names, estimates, strict=True))
+        functionals.update(zip(names, np.transpose(estimates), strict=True))
 
     curve = fitted.value(features.at(grid))
     derivatives = tuple([fitted.value(features.derivative(grid, axis)) for axis in axes])
@@ -62,6 +62,6 @@ def _functionals(features: Features, request: Request) -> Iterator[tuple[list[st
     if features.offers.coefficients:
         yield list(map(coefficient_name, range(len(grid)))), Estimand(on_the_grid, grid, None)
     if features.offers.controls and sample.controls is not None:
-        yield list(map(control_name, range(as_columns(sample.controls).shape[1]))), Estimand(control_effects)
+        yield list(map(control_name, range(as_columns(sample.controls).shape[-1]))), Estimand(control_effects)
     if request.integrals:
         yield list(request.integrals), Estimand(integrals, grid, np.array(list(request.integrals.values())))

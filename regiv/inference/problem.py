@@ -1,17 +1,19 @@
 """The one problem behind every model: K = mean(b a'), r = mean(y b), and one decomposition of K."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from regiv.core.blocks import Part, product, stacks
+from regiv.core.blocks import Part, product
 from regiv.core.cache import Cache, in_cache
 from regiv.core.features import Features, Rows
 from regiv.core.grids import Array
+from regiv.core.stacking import Some, times
 from regiv.core.validation import InputError
 from regiv.inference.covariance import Errors, errors_of
-from regiv.inference.decomposition import Spectrum, cross_moments, decompose
+from regiv.inference.decomposition import cross_moments, decompose
 from regiv.inference.noise_level import Moments, noise_level, second_moments
 
 # A direction counts for nothing once s_k^2 falls to its noise level times this and log(n). Without the
@@ -19,28 +21,27 @@ from regiv.inference.noise_level import Moments, noise_level, second_moments
 _SPURIOUS = 0.15
 
 
-def _times(matrix: Array, vector: Array) -> Array:
-    products: Array = (matrix @ vector[..., None])[..., 0]
-    return products
+class _Products(NamedTuple):
+    rows: Rows
+    a_times_b: Array
+    b_squared: Array
 
 
 class Problem:
     """One sample's spectrum and rows, as a tuning rule sees them.
 
-    features: the operator's. spectrum: their decomposition, if it is already known.
+    features: the operator's.
 
     It has `n`, the singular values `s`, `eigenvalues` (s^2), `rank`, the bases `U` and `V`, and the moments
-    `c` = U'r. With a filter g, the estimate has coordinates g(s^2) s c on V. Inside regiv, one
-    problem may stand for a stack of samples, which then lie along the first axis of every array.
+    `c` = U'r. With a filter g, the estimate has coordinates g(s^2) s c on V.
     """
 
-    def __init__(self, features: Features, spectrum: Spectrum | None = None) -> None:
+    def __init__(self, features: Features) -> None:
         self.features, self.n = features, features.sample.n
         if features.sample.absorb is not None and not features.offers.fixed_effects:
             raise InputError("absorb= needs operator=conditional or covariance, which take the effects out")
-        if spectrum is None:
-            known = features.cross_moments()
-            (spectrum,) = decompose([cross_moments(self._all_rows()) if known is None else known])
+        known = features.cross_moments()
+        spectrum = decompose(cross_moments(self._all_rows()) if known is None else known)
         self.s, self.c, self.U, self.V, self.eigenvalues, self.rank = spectrum
 
     @cached_property
@@ -104,24 +105,38 @@ class Problem:
         yield from (kept := self._kept)
         yield from map(self._rotated, map(self.features.rows, self.parts[len(kept) :]))
 
+    def _with_products(self, rows: Rows) -> _Products:
+        return _Products(rows, rows.a[..., : self.rank] * rows.b[..., : self.rank], rows.b * rows.b)
+
+    def _products(self) -> Iterable[_Products]:
+        """A tuning rule goes over them many times, so those of a single block are kept."""
+        products = map(self._with_products, self.rows())
+        return self.cache.get(_Products, lambda: list(products)) if len(self.parts) == 1 else products
+
     def corrected_residuals(self, rows: Rows, gain: Array) -> Array:
         """Those of the fit with this gain, each scaled up by its row's leverage, as in the HC2 sandwich.
 
         Raw residuals shrink as alpha falls, and would make ever smaller alphas look ever more precise.
         """
-        response = gain * self.s
-        leverage = rows.leverage + np.maximum(_times(rows.a * rows.b, response) / self.n, 0)
+        return self._corrected(self._with_products(rows), gain, ...)
+
+    def _corrected(self, products: _Products, gain: Array, some: Some) -> Array:
+        rows, used = products.rows, slice(self.rank)
+        response = (gain * self.s[some])[..., used]
+        of_the_fit = np.maximum(times(products.a_times_b[some], response / self.n), 0)
+        leverage = np.broadcast_to(rows.leverage, rows.y.shape)[some] + of_the_fit
         # With an instrument a row's leverage has no upper bound, and by chance it can come close to one.
         least_left = 1e-6 if self.features.exogenous else 0.5
-        corrected: Array = (rows.y - _times(rows.a, response * self.c)) / np.sqrt(
-            np.maximum(1 - leverage, least_left)
-        )
+        residuals = rows.y[some] - times(rows.a[..., used][some], response * self.c[..., used][some])
+        corrected: Array = residuals / np.sqrt(np.maximum(1 - leverage, least_left))
         return corrected
 
-    def moment_variances(self, gain: Array) -> Array:
+    def moment_variances(self, gain: Array, some: Some = ...) -> Array:
         """The variance of each c_k, from the residuals of the fit with this gain g(s^2)."""
-        scores = (self.corrected_residuals(rows, gain)[..., None] * rows.b for rows in self.rows())
-        return self.errors.variances(scores) / self.n**2
+        blocks = (
+            (self._corrected(own, gain, some), own.rows.b, own.b_squared[some]) for own in self._products()
+        )
+        return self.errors.variances_of_products(blocks) / self.n**2
 
     @property
     @in_cache
@@ -142,30 +157,3 @@ class Problem:
             return np.ones_like(self.s[..., : self.rank])
         noise_share = _SPURIOUS * np.log(self.n) * self.noise_level / self.eigenvalues[..., : self.rank]
         return np.minimum.accumulate(np.maximum(1 - noise_share**2, 0), axis=-1)
-
-
-def stacks_of(problems: Sequence[Problem]) -> list[tuple[list[int], Problem]]:
-    """As few problems as stand for these, each with the positions of its samples."""
-
-    def make() -> list[tuple[list[int], Problem]]:
-        alike: dict[Hashable, list[int]] = {}
-        for index, problem in enumerate(problems):
-            key = getattr(problem.features, "stacks_with", None)
-            alike.setdefault((key, problem.rank) if key else index, []).append(index)
-        return [
-            (indexes[some], _stacked([problems[index] for index in indexes[some]]))
-            for indexes in alike.values()
-            for some in stacks(len(indexes), problems[indexes[0]].n * problems[indexes[0]].features.width)
-        ]
-
-    return problems[0].cache.get((stacks_of, len(problems)), make) if problems else []
-
-
-def _stacked(problems: Sequence[Problem]) -> Problem:
-    if len(problems) == 1:
-        return problems[0]
-    s, c, left, right, eigenvalues = map(
-        np.array, zip(*((p.s, p.c, p.U, p.V, p.eigenvalues) for p in problems), strict=True)
-    )
-    features = problems[0].features.stacked([own.features for own in problems])  # type: ignore[attr-defined]
-    return Problem(features, Spectrum(s, c, left, right, eigenvalues, problems[0].rank))

@@ -2,6 +2,7 @@
 
 import dataclasses
 
+import numpy as np
 import scipy
 
 from regiv.inference.critical_values import pointwise_critical_value
@@ -22,6 +23,7 @@ def with_wald_test(estimate: Estimate, tested: float, level: float) -> Estimate:
     if name not in estimate.intervals:
         return estimate
     slope, (lower, upper, _) = estimate.functionals[name], estimate.intervals[name]
-    half_width = max(slope - lower if tested < slope else upper - slope, 1e-300)
-    t = pointwise_critical_value(level) * abs(float(slope - tested)) / float(half_width)
-    return dataclasses.replace(estimate, p_values={"wald": float(2 * scipy.special.ndtr(-t))})
+    half_width = np.maximum(np.where(tested < slope, slope - lower, upper - slope), 1e-300)
+    with np.errstate(over="ignore"):
+        t = pointwise_critical_value(level) * np.abs(slope - tested) / half_width
+    return dataclasses.replace(estimate, p_values={"wald": 2 * scipy.special.ndtr(-t)})

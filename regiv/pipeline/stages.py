@@ -12,13 +12,13 @@ import numpy as np
 from regiv.core.grids import Array
 from regiv.core.model import Model
 from regiv.core.sample import Sample
-from regiv.core.stacking import is_built_in
+from regiv.core.stacking import Unlike, is_built_in, takes_stacks
 from regiv.core.validation import InputError
 from regiv.diagnostics.baselines import Baselines
 from regiv.estimators.batch import Batch, batch_size
 from regiv.estimators.spectral import Spectral
 from regiv.estimators.staged import StagedEstimator
-from regiv.inference.estimate import Estimate, Estimator, IntervalMethod, Methods, Request
+from regiv.inference.estimate import Estimate, Estimator, IntervalMethod, Methods, Request, unstacked
 from regiv.inference.estimate_checks import checked
 from regiv.inference.fitted_curve import FittedCurve
 from regiv.inference.shapes.restricted_curve import RestrictedCurve
@@ -73,22 +73,36 @@ class Pipeline:
         return self._staged is not None or self.shape is not None or self.tests
 
     def batch_size(self, n: int) -> int:
-        if isinstance(self._staged, Spectral) and len(self.request.grid) and not self.users_parts:
-            return batch_size(self._staged.operator, n)
-        return 1
+        """A stack gives estimates and their plain intervals. All else is done one sample at a time."""
+        band, interval = self.request.methods or Methods()
+        needs_each_fit = self.shape or self.sums or self.tests or self.request.lipschitz or band
+        can_stack = takes_stacks(self._staged) and (interval is None or takes_stacks(interval))
+        return batch_size(n) if can_stack and not needs_each_fit else 1
 
     def run(self, batch: Batch, streams: Sequence[Stream]) -> list[FittedCurve]:
         """`streams` make the estimator's random numbers, one for each sample."""
-        if self._staged is None:
-            (sample,), (stream,) = batch.samples, streams
-            answer = self.estimator.fit(sample.copy(), self._request(sample, stream))
-            return [self._completed(batch, 0, answer, stream)]
-        estimates = self._staged.fit_batch(batch, list(map(self._request, batch.samples, streams)))
-        return list(map(functools.partial(self._completed, batch), range(len(streams)), estimates, streams))
+        answers = self._answers(batch, streams)
+        return list(map(functools.partial(self._completed, batch), batch.samples, answers, streams))
 
-    def baselines(self, alone: Batch) -> Baselines:
+    def _answers(self, batch: Batch, streams: Sequence[Stream]) -> Sequence[Estimate | Array]:
+        request = self._request(batch.samples[0], streams[0])
+        if self._staged is None:
+            return [self.estimator.fit(batch.sample.copy(), request)]
+        try:
+            estimate = self._staged.fit_batch(batch, request)
+        except Unlike as unlike:
+            groups = unlike.groups()
+        else:
+            return unstacked(estimate, len(streams)) if len(streams) > 1 else [estimate]
+        answers: dict[int, Estimate | Array] = {}
+        for group in groups:
+            found = self._answers(batch.part(group), [streams[position] for position in group])
+            answers.update(zip(group, found, strict=True))
+        return [answers[position] for position in range(len(streams))]
+
+    def baselines(self, batch: Batch) -> Baselines:
         """For a batch of one."""
-        return Baselines(alone, self._grid(alone.samples[0]), self.model, self.request.level, self.is_curve)
+        return Baselines(batch, self._grid(batch.sample), self.model, self.request.level, self.is_curve)
 
     @property
     def model(self) -> Model:
@@ -107,8 +121,10 @@ class Pipeline:
             grid, methods = self._grid(sample), Methods(interval=methods.interval)
         return asked.of_one_sample(grid, integrals, stream, methods)
 
-    def _completed(self, batch: Batch, index: int, answer: Estimate | Array, stream: Stream) -> FittedCurve:
-        sample, request = batch.samples[index], self.request
+    def _completed(
+        self, batch: Batch, sample: Sample, answer: Estimate | Array, stream: Stream
+    ) -> FittedCurve:
+        request = self.request
         if request.methods and not len(request.grid):
             answer = slopes_only(answer, sample, request)
         curve = FittedCurve(sample, self.estimator, request, stream, checked(answer, request))
@@ -123,11 +139,11 @@ class Pipeline:
                 intervals={**estimate.intervals, name: interval} if interval else estimate.intervals,
             )
         if self.tests:
-            p_values = _joined(curve.estimate.p_values, self._p_values(batch.alone(index)), "tests")
+            p_values = _joined(curve.estimate.p_values, self._p_values(batch), "tests")
             curve.estimate = dataclasses.replace(curve.estimate, p_values=p_values)
         return curve
 
-    def _p_values(self, alone: Batch) -> dict[str, float]:
+    def _p_values(self, batch: Batch) -> dict[str, float]:
         """Of the tests that the data allow. None depends on the estimator."""
-        tests = alone.cache.get(("tests", self.model.has_coefficients), lambda: self.baselines(alone).tests)
+        tests = batch.cache.get(("tests", self.model.has_coefficients), lambda: self.baselines(batch).tests)
         return {name: test.p_value for name, test in tests.items() if not math.isnan(test.p_value)}

@@ -1,6 +1,5 @@
 """The guided estimator. control_function.py and mixture.py hold its two steps."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -13,7 +12,7 @@ from regiv.estimators.guided.products import GuidedProductFit
 from regiv.estimators.linear_iv import LinearFit
 from regiv.estimators.operators.conditional import EVENNESS, Conditional
 from regiv.estimators.operators.products.features import ProductFeatures
-from regiv.estimators.spectral_fit import SpectralFit, choose_alphas
+from regiv.estimators.spectral_fit import SpectralFit, chosen_alpha
 from regiv.estimators.staged import StagedEstimator
 from regiv.estimators.tuning.auto import Auto
 from regiv.inference.bands.honest import Honest
@@ -46,29 +45,28 @@ class Guided(StagedEstimator):
     def operator(self) -> Conditional:
         return Conditional(self.knots, self.resolution, EVENNESS)
 
-    def solve(self, batch: Batch, requests: Sequence[Request]) -> list[Fitted]:
-        if requests[0].model_of(batch.samples[0]).has_coefficients:
+    def solve(self, batch: Batch, request: Request) -> Fitted:
+        if request.model_of(batch.sample).has_coefficients:
             raise InputError(
                 "estimator=guided is for model=nonparametric, and z is a curve or a vector here; "
                 "use tikhonov, or linear_iv for a few"
             )
-        return [self.solution(batch.alone(index), request.grid) for index, request in enumerate(requests)]
+        return self.solution(batch, request.grid)
 
-    def solution(self, alone: Batch, grid: Array) -> Fitted:
-        """For a batch of one. It is kept there, since other estimators' bands take it as their pilot."""
+    def solution(self, batch: Batch, grid: Array) -> Fitted:
+        """It is kept in the batch, since other estimators' bands take it as their pilot."""
         operator = self.operator()
 
         def make() -> Fitted:
-            (features,) = alone.features(operator, grid)
+            features = batch.features(operator, grid)
             if isinstance(features, ProductFeatures):
                 return GuidedProductFit(features)
-            (problem,) = alone.problems(operator, grid)
+            problem = batch.problem(operator, grid)
             if not len(problem.V):
                 return LinearFit(problem, has_open_slope=not problem.has_every_slope)
             if not problem.has_every_slope:
                 # Without a slope from the instrument there is nothing to guide.
-                (choice,) = choose_alphas([problem], Tikhonov(), Auto())
-                return SpectralFit(problem, Tikhonov(), choice)
+                return SpectralFit(problem, Tikhonov(), chosen_alpha(problem, Tikhonov(), Auto()))
             return GuidedFit(problem)
 
-        return alone.cache.get(("guided", operator, grid.tobytes()), make)
+        return batch.cache.get(("guided", operator, grid.tobytes()), make)

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from regiv.core.blocks import Part
+from regiv.core.blocks import Part, side_by_side
 from regiv.core.conditioning import conditioning
 from regiv.core.fixed_effects import ColumnsOf
 from regiv.core.grids import Array
 from regiv.core.sample import Sample, as_columns
+from regiv.core.stacking import one_at_a_time
 from regiv.core.validation import InputError
 from regiv.core.whitening import PrincipalComponents
 
@@ -40,11 +41,12 @@ def full_rank_whitening(role: str, centred: Array, made_of: Array | None = None)
     It is the symmetric root for the standardised columns, which does not depend on the signs of the axes.
     `made_of` takes the role's own standardised columns to these, if they are others.
     """
-    components = PrincipalComponents(centred.T @ centred / len(centred), standardise=True)
+    components = PrincipalComponents(centred.mT @ centred / centred.shape[-2], standardise=True)
     if (components.variances < 1e-11).any():
+        one_at_a_time(centred)
         weights = np.abs(components.axes[:, 0] if made_of is None else made_of @ components.axes[:, 0])
         raise Collinear(role, np.flatnonzero(weights > 1e-4 * weights.max()).tolist())
-    matrix: Array = components.whitening() @ components.axes.T
+    matrix: Array = components.whitening() @ components.axes.mT
     return matrix
 
 
@@ -52,22 +54,22 @@ class Controls:
     """`basis` spans the weighed constant and controls, and basis' basis / n is the identity."""
 
     def __init__(self, sample: Sample, intercept: bool = True) -> None:
-        n = len(sample.y)
-        columns = np.empty((n, 0)) if sample.controls is None else as_columns(sample.controls)
+        columns = np.empty((*sample.y.shape, 0)) if sample.controls is None else as_columns(sample.controls)
         intercept = intercept or sample.absorb is not None
-        self._sample, self._intercept = sample, intercept
-        self._mean = sample.mean(columns) * intercept
+        self._sample, self._intercept = sample, int(intercept)
+        self._mean = sample.mean(columns)[..., None, :] * intercept
         self._whitening: Array = np.eye(0)
         whitened = columns
         if columns.size:
             self._whitening, whitened = self._whitened(columns)
-        self.basis = sample.weigh(np.hstack([np.ones((n, int(intercept))), whitened]))
+        self.basis = sample.weigh(side_by_side(np.ones((*sample.y.shape, self._intercept)), whitened))
+        self.rows, self.count = self.basis.shape[-2:]
 
     def _whitened(self, columns: Array) -> tuple[Array, Array]:
         """The matrix that whitens the centred controls, and what it gives once fixed effects are out."""
         centred: Array = columns - self._mean
         made_of, sample = None, self._sample
-        combinations: Array = np.eye(len(self._mean))
+        combinations: Array = np.eye(columns.shape[-1])
         if found := conditioning(columns, centred):
             if found.redundant:
                 raise Collinear("controls", found.redundant)
@@ -79,19 +81,19 @@ class Controls:
 
     def at(self, values: Array | None, count: int) -> Array:
         """The basis at other values of the controls; by default at their means."""
-        basis = np.ones((count, self._intercept + len(self._mean)))
-        basis[:, int(self._intercept) :] = (
-            0 if values is None else (values.reshape(count, -1) - self._mean) @ self._whitening
-        )
+        basis = np.zeros((count, self.count))
+        basis[:, : self._intercept] = 1
+        if values is not None:
+            basis[:, self._intercept :] = (values.reshape(count, -1) - self._mean) @ self._whitening
         return basis
 
     def slopes(self) -> Array:
         """The change in the basis for one unit of each control."""
-        return np.hstack([np.zeros((len(self._mean), int(self._intercept))), self._whitening])
+        return side_by_side(np.zeros((self._whitening.shape[-1], self._intercept)), self._whitening)
 
     def explain(self, values: Array) -> Array:
         """The coefficients of a regression of these columns on the basis."""
-        coefficients: Array = self._sample.weigh(self.basis).T @ values / len(values)
+        coefficients: Array = self._sample.weigh(self.basis).mT @ values / self.rows
         return coefficients
 
     def net(self, values: Array, explained: Array | None = None) -> ColumnsOf:
@@ -105,5 +107,5 @@ class Controls:
         return weighed - self.basis[part] @ coefficients if coefficients.size else weighed
 
     def leverage(self, part: Part) -> Array:
-        leverage: Array = (self.basis[part] ** 2).sum(axis=1) / len(self.basis)
+        leverage: Array = (self.basis[part] ** 2).sum(axis=-1) / self.rows
         return leverage

@@ -9,15 +9,17 @@ so that c_k has variance v_k (1 + ratio_k), and the posterior mean keeps the sha
 of the unfiltered estimate c_k / s_k. Those shares are averaged over crossover and decay.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from regiv.core.grids import Array
-from regiv.estimators.filters import Filter, alpha_per_eigenvalue, stacked_gains
-from regiv.estimators.tuning.candidates import Choice, descending_candidates, first_least
-from regiv.inference.problem import Problem, stacks_of
+from regiv.core.stacking import PerSample, Some, in_a_column, times
+from regiv.estimators.filters import Filter, alpha_per_eigenvalue, gains_at
+from regiv.estimators.tuning.candidates import Choice, choice_at, descending_candidates, first_least
+from regiv.inference.problem import Problem
 
 # The constants were chosen by simulation, on designs that include those of `experiment=auto_against_best`,
 # unless a comment gives another source. docs/constants.md says how much each one matters.
@@ -44,77 +46,72 @@ TINY = 1e-300
 class Auto:
     """The alpha whose fit is nearest to an empirical Bayes estimate. It does not depend on units."""
 
+    takes_stacks: ClassVar[bool] = True
+
     def choose(self, problem: Problem, spectral_filter: Filter) -> Choice:
-        (choice,) = _choices(problem, spectral_filter)
-        return choice
+        prior, used = problem.cache.get(_Prior, lambda: _Prior(problem)), slice(problem.rank)
+        eigenvalues, c = problem.eigenvalues, problem.c[..., used]
+        candidates = prior.crossovers * in_a_column(alpha_per_eigenvalue(spectral_filter, eigenvalues))
+        gains = gains_at(spectral_filter, eigenvalues, candidates)
+        filter_shares = gains[..., used] * eigenvalues[..., None, used]
+        squared_unfiltered = np.square(c / problem.s[..., used])
 
-    def choose_together(self, problems: Sequence[Problem], spectral_filter: Filter) -> list[Choice]:
-        choices: dict[int, Choice] = {}
-        for indexes, stack in stacks_of(problems):
-            choices.update(zip(indexes, _choices(stack, spectral_filter), strict=True))
-        return [choices[index] for index in range(len(problems))]
+        def nearest(current: NDArray[np.intp], some: Some) -> PerSample:
+            gain = np.take_along_axis(gains, current[..., None, None], axis=-2)[some][..., 0, :]
+            variances = problem.moment_variances(gain, some)[..., used]
+            best_shares = problem.trust[some] * prior.posterior_shares(c[some], variances, some)
+            gaps = np.square(filter_shares[some] - best_shares[..., None, :])
+            return first_least(times(gaps, squared_unfiltered[some]))
 
-
-def _choices(problem: Problem, spectral_filter: Filter) -> list[Choice]:
-    """For each of the problem's samples. Every array has a row for each."""
-    prior, used = problem.cache.get(_Prior, lambda: _Prior(problem)), slice(problem.rank)
-    s, c, eigenvalues, trust = map(np.atleast_2d, (problem.s, problem.c, problem.eigenvalues, problem.trust))
-    units = [[alpha_per_eigenvalue(spectral_filter, own)] for own in eigenvalues]
-    candidates = prior.crossovers * units
-    gains = stacked_gains(spectral_filter, eigenvalues, candidates)
-    filter_shares, unfiltered = (gains * eigenvalues[:, None])[..., used], c[:, used] / s[:, used]
-
-    # The noise is measured from residuals, which depend on alpha: iterate until the two agree.
-    current, unsettled = prior.start.copy(), list(range(len(s)))
-    for _ in range(MOST_ROUNDS):
-        variances = problem.moment_variances(gains[np.arange(len(s)), current].reshape(problem.s.shape))
-        best_shares = trust * prior.posterior_shares(c[:, used], variances.reshape(s.shape)[:, used])
-        distances = np.square(filter_shares - best_shares[:, None]) @ np.square(unfiltered)[..., None]
-        previous = current.copy()
-        current[unsettled] = [first_least(distances[sample, :, 0]) for sample in unsettled]
-        if not (unsettled := np.flatnonzero(np.abs(current - previous) > SETTLED_STEPS).tolist()):
-            break
-    return [
-        Choice(own.item(best), best in (0, count - 1))
-        for own, best, count in zip(candidates, current.tolist(), prior.counts, strict=True)
-    ]
+        # The noise is measured from residuals, which depend on alpha: iterate until the two agree.
+        current, unsettled = np.array(prior.start), np.ones(np.shape(prior.start), bool)
+        for _ in range(MOST_ROUNDS):
+            # To pick out some of a stack's samples costs more than a round for them.
+            some: Some = unsettled if unsettled.mean() < 1 / 3 else ...
+            previous = current.copy()
+            current[some] = np.where(unsettled[some], nearest(previous, some), previous[some])
+            if not (unsettled := np.abs(current - previous) > SETTLED_STEPS).any():
+                break
+        return choice_at(candidates, current)
 
 
 class _Prior:
-    """Its arrays have the axes (sample, decay, crossover, direction), or some of those.
+    """For each sample, its arrays have the axes (decay, crossover, direction), or some of those.
 
-    counts: how many `crossovers` each sample has. One with fewer than another repeats its last, at no weight.
-    start: the one that fits every trusted direction, since a smooth fit's residuals hold signal.
+    start: the position of the crossover that fits every trusted direction, since a smooth fit's residuals
+    hold signal.
     """
 
     def __init__(self, problem: Problem) -> None:
-        eigenvalues = np.atleast_2d(problem.eigenvalues)[:, : problem.rank]
-        samples, trusted = np.arange(len(eigenvalues)), np.count_nonzero(np.atleast_2d(problem.trust), axis=1)
-        first_untrusted = np.minimum(trusted, problem.rank - 1)
-        ends = LARGEST_CROSSOVER * eigenvalues[:, 0], eigenvalues[samples, first_untrusted] / problem.n
-        crossovers = list(map(descending_candidates, *ends))
-        self.counts = list(map(len, crossovers))
-        places = np.arange(max(self.counts))
-        self.crossovers = np.array([own.take(places, mode="clip") for own in crossovers])
+        eigenvalues = problem.eigenvalues[..., : problem.rank]
+        first_untrusted = np.minimum((problem.trust > 0).sum(axis=-1, keepdims=True), problem.rank - 1)
+        lowest = np.take_along_axis(eigenvalues, first_untrusted, axis=-1)[..., 0] / problem.n
+        self.crossovers = descending_candidates(LARGEST_CROSSOVER * eigenvalues[..., 0], lowest)
 
-        last_fitted = np.clip(first_untrusted - 1, 0, problem.n // ROWS_A_DIRECTION)
-        start = eigenvalues[samples, last_fitted, None] / START_RATIO
-        self.start = np.abs(np.log(self.crossovers / start)).argmin(axis=1)
+        last_fitted = np.minimum(np.maximum(first_untrusted - 1, 0), problem.n // ROWS_A_DIRECTION)
+        start = np.take_along_axis(eigenvalues, last_fitted, axis=-1) / START_RATIO
+        self.start = np.abs(np.log(self.crossovers / start)).argmin(axis=-1)
 
         # A ratio is the product of two powers, which are taken of values near one.
-        largest, decays = eigenvalues[:, :1], DECAYS[:, None]
-        of_directions = (eigenvalues / largest)[:, None] ** decays
-        totals = 1 + ((largest / self.crossovers)[:, None] ** decays)[..., None] * of_directions[:, :, None]
+        largest, decays = eigenvalues[..., :1], DECAYS[:, None]
+        of_directions = (eigenvalues / largest)[..., None, :] ** decays
+        of_crossovers = (largest / self.crossovers)[..., None, :] ** decays
+        totals = 1 + of_crossovers[..., None] * of_directions[..., None, :]
         log_prior = -0.5 * (np.log(decays / MEDIAN_DECAY) / LOG_DECAY_SD) ** 2
         log_weights = log_prior - 0.5 * np.log(totals) @ np.ones(problem.rank)
-        is_own = places < np.array(self.counts)[:, None, None]
-        self._log_weights = np.where(is_own, log_weights, -np.inf).reshape(len(samples), 1, -1)
-        self._noise_shares = np.reciprocal(totals, out=totals).reshape(len(samples), -1, problem.rank)
+        is_repeated = self.crossovers[..., None, 1:] == self.crossovers[..., None, :-1]
+        np.copyto(log_weights[..., 1:], -np.inf, where=is_repeated)
+        samples = eigenvalues.shape[:-1]
+        self._log_weights = log_weights.reshape(*samples, -1)
+        self._noise_shares = np.reciprocal(totals, out=totals).reshape(*samples, -1, problem.rank)
 
-    def posterior_shares(self, c: Array, variances: Array) -> Array:
+    def posterior_shares(self, c: Array, variances: Array, some: Some) -> Array:
         """With t = c / sqrt(v), the log likelihood is -1/2 sum_k [log(1 + ratio) + t^2 / (1 + ratio)]."""
         squared_t = c**2 / np.maximum(variances, LEAST_RELATIVE_VARIANCE * c**2 + TINY)
-        log_posterior = self._log_weights - 0.5 * squared_t[:, None] @ self._noise_shares.mT
-        posterior = np.exp(log_posterior - log_posterior.max(axis=2, keepdims=True))
-        shares: Array = 1 - (posterior @ self._noise_shares)[:, 0] / posterior.sum(axis=2)
+        noise_shares = self._noise_shares[some]
+        log_posterior = self._log_weights[some] - 0.5 * times(noise_shares, squared_t)
+        log_posterior -= log_posterior.max(axis=-1, keepdims=True)
+        # Smaller weights count for nothing, and subnormal numbers are slow.
+        posterior = np.exp(np.maximum(log_posterior, -200))
+        shares: Array = 1 - times(noise_shares.mT, posterior) / posterior.sum(axis=-1, keepdims=True)
         return shares

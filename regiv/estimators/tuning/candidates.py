@@ -1,13 +1,12 @@
 """What a tuning rule is, and the search over candidates that most of them share."""
 
-import functools
-import math
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from regiv.core.grids import Array
+from regiv.core.stacking import PerSample, in_a_column
 from regiv.core.validation import InputError, check_positive, check_whole
 from regiv.estimators.filters import Filter, alpha_per_eigenvalue
 from regiv.inference.problem import Problem
@@ -20,8 +19,8 @@ class Choice(NamedTuple):
     prescribed: True where the user set alpha or its rate. Intervals then keep it, and do not undersmooth.
     """
 
-    alpha: float
-    at_edge: bool = False
+    alpha: PerSample
+    at_edge: PerSample = False
     prescribed: bool = False
 
 
@@ -31,25 +30,28 @@ class Tuning(Protocol):
     def choose(self, problem: Problem, spectral_filter: Filter) -> Choice: ...
 
 
-def first_least(criterion: Array) -> int:
+def first_least(criterion: Array) -> PerSample:
     """Candidates run from large to small, so a tie, or one but for rounding, goes to the smoother fit."""
-    best = int(criterion.argmin())
-    least = criterion.item(best)
-    while best and criterion.item(best - 1) <= least + 1e-10 * abs(least):
-        best -= 1
-    return best
+    best, places = in_a_column(criterion.argmin(axis=-1)), np.arange(criterion.shape[-1])
+    least = criterion.min(axis=-1, keepdims=True)
+    is_worse = ~(criterion <= least + 1e-10 * np.abs(least))
+    return ((places + 1) * (is_worse & (places < best))).max(axis=-1)
+
+
+def choice_at(candidates: Array, position: PerSample) -> Choice:
+    alpha = candidates[position] if candidates.ndim == 1 else candidates[np.arange(len(position)), position]
+    return Choice(alpha, (alpha == candidates[..., 0]) | (alpha == candidates[..., -1]))
 
 
 def best_candidate(candidates: Array, criterion: Array) -> Choice:
-    best = first_least(criterion)
-    return Choice(float(candidates[best]), best in (0, len(candidates) - 1))
+    return choice_at(candidates, first_least(criterion))
 
 
-@functools.lru_cache(maxsize=8)
-def descending_candidates(top: float, bottom: float, points: int | None = None) -> Array:
-    """Log-spaced, by default five to a power of ten."""
-    count = int(points or 1 + max(round(5 * math.log10(top / bottom)), 1))
-    candidates: Array = top * (bottom / top) ** (np.arange(count) / (count - 1))
+def descending_candidates(top: PerSample, bottom: PerSample, points: int | None = None) -> Array:
+    """Log-spaced, by default five to a power of ten. In a stack, a sample with fewer repeats its last."""
+    top, bottom = in_a_column(top), in_a_column(bottom)
+    steps = points - 1 if points else np.maximum(np.round(5 * np.log10(top / bottom)), 1)
+    candidates: Array = top * (bottom / top) ** np.minimum(np.arange(np.max(steps) + 1) / steps, 1)
     return candidates
 
 
@@ -71,10 +73,13 @@ class Search:
                 f"tuning.alpha_min={self.alpha_min} must be below tuning.alpha_max={self.alpha_max}"
             )
 
-    def candidates(self, problem: Problem, spectral_filter: Filter, top: float, bottom: float) -> Array:
+    def candidates(
+        self, problem: Problem, spectral_filter: Filter, top: PerSample, bottom: PerSample
+    ) -> Array:
         """`top` and `bottom` are the default ends, as eigenvalues."""
         if self.alpha_max and self.alpha_min:
             return descending_candidates(self.alpha_max, self.alpha_min, self.points)
         unit = alpha_per_eigenvalue(spectral_filter, problem.eigenvalues)
-        largest = self.alpha_max or max(top * unit, 10 * (self.alpha_min or 0))
-        return descending_candidates(largest, self.alpha_min or min(bottom * unit, largest / 10), self.points)
+        largest = self.alpha_max or np.maximum(top * unit, 10 * (self.alpha_min or 0))
+        smallest = self.alpha_min or np.minimum(bottom * unit, largest / 10)
+        return descending_candidates(largest, smallest, self.points)

@@ -1,6 +1,7 @@
 """An alpha that the user prescribes: a fixed one, or a rate in n."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from regiv.core.validation import check_number, check_positive
 from regiv.estimators.filters import Filter, alpha_per_eigenvalue
@@ -13,6 +14,8 @@ class Fixed:
     """The same `alpha` in every sample."""
 
     alpha: float
+
+    takes_stacks: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         check_number("tuning.alpha", self.alpha, 0)
@@ -28,13 +31,15 @@ class Rate:
     scale: float | None = None
     exponent: float = 0.5
 
+    takes_stacks: ClassVar[bool] = True
+
     def __post_init__(self) -> None:
         check_positive("tuning.scale", self.scale)
         check_number("tuning.exponent", self.exponent, 0, 10, closed=True)
 
     def choose(self, problem: Problem, spectral_filter: Filter) -> Choice:
         eigenvalues = problem.eigenvalues
-        scale = self.scale or eigenvalues[0] * alpha_per_eigenvalue(spectral_filter, eigenvalues)
+        scale = self.scale or eigenvalues[..., 0] * alpha_per_eigenvalue(spectral_filter, eigenvalues)
         return Choice(scale * problem.n**-self.exponent, prescribed=True)
 
 

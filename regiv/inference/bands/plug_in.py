@@ -1,6 +1,7 @@
 """Normal intervals and bands from the sandwich variance, with no allowance for bias."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -25,6 +26,9 @@ class PlugIn:
 
     It is exact for `linear_iv`. For a regularised fit it ignores the bias, and the noise in K.
     """
+
+    takes_stacks: ClassVar[bool] = True
+    """For its intervals."""
 
     def intervals(self, fitted: Fitted, linear_map: LinearMap, request: Request) -> Intervals:
         fitted = fitted.undersmoothed

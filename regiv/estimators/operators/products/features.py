@@ -30,7 +30,7 @@ class TunedSample:
         self.sample, self.net = sample, NetSample(sample, Controls(sample))
         self.standardised = (z - sample.mean(z)) / z.std(axis=0)
         # Collinear regressors are refused before any long work.
-        Regressors(sample, self.standardised, np.asarray)
+        Regressors(sample, self.standardised, np.asarray, sample.regressor_count)
         self.instruments = ProductInstruments(self.net, knots, evenness)
         self.marginals = [Marginal(column, weights, knots, evenness) for column in z.T]
         self.of_the_regression = self.of_the_instruments = tuned(
@@ -41,7 +41,9 @@ class TunedSample:
             self.of_the_instruments = self._tuned_to_the_moments(self.of_the_instruments)
 
     def columns(self, products: Products, scales: Array | float) -> Columns:
-        regressors = Regressors(self.sample, self.standardised, lambda z: products.at(z) * scales)
+        regressors = Regressors(
+            self.sample, self.standardised, lambda z: products.at(z) * scales, len(products.terms)
+        )
         return Columns(regressors, self.instruments)
 
     def _tuned_to_the_moments(self, start: Prior) -> Prior:

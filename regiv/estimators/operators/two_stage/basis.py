@@ -17,13 +17,16 @@ class Basis:
         self, points: Array, weights: Array | None, knots: int | None, evenness: float = 0.0
     ) -> None:
         columns = as_columns(points)
-        self.dimension = columns.shape[1]
-        self._mean = np.average(columns, axis=0, weights=weights)
-        self._sd = np.sqrt(np.average((columns - self._mean) ** 2, axis=0, weights=weights))
+        self.dimension = columns.shape[-1]
+        self._mean = np.average(columns, axis=-2, weights=weights, keepdims=True)
+        self._sd = np.sqrt(np.average((columns - self._mean) ** 2, axis=-2, weights=weights, keepdims=True))
         self._splines = None if knots is None else Splines(self.lines(points), knots, evenness)
         self.count = self.dimension + (self._splines.count if self._splines else 0)
-        # Two variables have no common unit, so their curvature is per standard deviation.
-        self._curvature_unit = float(self._sd[0] ** 2) if self.dimension == 1 else 1.0
+
+    @property
+    def _curvature_unit(self) -> float:
+        """Two variables have no common unit, so their curvature is per standard deviation."""
+        return self._sd.item() ** 2 if self.dimension == 1 else 1.0
 
     def lines(self, points: Array) -> Array:
         standardised: Array = (as_columns(points) - self._mean) / self._sd
@@ -35,11 +38,10 @@ class Basis:
 
     def derivative(self, points: Array, axis: int) -> Array:
         x = self.lines(points)
-        slopes = np.zeros((len(x), self.count), order="F")
-        slopes[:, axis] = 1
+        slopes = np.eye(self.dimension)[axis] + 0 * x
         if self._splines:
-            slopes[:, self.dimension :] = self._splines.derivative(x, axis)
-        in_own_units: Array = slopes / self._sd[axis]
+            slopes = side_by_side(slopes, self._splines.derivative(x, axis))
+        in_own_units: Array = slopes / self._sd[..., axis, None]
         return in_own_units
 
     @property
@@ -56,5 +58,5 @@ class Basis:
     def unspanned(self, points: Array, axis: int | None) -> Array | None:
         if not self._splines:
             return None
-        unit = self._curvature_unit / (1 if axis is None else self._sd[axis])
+        unit = self._curvature_unit / (1 if axis is None else self._sd.item(axis))
         return self._splines.squared_gap(self.lines(points), axis is not None) * unit**2

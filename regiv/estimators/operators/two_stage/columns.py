@@ -5,22 +5,24 @@ from functools import cached_property
 
 import numpy as np
 
-from regiv.core.blocks import Part, blocks, product, side_by_side
+from regiv.core.blocks import Part, product, side_by_side
 from regiv.core.grids import Array
 from regiv.core.sample import Sample
+from regiv.core.stacking import in_a_column, one_at_a_time
 from regiv.estimators.operators.controls import Collinear, Controls, full_rank_whitening
 from regiv.estimators.operators.two_stage import constants
 from regiv.estimators.operators.two_stage.instruments import Instruments
 
 
 class Regressors:
-    """`at` takes rows of z to the regressors. The first are `linear`, given whole and standardised."""
+    """`at` takes rows of z to `count` regressors. The first are `linear`, given whole and standardised."""
 
-    def __init__(self, sample: Sample, linear: Array, at: Callable[[Array], Array]) -> None:
+    def __init__(self, sample: Sample, linear: Array, at: Callable[[Array], Array], count: int) -> None:
         self.sample, self.controls, self.at = sample, Controls(sample), at
-        self.dimension, self.count = linear.shape[1], at(sample.z[:1]).shape[1]
+        self.dimension, self.count = linear.shape[-1], count
         self.net_z = self.controls.net(linear)(slice(None))
-        if (constant := self.net_z.std(axis=0) < 1e-7).any():
+        if (constant := self.net_z.std(axis=-2) < 1e-7).any():
+            one_at_a_time(linear)
             raise Collinear("z", [int(constant.argmax())])
         self.to_unit_z = full_rank_whitening("z", self.net_z)
 
@@ -36,35 +38,33 @@ class Columns:
         self.regressors, self._instruments = regressors, instruments
         self.is_regularised = instruments.is_regularised
         self.sample, self.controls = regressors.sample, regressors.controls
-        n, controls = self.controls.basis.shape
-        self.y_mean = float(self.sample.mean(self.sample.y))
+        n, controls = self.controls.rows, self.controls.count
+        self.y_mean = in_a_column(self.sample.mean(self.sample.y))
         self.size = size = 1 + regressors.count
         self.width = controls + size + instruments.count
 
         absorbed = self.sample.fixed_effects
         self._effects = absorbed and absorbed.of(lambda part: side_by_side(*self._groups(part)))
-        parts = blocks(n, self.width)
+        parts = self.sample.blocks(self.width)
         first = self._raw(parts[0])
-        gram = sum((raw.T @ raw for raw in map(self._raw, parts[1:])), first.T @ first) / n
-        explained = gram[:controls, controls:]
-        net_gram = gram[controls:, controls:] - explained.T @ explained
-        self._instrument_covariance = net_gram[size:, size:]
+        gram = sum((raw.mT @ raw for raw in map(self._raw, parts[1:])), first.mT @ first) / n
+        self._explained = explained = gram[..., :controls, controls:]
+        net_gram = gram[..., controls:, controls:] - explained.mT @ explained
+        self._instrument_covariance = net_gram[..., size:, size:]
         self._whiten = instruments.whitening(self._instrument_covariance)
-        self.explained, self.covariance = explained[:, :size], net_gram[:size, :size]
-        self.variances = np.vecdot(self._whiten.T @ self._instrument_covariance, self._whiten.T)
-        self.cross = self._whiten.T @ net_gram[size:, :size]
-
-        self._explained = explained
+        self.explained, self.covariance = explained[..., :size], net_gram[..., :size, :size]
+        self.variances = np.vecdot(self._whiten.mT @ self._instrument_covariance, self._whiten.mT)
+        self.cross = self._whiten.mT @ net_gram[..., size:, :size]
         self._kept = self._net(first) if len(parts) == 1 else None
 
     def _groups(self, part: Part) -> list[Array]:
-        y = self.sample.y[part, None] - self.y_mean
-        return [y, self.regressors.at(self.sample.z[part]), self._instruments[part]]
+        y = self.sample.y[part] - self.y_mean
+        return [y[..., None], self.regressors.at(self.sample.z[part]), self._instruments[part]]
 
     def _raw(self, part: Part) -> Array:
         """The controls' basis; and x and the instruments, less any fixed effects and weighed."""
         raw = side_by_side(self.controls.basis[part], *self._groups(part))
-        own = raw[:, self.controls.basis.shape[1] :]
+        own = raw[..., self.controls.count :]
         if self._effects:
             own -= self._effects(part)
         if self.sample.relative_weights is not None:
@@ -73,9 +73,9 @@ class Columns:
 
     def _net(self, raw: Array) -> tuple[Array, Array]:
         """It overwrites `raw`."""
-        basis, net = raw[:, : len(self._explained)], raw[:, len(self._explained) :]
+        basis, net = raw[..., : self.controls.count], raw[..., self.controls.count :]
         net -= product(basis, self._explained)
-        return net[:, : self.size], product(net[:, self.size :], self._whiten)
+        return net[..., : self.size], product(net[..., self.size :], self._whiten)
 
     def __getitem__(self, part: Part) -> tuple[Array, Array]:
         if self._kept is None:

@@ -39,16 +39,13 @@ class TwoStageFeatures(Features):
         self.exogenous, dimension = self.sample.exogenous, columns.regressors.dimension
         is_regularised = columns.is_regularised
         first = FirstStage(columns, regularised_root(columns) if is_regularised else None)
-        if textbook and first.strength[-1] < constants.LEAST_STRENGTH:
+        if textbook and np.any(first.strength[..., -1] < constants.LEAST_STRENGTH):
             raise InputError("estimator=linear_iv needs an instrument that varies for each regressor")
-        rows, controls = columns.controls.basis.shape
-        if (
-            textbook
-            and not self.exogenous
-            and len(columns.cross) >= rows - controls - self.sample.absorbed_count
-        ):
+        rows = columns.controls.rows
+        degrees = rows - columns.controls.count - self.sample.absorbed_count
+        if textbook and not self.exogenous and columns.cross.shape[-2] >= degrees:
             raise TooManyInstruments(
-                f"estimator=linear_iv has {as_columns(self.sample.instruments).shape[1]:,} instruments for "
+                f"estimator=linear_iv has {as_columns(self.sample.instruments).shape[-1]:,} instruments for "
                 f"{rows:,} rows. They fit z exactly, so it would be least squares; use fewer, "
                 "or estimator.robust=true"
             )
@@ -60,18 +57,19 @@ class TwoStageFeatures(Features):
         self._free = free = dimension if textbook or self._is_irrelevant else first.relevant_count
 
         # Each `_to_` matrix takes a row of x = (y, z, S), or of the whitened instruments, to what it names.
-        self._to_free_z = first.directions[:, :free]
-        whole = (first.fit.T @ columns.cross)[:free]
-        moments = whole - first.own_observation_terms()[:free] if debias else whole
+        self._to_free_z, fit = first.directions[..., :free], first.fit[..., :free]
+        moments, self._own = fit.mT @ columns.cross, 0.0
+        if debias and free:
+            own_terms = first.own_observation_terms()[:free]
+            moments, own = moments - own_terms, np.diag(own_terms @ self._to_free_z)
+            # Noise in the first stage meets noise in U in a product, whose variance the sandwich misses. It
+            # is at most the sandwich's own times the share of the fit that is noise.
+            fit, self._own = fit * np.sqrt(1 + own / first.strength[:free] ** 2), float(own[-1])
         inverse = np.linalg.inv(moments @ self._to_free_z)
-        # Noise in the first stage meets noise in U in a product, whose variance the sandwich misses. It is
-        # at most the sandwich's own times the share of the fit that is noise.
-        own = np.diag((whole - moments) @ self._to_free_z)
-        noise_share, self._own = own / first.strength[:free] ** 2, float(own[-1]) if free else 0.0
-        self._to_q = (first.fit[:, :free] * np.sqrt(1 + noise_share)) @ inverse.T
-        self._to_b = np.linalg.svd(columns.cross @ self._to_free_z)[0][:, free:]
+        self._to_q = fit @ inverse.mT
+        self._to_b = np.linalg.svd(columns.cross @ self._to_free_z)[0][..., free:]
         identity = np.eye(columns.size)
-        to_y_and_s = np.hstack([identity[:, :1], first.directions[:, free:], identity[:, 1 + dimension :]])
+        to_y_and_s = side_by_side(identity[:, :1], first.directions[..., free:], identity[:, 1 + dimension :])
         self._to_y_and_a = to_y_and_s - self._to_free_z @ inverse @ moments @ to_y_and_s
 
     @cached_property
@@ -81,19 +79,21 @@ class TwoStageFeatures(Features):
         return Slopes(first.strength, first.critical_strength, self._free, factor, self._is_irrelevant)
 
     def cross_moments(self) -> Array:
-        moments: Array = self._to_y_and_a.T @ self.columns.cross.T @ self._to_b
+        moments: Array = self._to_y_and_a.mT @ self.columns.cross.mT @ self._to_b
         return moments
 
     def rows(self, part: Part) -> Rows:
         (x, instruments), controls = self.columns[part], self.columns.controls
         y_and_a = product(x, self._to_y_and_a)
         return Rows(
-            y=y_and_a[:, 0].copy(),
-            a=y_and_a[:, 1:],
+            y=y_and_a[..., 0].copy(),
+            a=y_and_a[..., 1:],
             b=product(instruments, self._to_b),
             leverage=controls.leverage(part),
             free=side_by_side(controls.basis[part], instruments @ self._to_q),
-            unmoved=self._first_stage.residuals(x, instruments)[:, self._first_stage.exogenous : self._free],
+            unmoved=self._first_stage.residuals(x, instruments)[
+                ..., self._first_stage.exogenous : self._free
+            ],
         )
 
     def fitted_values(self, controls: Array, regressors: Array) -> LinearMap:
@@ -102,15 +102,17 @@ class TwoStageFeatures(Features):
         It is minus the residual that such a row would have if its y were zero.
         """
         columns = self.columns
-        x = np.hstack([np.zeros((len(regressors), 1)), regressors]) - controls @ columns.explained
-        y_and_a = x @ self._to_y_and_a
-        offset = controls[:, 0] * columns.y_mean - y_and_a[:, 0]
-        return LinearMap(y_and_a[:, 1:], offset, np.hstack([controls, x @ self._to_free_z]))
+        x = side_by_side(np.zeros((regressors.shape[-2], 1)), regressors) - product(
+            controls, columns.explained
+        )
+        y_and_a = product(x, self._to_y_and_a)
+        offset = controls[..., 0] * columns.y_mean - y_and_a[..., 0]
+        return LinearMap(y_and_a[..., 1:], offset, side_by_side(controls, product(x, self._to_free_z)))
 
     def changes(self, regressors: Array) -> LinearMap:
         """How the fitted value responds to these changes in (z, S)."""
-        return self.fitted_values(np.zeros((len(regressors), len(self.columns.explained))), regressors)
+        return self.fitted_values(np.zeros((regressors.shape[-2], self.columns.controls.count)), regressors)
 
     def control_effects(self) -> LinearMap:
         slopes = self.columns.controls.slopes()
-        return self.fitted_values(slopes, np.zeros((len(slopes), self.columns.regressors.count)))
+        return self.fitted_values(slopes, np.zeros((slopes.shape[-2], self.columns.regressors.count)))

@@ -15,6 +15,7 @@ import numpy as np
 from regiv.core.blocks import product
 from regiv.core.features import Slopes
 from regiv.core.grids import Array
+from regiv.core.stacking import common
 from regiv.estimators.operators.two_stage import constants
 from regiv.estimators.operators.two_stage.columns import Columns
 from regiv.inference.covariance import errors_of
@@ -38,24 +39,28 @@ class FirstStage:
     directions: (x's columns, regressors); the combinations of z, each of unit variance.
     strength: how far the instruments move each, largest first.
     exogenous: how many of the first directions are instruments themselves.
-    instruments: their number in effect.
     fit: (instruments, regressors); takes b to the fit of each direction.
     """
 
     def __init__(self, columns: Columns, root: Array | None = None) -> None:
-        self._is_plain, root = root is None, np.eye(len(columns.cross)) if root is None else root
+        self._is_plain, root = root is None, np.eye(columns.cross.shape[-2]) if root is None else root
         self._columns, self._root, self._errors = columns, root, errors_of(columns.sample)
         self._parts = columns.sample.parts(columns.width)
-        dimension = columns.regressors.dimension
+        samples, dimension = columns.cross.shape[:-2], columns.regressors.dimension
         linear, unit_z = slice(1, 1 + dimension), columns.regressors.to_unit_z
-        self._left, strength, right = np.linalg.svd(root.T @ columns.cross[:, linear] @ unit_z)
-        self.directions = np.zeros((columns.size, dimension))
-        self.directions[linear] = unit_z @ right.T
-        self.strength = np.append(strength, np.zeros(dimension - len(strength)))
-        self.fit = root @ root.T @ columns.cross @ self.directions
+        self._left, strength, right = np.linalg.svd(root.T @ columns.cross[..., linear] @ unit_z)
+        self.directions = np.zeros((*samples, columns.size, dimension))
+        self.directions[..., linear, :] = unit_z @ right.mT
+        self.strength = np.zeros((*samples, dimension))
+        self.strength[..., : strength.shape[-1]] = strength
+        self.fit = root @ (root.T @ (columns.cross @ self.directions))
         moved_entirely = self.strength > 1 - constants.EXOGENOUS_TOLERANCE
-        self.exogenous = dimension if columns.sample.exogenous else int(np.count_nonzero(moved_entirely))
-        self.instruments = float(columns.variances @ (root**2).sum(axis=1))
+        self.exogenous = dimension if columns.sample.exogenous else common(moved_entirely.sum(axis=-1))
+
+    @cached_property
+    def instruments(self) -> float:
+        """Their number in effect."""
+        return float(self._columns.variances @ (self._root**2).sum(axis=1))
 
     def _smoothed(self, b: Array) -> Array:
         return b if self._is_plain else product(b, self._root)
@@ -63,7 +68,7 @@ class FirstStage:
     def residuals(self, x: Array, b: Array) -> Array:
         """Of each direction, from a fit without the row's own term; an instrument may be one row's dummy."""
         smoothed = self._smoothed(b)
-        leverage = np.einsum("ij,ij->i", smoothed, smoothed)[:, None] / len(self._columns.sample.y)
+        leverage = np.einsum("...j,...j", smoothed, smoothed)[..., None] / self._columns.controls.rows
         residuals: Array = (1 + leverage) * (x @ self.directions) - b @ self.fit
         return residuals
 

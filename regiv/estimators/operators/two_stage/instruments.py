@@ -58,25 +58,30 @@ class PlainInstruments(Instruments):
 
     def __init__(self, sample: Sample, w: Array, textbook: bool) -> None:
         columns = as_columns(w)
-        are_very_many = columns.shape[1] > min(MAX_INSTRUMENTS, sample.n / 2)
+        rows, count = columns.shape[-2:]
+        are_very_many = count > min(MAX_INSTRUMENTS, sample.n / 2)
         self.is_regularised = are_very_many and not (textbook or sample.exogenous)
-        if columns.shape[1] > MAX_LINEAR_INSTRUMENTS:
-            raise InputError(f"w has {columns.shape[1]:,} columns; the limit is {MAX_LINEAR_INSTRUMENTS:,}")
-        numeric = np.delete(columns, sample.categorical, axis=1)
-        spread = np.where(np.ptp(numeric, axis=0) > 0, numeric.std(axis=0), np.inf)
-        self._numeric = (numeric - sample.mean(numeric)) / spread
+        if count > MAX_LINEAR_INSTRUMENTS:
+            raise InputError(f"w has {count:,} columns; the limit is {MAX_LINEAR_INSTRUMENTS:,}")
+
+        def centred(values: Array) -> Array:
+            return values - sample.mean(values)[..., None, :]
+
+        numeric = np.delete(columns, sample.categorical, axis=-1) if sample.categorical else columns
+        spread = np.where(np.ptp(numeric, axis=-2) > 0, numeric.std(axis=-2), np.inf)
+        self._numeric = centred(numeric) / spread[..., None, :]
         # Powers of a year may be spread over the instruments and the controls. The controls go out later.
-        both = numeric if sample.controls is None else np.hstack([as_columns(sample.controls), numeric])
+        both = numeric if sample.controls is None else side_by_side(as_columns(sample.controls), numeric)
         # Selection needs the columns as they are, and not combinations of them.
-        may_combine = 1 < both.shape[1] < min(len(both), MOST_CONDITIONED) and not self.is_regularised
-        if may_combine and (found := conditioning(both, both - sample.mean(both))):
-            self._numeric = (both - sample.mean(both)) @ found.combinations
+        may_combine = 1 < both.shape[-1] < min(rows, MOST_CONDITIONED) and not self.is_regularised
+        if may_combine and (found := conditioning(both, centred(both))):
+            self._numeric = centred(both) @ found.combinations
         self._categories = [_Categories(columns[:, k], sample.relative_weights) for k in sample.categorical]
-        self.count = self._numeric.shape[1] + sum(categories.count for categories in self._categories)
+        self.count = self._numeric.shape[-1] + sum(categories.count for categories in self._categories)
         self.main = np.ones(self.count, dtype=bool)
 
     def __getitem__(self, part: Part) -> Array:
-        return np.hstack([self._numeric[part], *(categories[part] for categories in self._categories)])
+        return side_by_side(self._numeric[part], *(categories[part] for categories in self._categories))
 
     def whitening(self, covariance: Array) -> Array:
         return PrincipalComponents(covariance).whitening(constants.COLLINEAR_VARIANCE)
@@ -194,5 +199,5 @@ class RankInstruments(Instruments):
         if len(leading) <= constants.MOST_INTERACTING:
             for first, second in itertools.combinations(leading, 2):
                 products = first[:, :, None] * second[:, None, :]
-                groups.append((as_columns(products) * _size(2, side_resolution), 0))
+                groups.append((products.reshape(len(products), -1) * _size(2, side_resolution), 0))
         return groups

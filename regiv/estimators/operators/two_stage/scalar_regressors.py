@@ -41,12 +41,12 @@ class ScalarFeatures(TwoStageFeatures):
         textbook: bool = False,
     ) -> None:
         z = as_columns(sample.z)
-        if as_columns(grid).shape[1] != z.shape[1]:
-            raise InputError(f"z has {z.shape[1]} column(s), but the grid has shape {grid.shape}")
-        if not np.ptp(z if sample.weights is None else z[sample.weights > 0], axis=0).all():
+        if as_columns(grid).shape[1] != z.shape[-1]:
+            raise InputError(f"z has {z.shape[-1]} column(s), but the grid has shape {grid.shape}")
+        if not np.ptp(z if sample.weights is None else z[sample.weights > 0], axis=-2).all():
             raise InputError("z is constant, so it cannot explain y")
         self.basis = basis = Basis(z, sample.relative_weights, knots, evenness)
-        regressors = Regressors(sample, basis.lines(z), basis.at)
+        regressors = Regressors(sample, basis.lines(z), basis.at, basis.count)
         instruments = (
             RankInstruments(sample, regressors.net_z, regressors.controls, resolution)
             if knots

@@ -23,14 +23,15 @@ class _VectorFeatures(TwoStageFeatures):
         self, sample: Sample, grid: Array, functions: Array, free: int, w: Array, textbook: bool
     ) -> None:
         z = as_columns(sample.z)
-        if grid.shape != (z.shape[1],):
-            raise InputError(f"z has {z.shape[1]} columns, but the grid has shape {grid.shape}")
+        if grid.shape != (z.shape[-1],):
+            raise InputError(f"z has {z.shape[-1]} columns, but the grid has shape {grid.shape}")
         self._weights = quadrature_weights(grid, sample.quadrature)[:, None]
         linear = z @ (self._weights * functions[:, :free])
-        self._functions = functions.copy()
-        self._functions[:, :free] /= np.where(np.ptp(linear, axis=0) > 0, linear.std(axis=0), np.inf)
-        self._centre = sample.mean(z) @ (self._weights * self._functions)
-        regressors = Regressors(sample, z @ (self._weights * self._functions[:, :free]), self._scores)
+        sizes = np.ones((*z.shape[:-2], 1, functions.shape[1]))
+        sizes[..., 0, :free] = np.where(np.ptp(linear, axis=-2) > 0, linear.std(axis=-2), np.inf)
+        self._functions = functions / sizes
+        self._centre = sample.mean(z)[..., None, :] @ (self._weights * self._functions)
+        regressors = Regressors(sample, linear / sizes[..., :free], self._scores, functions.shape[1])
         super().__init__(Columns(regressors, PlainInstruments(sample, w, textbook)), textbook)
 
     def _scores(self, z: Array) -> Array:
@@ -48,7 +49,7 @@ class CoefficientFeatures(_VectorFeatures):
     offers = Offers(controls=True, curves=True, coefficients=True, roughness=True, fixed_effects=True)
 
     def __init__(self, sample: Sample, grid: Array, textbook: bool) -> None:
-        count = as_columns(sample.z).shape[1]
+        count = sample.regressor_count
         if count > MAX_COEFFICIENTS:
             raise InputError(
                 f"estimator=linear_iv takes at most {MAX_COEFFICIENTS} regressors, but z has {count}"

@@ -1,0 +1,99 @@
+"""A stack of samples gives the bits that its samples give one by one."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+from helpers import FILTERS
+
+import regiv
+from regiv.estimators.batch import Batch
+from regiv.inference.estimate import fixed_stream
+from regiv.pipeline.resolution import resolve
+from regiv.pipeline.specification import Specification
+from regiv.results.store.rows import as_row
+
+GRID = np.linspace(0, 1, 11)
+
+
+def assert_stacks_alike(samples, request, monkeypatch, **settings):
+    """Gives the sizes of the stacks that were decomposed."""
+    samples = [sample.copy() for sample in samples]
+    pipeline = resolve(
+        Specification(**settings),
+        samples[0],
+        request,
+        lambda own, grid: own.features(samples[0], grid).offers,
+    ).pipeline
+    assert pipeline.batch_size(samples[0].n) > 1
+    sizes, svd = [], np.linalg.svd
+    with monkeypatch.context() as patch:
+        patch.setattr(np.linalg, "svd", lambda a, **how: sizes.extend(a.shape[:-2]) or svd(a, **how))
+        together = pipeline.run(Batch(samples), [fixed_stream] * len(samples))
+    for sample, curve in zip(samples, together, strict=True):
+        (alone,) = pipeline.run(Batch([sample]), [fixed_stream])
+        np.testing.assert_equal(as_row(curve.estimate, 0), as_row(alone.estimate, 0))
+    return sizes
+
+
+@pytest.mark.parametrize("spectral_filter", FILTERS)
+@pytest.mark.parametrize(
+    "tuning",
+    [regiv.Auto(), regiv.Residual(), regiv.Residual(alpha_max=0.3), regiv.Rate(), regiv.Fixed(0.1)],
+    ids=repr,
+)
+def test_filters_and_rules(spectral_filter, tuning, rng, monkeypatch):
+    samples = [regiv.Sine(np.inf).sample(80, rng) for _ in range(30)]
+    settings = {"estimator": spectral_filter, "tuning": tuning, "operator": regiv.Density()}
+    assert max(assert_stacks_alike(samples, regiv.Request(GRID), monkeypatch, **settings)) > 5
+
+
+@pytest.mark.parametrize(
+    "operator",
+    [regiv.Density(project=True), regiv.Density(nodes=9, bandwidth_z=0.2), regiv.Density()],
+    ids=repr,
+)
+def test_samples_with_ranges_of_their_own_and_one_with_weights(operator, rng, monkeypatch):
+    samples = [regiv.NeweyPowell().sample(60, rng) for _ in range(20)]
+    samples.append(dataclasses.replace(samples[0], weights=rng.random(60)))
+    request = regiv.Request(GRID, integrals={"mean": np.full(11, 1 / 11)})
+    assert assert_stacks_alike(samples, request, monkeypatch, operator=operator, interval=None)
+
+
+def linear_sample(rng, regressors, instruments, controls, n=70):
+    w, x = rng.standard_normal((n, instruments or regressors)), rng.standard_normal((n, controls))
+    z = np.asfortranarray(w[:, :regressors] + rng.standard_normal((n, regressors)))
+    y = z.sum(axis=1) + x.sum(axis=1) + rng.standard_t(3, n)
+    return regiv.Sample(y, z, w if instruments else None, x if controls else None)
+
+
+@pytest.mark.parametrize("has_a_curve", [False, True])
+@pytest.mark.parametrize(
+    "counts", [(1, 1, 0), (1, 0, 0), (1, 4, 2), (2, 2, 1), (2, 0, 3), (4, 9, 0), (3, 3, 2)]
+)
+def test_linear_iv(counts, has_a_curve, rng, monkeypatch):
+    grid = {1: GRID, 2: rng.random((5, 2))}.get(counts[0], np.arange(1.0 * counts[0]))
+    samples = [linear_sample(rng, *counts) for _ in range(12)]
+    request, estimator = regiv.Request(grid if has_a_curve else np.empty(0)), regiv.LinearIV(tested=1.0)
+    assert set(assert_stacks_alike(samples, request, monkeypatch, estimator=estimator)) == {12}
+
+
+def test_samples_that_differ_in_rank_or_in_kind_go_their_own_ways(rng, monkeypatch):
+    samples = [linear_sample(rng, 1, 3, 0) for _ in range(12)]
+    samples[2].w[:, 2] = samples[2].w[:, 1]
+    samples[5] = linear_sample(rng, 1, 2, 0)
+    samples[7] = dataclasses.replace(samples[7], cluster=np.arange(70) // 5)
+    samples[8:10] = [dataclasses.replace(own, w=own.z) for own in samples[8:10]]
+    samples[10:] = [linear_sample(rng, 1, 1, 0) for _ in range(2)]
+    assert assert_stacks_alike(samples, regiv.Request(GRID), monkeypatch, estimator=regiv.LinearIV())
+
+
+@pytest.mark.parametrize(
+    "design", ["newey_powell", "darolles", "demand", "agmm", "deepgmm", "many_instruments"]
+)
+def test_a_study_stores_what_a_replay_gives(design, tmp_path):
+    cell = regiv.Cell(design, 200, estimator="linear_iv")
+    (stored,) = regiv.run(cell, tmp_path, replications=9, jobs=1).stored.values()
+    (block,) = stored.blocks()
+    for name, value in regiv.replay(cell, 7).items():
+        np.testing.assert_equal(block[name][7], value)
