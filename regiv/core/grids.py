@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.polynomial import legendre
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Array: TypeAlias = NDArray[np.floating[Any]]
 
@@ -31,6 +31,12 @@ def are_equal(first: Any, second: Any) -> bool:
     return bool(np.abs(first - second).max() <= 1e-12 * np.abs(first).max())
 
 
+def quantiles(values: Array, shares: ArrayLike) -> Array:
+    """np.quantile of a vector, which spends 50 µs on its arguments."""
+    places = np.arange(len(values))
+    return np.asarray(np.interp(np.multiply(shares, places[-1]), places, np.sort(values)))
+
+
 def is_summed(grid: Array, quadrature: str | None) -> bool:
     """Unless told, consecutive whole numbers label a vector's entries, which are summed.
 
@@ -38,15 +44,20 @@ def is_summed(grid: Array, quadrature: str | None) -> bool:
     """
     if grid.ndim == 2 or quadrature is not None:
         return grid.ndim == 2 or quadrature == "sum"
-    return float(grid[0]).is_integer() and bool(np.all(np.diff(grid) == 1))
+    return (
+        float(grid[0]).is_integer()
+        and grid[-1] - grid[0] == len(grid) - 1
+        and bool(np.all(np.diff(grid) == 1))
+    )
 
 
 def quadrature_weights(grid: Array, quadrature: str | None = None) -> Array:
     """Ones for a `sum`, or the weights of the `trapezoid` rule."""
     if is_summed(grid, quadrature):
         return np.ones(len(grid))
-    half_steps = np.diff(grid) / 2
-    weights: Array = np.append(half_steps, 0.0) + np.append(0.0, half_steps)
+    weights, half_steps = np.zeros(len(grid)), (grid[1:] - grid[:-1]) / 2
+    weights[:-1] = half_steps
+    weights[1:] += half_steps
     return weights
 
 

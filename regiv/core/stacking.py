@@ -33,9 +33,9 @@ class Unlike(Exception):
 
 def common(values: PerSample) -> int:
     """The whole number, or the truth value, on which all the samples agree."""
-    if not np.ndim(values):
+    if not getattr(values, "ndim", 0):
         return int(values)
-    if np.any(values != values[0]):
+    if (values != values[0]).any():
         raise Unlike(values)
     return int(values[0])
 

@@ -56,13 +56,15 @@ def _design_effects(all_rows: Iterable[Rows], squares: Array, s: Array, errors: 
     return effects
 
 
-def noise_level(rows: Callable[[], Iterable[Rows]], s: Array, errors: Errors, n: int) -> Array:
+def noise_level(
+    rows: Callable[[], Iterable[Rows]], squares: Array, s: Array, errors: Errors, n: int
+) -> Array:
     """For each direction, the mean of s_k^2 if K had no rank from k on.
 
     s_k^2 is at most the squared norm of K less its first k - 1 directions, a sum of noisy squares. With no
-    signal there, entry (j, l) has variance mean(a_j^2 b_l^2) / n for independent rows.
+    signal there, entry (j, l) has variance mean(a_j^2 b_l^2) / n for independent rows. Those means are the
+    `squares`.
     """
-    squares = np.asarray(sum((a * a).mT @ (b * b) for _, a, b, *_ in rows())) / n
     mean = _corner_sums(squares)[..., : s.shape[-1]] / n
     if errors.dependent and s.size:
         return mean * _design_effects(rows(), squares, s, errors, n)

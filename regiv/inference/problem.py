@@ -21,7 +21,15 @@ from regiv.inference.noise_level import Moments, noise_level, second_moments
 _SPURIOUS = 0.15
 
 
+def _padded(values: Array, size: int) -> Array:
+    padded = np.zeros((*values.shape[:-1], size))
+    padded[..., : values.shape[-1]] = values
+    return padded
+
+
 class _Products(NamedTuple):
+    """Without the zeros that pad the singular bases."""
+
     rows: Rows
     a_times_b: Array
     b_squared: Array
@@ -106,7 +114,8 @@ class Problem:
         yield from map(self._rotated, map(self.features.rows, self.parts[len(kept) :]))
 
     def _with_products(self, rows: Rows) -> _Products:
-        return _Products(rows, rows.a[..., : self.rank] * rows.b[..., : self.rank], rows.b * rows.b)
+        a, b = rows.a[..., : self.rank], rows.b[..., : self.U.shape[-2]]
+        return _Products(rows._replace(b=b), a * b[..., : self.rank], b * b)
 
     def _products(self) -> Iterable[_Products]:
         """A tuning rule goes over them many times, so those of a single block are kept."""
@@ -136,7 +145,7 @@ class Problem:
         blocks = (
             (self._corrected(own, gain, some), own.rows.b, own.b_squared[some]) for own in self._products()
         )
-        return self.errors.variances_of_products(blocks) / self.n**2
+        return _padded(self.errors.variances_of_products(blocks) / self.n**2, self.s.shape[-1])
 
     @property
     @in_cache
@@ -147,7 +156,9 @@ class Problem:
     @in_cache
     def noise_level(self) -> Array:
         """What each s_k^2 would be if it were only noise in K."""
-        return noise_level(self.rows, self.s[..., : self.rank], self.errors, self.n)
+        sums = np.asarray(sum((own.rows.a * own.rows.a).mT @ own.b_squared for own in self._products()))
+        squares = _padded(sums / self.n, self.s.shape[-1])
+        return noise_level(self.rows, squares, self.s[..., : self.rank], self.errors, self.n)
 
     @property
     @in_cache

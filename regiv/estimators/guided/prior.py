@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from regiv.core.grids import Array
+from regiv.core.grids import Array, quantiles
 from regiv.estimators.guided import constants
 from regiv.estimators.operators.two_stage.columns import Columns
 from regiv.estimators.operators.two_stage.scalar_regressors import ScalarFeatures
@@ -59,7 +59,7 @@ def _functions_of_the_logarithm(z: Array, knots: Array) -> Array:
     Such a regressor, as an income is, has its curvature in the bulk of the data, where a prior on
     roughness expects no more than in the long tail. The functions fade to nothing as z becomes symmetric.
     """
-    low, middle, high = np.quantile(z, scipy.special.ndtr([-constants.SKEW_SCORE, 0, constants.SKEW_SCORE]))
+    low, middle, high = quantiles(z, scipy.special.ndtr([-constants.SKEW_SCORE, 0, constants.SKEW_SCORE]))
     if low == middle or middle == high or middle - low == high - middle:
         return np.empty((len(knots), 0))
     # For a shifted lognormal these are exactly its sigma, and the distance from its origin to its median.

@@ -8,6 +8,7 @@ import scipy
 
 from regiv.core.blocks import Part, blocks
 from regiv.core.features import Features, LinearMap, Offers, Rows
+from regiv.core.fixed_effects import ColumnsOf
 from regiv.core.grids import Array, quadrature_weights
 from regiv.core.sample import Sample, as_columns
 from regiv.core.validation import InputError, check_choice, when_set
@@ -15,6 +16,10 @@ from regiv.estimators.operators.controls import Controls
 from regiv.estimators.operators.sobolev import Sobolev
 
 MAX_DIMENSION = 3000
+# A low rank is sought up to the first of these, and where it would save as many columns as the second.
+_MOST_LOW_RANK, _LEAST_SAVING = 40, 16
+# Relative to the longest row.
+_ROUNDING = 1e-12
 _ORDERS = (0, 1, 2)
 # The candidates for the ratio of signal to noise in the direction of z that varies most.
 _RATIOS = 10 ** np.arange(-2, 12, 0.25)
@@ -73,11 +78,27 @@ def _deviance(features: "CovarianceFeatures") -> float:
     return float(np.min(np.log1p(ratios * variances).sum(axis=1) + (len(sample.y) - 1) * np.log(noises)))
 
 
+def _at_low_rank(rows_of: ColumnsOf, n: int, columns: int) -> tuple[Array, Array] | None:
+    """An orthonormal basis of a few rows, and all the rows in it, if it spans them but for rounding."""
+    if (most := min(columns // 2, _MOST_LOW_RANK)) < _LEAST_SAVING:
+        return None
+    factors, _, reflections, *_ = scipy.linalg.lapack.dgeqp3(rows_of(np.arange(most) * n // most).T)
+    sizes = np.abs(factors.diagonal())
+    if not 0 < (rank := np.count_nonzero(sizes > _ROUNDING / 10 * sizes[0])) < most:
+        return None
+    basis: Array = scipy.linalg.lapack.dorgqr(factors[:, :rank], reflections[:rank])[0]
+    # A row outside the basis shows in its product with what the basis leaves of an irregular vector.
+    vector = np.sin(np.arange(1.0, columns + 1) ** 2)
+    with_the_rest = np.column_stack([vector - basis @ (vector @ basis), basis])
+    rows = np.vstack([rows_of(part) @ with_the_rest for part in blocks(n, columns)])
+    return (basis, rows[:, 1:]) if np.abs(rows[:, 0]).max() < _ROUNDING * sizes[0] else None
+
+
 class _Coordinates:
     """Columns with the controls taken out and the roots of the weights folded in.
 
-    With more columns than rows, they are expressed in an orthonormal basis of the rows, so that the
-    smaller of the two counts sets the cost.
+    With more columns than rows, or of a low rank, they are expressed in an orthonormal basis of the rows, so
+    that its size sets the cost. `low_rank_basis` is that basis in the second case.
     """
 
     def __init__(
@@ -103,10 +124,13 @@ class _Coordinates:
             varies = np.ptp(values, axis=0) > 0
             self._scale = self._scale * varies / np.sqrt(np.where(varies, squares / n, 1))
         self._reduced: tuple[Array, Array] | None = None
+        if columns <= n:
+            self._reduced = _at_low_rank(self.__getitem__, n, columns)
+        self.low_rank_basis = self._reduced[0] if self._reduced else None
         if columns > n:
             basis, triangle = scipy.linalg.qr(self[:].T, mode="economic", overwrite_a=True)
             self._reduced = basis, triangle.T
-        self.width = min(n, columns)
+        self.width = self._reduced[0].shape[1] if self._reduced else columns
 
     def __getitem__(self, part: Part) -> Array:
         if self._reduced:
@@ -148,7 +172,7 @@ class CovarianceFeatures(Features):
         if not self.exogenous:
             w = as_columns(sample.instruments)
             self._w = _Coordinates("w", w, self._instrument_weights(w.shape[1]), controls, standardise)
-        self.width = self._z.width + self._w.width
+        self.width, self.instrument_basis = self._z.width + self._w.width, self._w.low_rank_basis
 
     def _instrument_weights(self, columns: int) -> Array:
         w_grid = self.sample.w_grid

@@ -10,7 +10,7 @@ from regiv.core.blocks import Part
 from regiv.core.features import Features, LinearMap, Offers, Rows
 from regiv.core.grids import Array, interpolation_matrix, spread_nodes
 from regiv.core.sample import Sample, as_columns
-from regiv.core.stacking import common
+from regiv.core.stacking import common, in_a_column
 from regiv.core.validation import InputError, check_choice, check_positive, check_whole
 
 _MAX_NODES = 1000
@@ -52,7 +52,8 @@ class Density:
 def _silverman(values: Array, weights: Array | None) -> Array:
     """sd * n^(-1/5). Under weights, n is Kish's effective size."""
     if weights is None:
-        return np.asarray(values.std(axis=-1, ddof=1, keepdims=True) * values.shape[-1] ** -0.2)
+        size, deviations = values.shape[-1], values - values.mean(axis=-1, keepdims=True)
+        return np.asarray(np.sqrt(in_a_column(np.vecdot(deviations, deviations)) / (size - 1)) * size**-0.2)
     size = len(weights) / np.mean(weights**2)
     deviations = values - np.average(values, weights=weights)
     variance = np.average(deviations**2, weights=weights, keepdims=True) * size / (size - 1)

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regiv.core.grids import Array
+from regiv.core.blocks import product, side_by_side
+from regiv.core.grids import Array, quantiles
 from regiv.core.validation import check_whole
 from regiv.inference.critical_values import pointwise_critical_value
 from regiv.inference.estimate import Request
@@ -40,19 +41,22 @@ class Bootstrap(FunctionalIntervals):
         problem, level = fitted.problem, request.level
         around, quadratic = self._expansion(fitted)
         span = _instrument_span(problem)
-        coordinates = ((v, a, b @ span) for v, a, b in expansion_scores(around, functional.mu))
-        scores = (np.hstack([v[:, None] * b, a[:, None] * b]) for v, a, b in coordinates)
+        coordinates = ((v, a, product(b, span)) for v, a, b in expansion_scores(around, functional.mu))
+        scores = (side_by_side(v[:, None] * b, a[:, None] * b) for v, a, b in coordinates)
         variances, axes = np.linalg.eigh(fitted.errors.covariance(scores) / problem.n**2)
         # The symmetric root, which rounding cannot turn as it can single eigenvectors.
         root = (axes * np.sqrt(np.maximum(variances, 0))) @ axes.T
-        g_v, g_a = np.hsplit(request.rng.standard_normal((int(self.draws), len(root))) @ root, 2)
 
+        # G_V and G_A are standard normal draws times these two halves of the root.
+        to_v, to_a = root[:, : span.shape[1]], root[:, span.shape[1] :]
         on_v, on_a = first_order_weights(around, functional.mu)
+        linear = to_v @ (on_v @ span) + to_a @ (on_a @ span)
         to_singular = span.T @ problem.U
-        second_order = np.vecdot(g_v @ ((to_singular * quadratic) @ to_singular.T), g_a)
-        errors = g_v @ (span.T @ on_v) + g_a @ (span.T @ on_a) + second_order
+        second_order = to_v @ (to_singular * quadratic) @ (to_a @ to_singular).T
+        draws = request.rng.standard_normal((int(self.draws), len(root)))
+        errors = draws @ linear + np.vecdot(draws @ second_order, draws)
 
-        high, middle, low = np.quantile(errors, [0.5 + level / 2, 0.5, 0.5 - level / 2])
+        high, middle, low = quantiles(errors, [0.5 + level / 2, 0.5, 0.5 - level / 2])
         stretch = float(np.squeeze(around.student(functional.map).stretch(pointwise_critical_value(level))))
         (estimate,) = fitted.value(functional.map)
         centre = estimate - middle
@@ -66,7 +70,9 @@ def _instrument_span(problem: Problem) -> Array:
     axes = axes[:, spread > 1e-13 * spread[-1]]
     # An eigenvector's sign differs between processors, and the draws would with it. So each is turned
     # toward one fixed vector, which has no symmetry that could make it orthogonal to any.
-    span: Array = axes * np.copysign(1, np.sqrt(np.arange(len(axes))) @ axes)
+    basis = getattr(problem.features, "instrument_basis", None)
+    as_observed = axes if basis is None else basis @ axes
+    span: Array = axes * np.copysign(1, np.sqrt(np.arange(len(as_observed))) @ as_observed)
     return span
 
 

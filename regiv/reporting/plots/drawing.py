@@ -148,10 +148,12 @@ def legend_below(figure: Figure, across: int = 4) -> None:
 def render(figure: Figure, kind: str, dpi: int = 200) -> bytes:
     buffer = io.BytesIO()
     with style():
+        # Laid out once and for all. With a layout engine, matplotlib would draw each format twice.
+        if engine := figure.get_layout_engine():
+            engine.execute(figure)
+            figure.set_layout_engine(None)
         # Without a date, the same results give the same file.
         figure.savefig(buffer, format=kind, dpi=dpi, metadata={"CreationDate": None} if kind == "pdf" else {})
-    # The layout is settled now; working it out again would double the cost of the next format.
-    figure.set_layout_engine("none")
     return buffer.getvalue()
 
 
