@@ -110,3 +110,19 @@ def test_a_smooth_penalty_keeps_the_interval_that_least_squares_gives(rng):
         regiv.fit(y, z, estimator="linear_iv", integral=[1, 10]).effects.iloc[-1],
     )
     assert plain["lower"] - plain["se"] < smooth["lower"] <= plain["lower"] + 0.01 * plain["se"]
+
+
+@pytest.mark.parametrize("stray", [0, 1e-6, 1])
+def test_curves_of_a_low_rank_give_what_all_their_columns_do(stray, rng, monkeypatch):
+    design = regiv.BrownianBridge()
+    sample, truth = design.sample(300, rng), design.truth()
+    # A row that the search for a basis passes over.
+    sample.z[1] += stray * rng.standard_normal(len(truth.grid))
+    estimator = regiv.Spectral(regiv.Covariance(), interval=regiv.Bootstrap())
+    request = regiv.Request(truth.grid, {"mu": truth.functionals["mu"] / 100})
+    reduced = estimator.fit(sample, request)
+    assert len(reduced.fitted.coefficients) == (101 if stray else 21)
+    monkeypatch.setattr("regiv.estimators.operators.covariance._MOST_LOW_RANK", 0)
+    whole = estimator.fit(sample, request)
+    np.testing.assert_allclose(reduced.curve, whole.curve, atol=1e-9)
+    np.testing.assert_allclose(reduced.intervals["mu"], whole.intervals["mu"], rtol=1e-7)

@@ -17,7 +17,7 @@ def doubly_robust(sample):
     """Around a fit that is a line, so that the correction has to do all the work."""
     problem = regiv.Guided().fit(sample, REQUEST).fitted.problem
     line = Fitted(problem, np.zeros(len(problem.s)))
-    return np.ravel(doubly_robust_interval(Pilot(line, 0), average_derivative(line, 0), 1.96, 0.0))
+    return np.ravel(doubly_robust_interval(Pilot(line), average_derivative(line, 0), 1.96, 0.0))
 
 
 def hidden_cubic(rng, n):

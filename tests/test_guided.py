@@ -1,6 +1,7 @@
 """The guided estimator: its algebra against dense computations, and its errors in seeded studies."""
 
 import dataclasses
+import itertools
 
 import numpy as np
 import pandas as pd
@@ -26,16 +27,18 @@ def errors(design, n, count, rng, *estimators):
 def test_the_regressions_posterior_agrees_with_a_dense_one(rng):
     x, y = rng.standard_normal((30, 7)), rng.standard_normal(30)
     regression = control_function._Regression(x.T @ x, x.T @ y, 1.0, 0.0, 1.0)
-    gammas, scales = np.array([0.5, 0, 2]), np.array([0.01, 3])
-    evidence, means, covariances = control_function._posteriors(regression, gammas, scales)
-    for k, scale in enumerate(scales):
-        prior = np.diag([*[scale] * 4, *gammas])
+    gammas, scales = np.array([[0.5, 0, 2], [0, 1, 0]]), np.array([0.01, 3])
+    likelihoods, means, squares = [], [], []
+    for gamma, scale in itertools.product(gammas, scales):
+        prior = np.diag([*[scale] * 4, *gamma])
         marginal = x @ prior @ x.T + np.eye(30)
         gain = prior @ x.T @ np.linalg.inv(marginal)
-        np.testing.assert_allclose(means[k], (gain @ y)[:4])
-        np.testing.assert_allclose(covariances[k], (prior - gain @ x @ prior)[:4, :4], atol=1e-12)
-        expected = multivariate_normal.logpdf(y, cov=marginal) - multivariate_normal.logpdf(y, cov=np.eye(30))
-        assert evidence[k] == pytest.approx(expected)
+        likelihoods.append(multivariate_normal.pdf(y, cov=marginal))
+        means.append((gain @ y)[:4])
+        squares.append((prior - gain @ x @ prior)[:4, :4] + np.outer(means[-1], means[-1]))
+    mean, covariance = control_function._posterior(regression, gammas, scales)
+    np.testing.assert_allclose(mean, np.average(means, axis=0, weights=likelihoods))
+    np.testing.assert_allclose(covariance + np.outer(mean, mean), np.average(squares, 0, likelihoods))
 
 
 def test_the_mixtures_posterior_agrees_with_importance_sampling_from_the_prior(rng):

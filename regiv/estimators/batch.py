@@ -14,7 +14,7 @@ from regiv.inference.problem import Problem
 Value = TypeVar("Value")
 
 # Larger batches save no more time, and take memory.
-_MOST_ROWS, _MOST_SAMPLES = 2**16, 128
+_MOST_ROWS, _MOST_SAMPLES = 2**15, 128
 
 
 def batch_size(n: int) -> int:

@@ -43,7 +43,7 @@ class LinearFit(Fitted):
 
     @property
     def pilot(self) -> Pilot | None:
-        return None if self._has_open_slope else Pilot(self, 0.0)
+        return None if self._has_open_slope else Pilot(self)
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from regiv.estimators.linear_iv import LinearFit, LinearOperator
 from regiv.estimators.operators.controls import Collinear
 from regiv.estimators.operators.two_stage.vector_regressors import SmoothCurveFeatures
 from regiv.estimators.tuning.auto import Auto
-from regiv.inference.fitted import Fitted, Pilot
+from regiv.inference.fitted import Fitted, Pilot, Roughness
 from regiv.inference.problem import Problem
 
 # Through fewer, any coefficients lie on a line.
@@ -29,7 +29,7 @@ def _pilot_for_curves(problem: Problem) -> Pilot | None:
         gain = Tikhonov().gain(problem.eigenvalues, Auto().choose(problem, Tikhonov()).alpha)
     fitted = Fitted(problem, gain, functools.partial(problem.corrected_residuals, gain=gain))
     roughness = np.linalg.norm(np.linalg.solve(problem.features.roughness_axes, fitted.coefficients))
-    return Pilot(fitted, 2 * float(roughness))
+    return Pilot(fitted, lambda: Roughness(2 * float(roughness)))
 
 
 def standard_pilot(batch: Batch, grid: Array, of_curves: bool) -> Pilot | None:

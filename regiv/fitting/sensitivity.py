@@ -10,7 +10,7 @@ import pandas as pd
 import scipy
 
 from regiv.inference.bands.honest import Honest
-from regiv.inference.estimands import Estimand, on_the_grid
+from regiv.inference.estimands import Estimand, between_the_knots_too
 from regiv.inference.estimate import Band, Request
 from regiv.inference.fitted import Fitted
 
@@ -40,7 +40,7 @@ class Sensitivity:
         return dataclasses.replace(self._request, roughness=roughness)
 
     def band(self, roughness: float) -> Band:
-        curve = Estimand(on_the_grid, self._request.grid, None)(self._fitted)
+        curve = Estimand(between_the_knots_too, self._request.grid, None)(self._fitted)
         return Honest().bands(self._fitted, curve, self._within(roughness)).uniform
 
     def _interval(self, name: str, roughness: float) -> tuple[float, float]:

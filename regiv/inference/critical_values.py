@@ -1,5 +1,7 @@
 """Critical values for normal errors: at a point, along a path, and in the presence of a bias."""
 
+import math
+
 import numpy as np
 import scipy
 
@@ -21,11 +23,12 @@ def uniform_critical_value(variances: Array, neighbour_covariances: Array, level
     correlations = np.minimum(np.abs(neighbour_covariances / sd[1:] / sd[:-1]), 1)
     slope = np.tan(np.arccos(correlations) / 2)
 
-    def excess(k: float) -> float:
-        crossings = 4 * scipy.special.owens_t(k, slope).sum()
-        return float(2 * scipy.special.ndtr(-k) + crossings - (1 - level))
+    def log_excess(square: float) -> float:
+        """Nearly a straight line in k^2, whose root is soon found."""
+        crossings = 4 * scipy.special.owens_t(math.sqrt(square), slope).sum()
+        return math.log((2 * scipy.special.ndtr(-math.sqrt(square)) + crossings) / (1 - level))
 
-    return float(scipy.optimize.brentq(excess, 0, 12, xtol=1e-10))
+    return math.sqrt(scipy.optimize.brentq(log_excess, 0, 144, xtol=1e-10))
 
 
 def bias_aware_half_width(bias: Array, sd: Array, critical: float) -> Array:

@@ -42,16 +42,20 @@ class Estimand:
 
 
 def on_the_grid(fitted: Fitted, grid: Array, axis: int | None) -> LinearMap:
-    """phi, or its derivative along an axis, with all that a band method may need to know about it."""
-    features = fitted.features
-    linear_map = features.at(grid) if axis is None else features.derivative(grid, axis)
-    unspanned = features.unspanned(grid, axis) if features.offers.roughness else None
-    return linear_map._replace(unspanned=unspanned, is_derivative=axis is not None)
+    """phi, or its derivative along an axis."""
+    linear_map = fitted.features.at(grid) if axis is None else fitted.features.derivative(grid, axis)
+    return linear_map._replace(is_derivative=axis is not None)
+
+
+def between_the_knots_too(fitted: Fitted, grid: Array, axis: int | None) -> LinearMap:
+    """The same, with what the features can miss of it, which a bound on roughness has to allow for."""
+    unspanned = fitted.features.unspanned(grid, axis) if fitted.features.offers.roughness else None
+    return Estimand(on_the_grid, grid, axis)(fitted)._replace(unspanned=unspanned)
 
 
 def weighted_sums(fitted: Fitted, grid: Array, weights: Array) -> LinearMap:
     """Of phi on the grid, one for each row of `weights`."""
-    return on_the_grid(fitted, grid, None).combine(weights)
+    return between_the_knots_too(fitted, grid, None).combine(weights)
 
 
 def sum_of(points: Array, weights: Array) -> Estimand:

@@ -165,18 +165,27 @@ class CurvaturePrior(NamedTuple):
     degrees: float
 
 
-class Pilot(NamedTuple):
-    """A good fit to the same data, on features that offer roughness, and the roughness that it shows.
+class Roughness(NamedTuple):
+    """What a pilot shows: with nonlinear control functions, and without, since they can take up curvature."""
 
-    `prior` is None where the instrument could not say how far to believe it. `uncontrolled` is the
-    roughness that a regression shows without nonlinear control functions, which can take up true curvature.
+    controlled: float = 0.0
+    uncontrolled: float = 0.0
+
+
+class Pilot(NamedTuple):
+    """A good fit to the same data, on features that offer roughness.
+
+    `prior` is None where the instrument could not say how far to believe it.
     """
 
     fitted: Fitted
-    roughness: float
+    measure_roughness: Callable[[], Roughness] = Roughness
     prior: CurvaturePrior | None = None
-    uncontrolled: float = 0.0
+
+    @property
+    def roughness(self) -> float:
+        return self.measure_roughness().controlled
 
     @property
     def shown_roughness(self) -> float:
-        return max(self.roughness, self.uncontrolled)
+        return max(self.measure_roughness())

@@ -6,9 +6,11 @@ import numpy as np
 
 from regiv.core.features import Features
 from regiv.core.sample import as_columns
+from regiv.inference.bands.honest import Honest
 from regiv.inference.estimands import (
     Estimand,
     average_derivative,
+    between_the_knots_too,
     coefficient_name,
     control_effects,
     control_name,
@@ -30,9 +32,11 @@ def infer(fitted: Fitted, request: Request, methods: Methods) -> Estimate:
     if method := methods.band:
         statistics["directions"] = fitted.identification.directions
         statistics |= method.statistics(fitted, request) if hasattr(method, "statistics") else {}
+        needs_no_gaps = type(method) is Honest and request.roughness is None
+        values = on_the_grid if needs_no_gaps else between_the_knots_too
         for axis in [None, *axes]:
             of = "curve" if axis is None else derivative_name(axis)
-            found = method.bands(fitted, Estimand(on_the_grid, grid, axis)(fitted), request)
+            found = method.bands(fitted, Estimand(values, grid, axis)(fitted), request)
             for kind, band in zip(("uniform", "pointwise"), found, strict=True):
                 bands[kind if axis is None else f"{of}_{kind}"] = Band(band[0], band[1], kind, of)
 
@@ -48,9 +52,10 @@ def infer(fitted: Fitted, request: Request, methods: Methods) -> Estimate:
             estimates = fitted.value(estimand(fitted))
         functionals.update(zip(names, np.transpose(estimates), strict=True))
 
-    curve = fitted.value(features.at(grid))
-    derivatives = tuple([fitted.value(features.derivative(grid, axis)) for axis in axes])
-    return Estimate(curve, fitted.alpha, bands, functionals, intervals, statistics, derivatives, fitted)
+    curve, *derivatives = (fitted.value(Estimand(on_the_grid, grid, axis)(fitted)) for axis in [None, *axes])
+    return Estimate(
+        curve, fitted.alpha, bands, functionals, intervals, statistics, tuple(derivatives), fitted
+    )
 
 
 def _functionals(features: Features, request: Request) -> Iterator[tuple[list[str], Estimand]]:
@@ -60,7 +65,7 @@ def _functionals(features: Features, request: Request) -> Iterator[tuple[list[st
         for axis in range(sample.regressor_count):
             yield [f"average_{derivative_name(axis)}"], Estimand(average_derivative, axis)
     if features.offers.coefficients:
-        yield list(map(coefficient_name, range(len(grid)))), Estimand(on_the_grid, grid, None)
+        yield list(map(coefficient_name, range(len(grid)))), Estimand(between_the_knots_too, grid, None)
     if features.offers.controls and sample.controls is not None:
         yield list(map(control_name, range(as_columns(sample.controls).shape[-1]))), Estimand(control_effects)
     if request.integrals:

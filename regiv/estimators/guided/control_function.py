@@ -9,14 +9,14 @@ slope. The posterior of theta is averaged over its prior scale, and over which g
 """
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 import scipy
 
 from regiv.core.blocks import Part
-from regiv.core.grids import Array
+from regiv.core.grids import Array, probabilities
 from regiv.core.sample import as_columns
 from regiv.estimators.guided import constants
 from regiv.estimators.guided.prior import Prior
@@ -30,7 +30,7 @@ class ControlFunctionEstimate(NamedTuple):
 
     fitted_count: the regression's effective number of coefficients. noise: its residual variance.
     unexplained: the mean square of the sample's rows that it leaves, net of any fixed effects.
-    uncontrolled: the posterior mean of theta without G.
+    uncontrolled: gives the posterior mean of theta without G.
     """
 
     mean: Array
@@ -38,7 +38,7 @@ class ControlFunctionEstimate(NamedTuple):
     fitted_count: float
     noise: float
     unexplained: float
-    uncontrolled: Array
+    uncontrolled: Callable[[], Array]
 
 
 def _functions_of(v: Array) -> Array:
@@ -46,7 +46,7 @@ def _functions_of(v: Array) -> Array:
     return np.column_stack(
         [
             constants.SQUARE_SD * v**2,
-            constants.CUBE_SD * v**3,
+            constants.CUBE_SD * v * v * v,
             constants.ABSOLUTE_SD * np.abs(v),
             constants.TANH_SD * np.tanh(constants.TANH_SLOPE * v),
             constants.WAVE_SD * np.cos(constants.WAVE_FREQUENCY * v),
@@ -193,44 +193,43 @@ def _regression(columns: Columns, functions: _ControlFunctions, prior: Prior) ->
     return _Regression(weight * gram[1:, 1:], weight * gram[1:, 0], noise, fitted_count, unexplained)
 
 
-def _posteriors(regression: _Regression, variances: Array, scales: Array) -> tuple[Array, Array, Array]:
-    """For gamma with these prior variances: each scale's log marginal likelihood and theta's two moments."""
-    precision, score = regression.precision, regression.score
-    count, sd = len(score) - len(variances), np.sqrt(variances)
+def _posterior(regression: _Regression, variances: Array, scales: Array) -> tuple[Array, Array]:
+    """theta's mean and covariance, averaged over its scales and over gamma's prior `variances`."""
+    precision, score, sd = regression.precision, regression.score, np.sqrt(variances)[:, None]
+    count = len(score) - sd.shape[-1]
 
-    # Integrate gamma out.
-    inner = np.eye(len(sd)) + precision[count:, count:] * np.outer(sd, sd)
+    # Integrate gamma out. Each array has a first axis for its priors.
+    inner = np.eye(sd.shape[-1]) + precision[count:, count:] * sd * sd.mT
     across, own = precision[:count, count:] * sd, score[count:] * sd
-    solved = np.linalg.solve(inner, np.column_stack([own, across.T]))
-    evidence = (own @ solved[:, 0] - np.linalg.slogdet(inner)[1]) / 2
+    solved = np.linalg.solve(inner, np.concatenate([own, across], axis=1).mT)
+    evidence = (own @ solved)[..., 0] - np.linalg.slogdet(inner)[1][:, None]
 
     # One eigendecomposition of what is left serves every scale.
-    information, axes = np.linalg.eigh(precision[:count, :count] - across @ solved[:, 1:])
-    information, rotated = np.maximum(information, 0), axes.T @ (score[:count] - across @ solved[:, 0])
-    posterior = scales[:, None] / (1 + scales[:, None] * information)
-    evidence = evidence + (posterior @ rotated**2 - np.log1p(scales[:, None] * information).sum(axis=1)) / 2
-    return evidence, (posterior * rotated) @ axes.T, (axes * posterior[:, None]) @ axes.T
+    explained = across @ solved
+    information, axes = np.linalg.eigh(precision[:count, :count] - explained[..., 1:])
+    signal = scales[:, None] * np.maximum(information, 0)[:, None]
+    rotated, posterior = (score[:count] - explained[..., 0])[:, None] @ axes, scales[:, None] / (1 + signal)
+    weights = probabilities((evidence + (posterior * rotated**2 - np.log1p(signal)).sum(axis=2)) / 2)
+
+    means = ((posterior * rotated) @ axes.mT).reshape(-1, count)
+    mean = weights.ravel() @ means
+    within = ((axes * (weights[:, None] @ posterior)) @ axes.mT).sum(axis=0)
+    return mean, within + ((means - mean).T * weights.ravel()) @ (means - mean)
 
 
 def control_function_estimate(columns: Columns, prior: Prior) -> ControlFunctionEstimate:
-    functions, y_variance = _ControlFunctions(columns), prior.y_variance
+    functions, scales = _ControlFunctions(columns), constants.SCALES * prior.y_variance
     regression = _regression(columns, functions, prior)
-    models = []
-    for present in itertools.product([0, 1], repeat=2):
-        variances = np.append(
-            constants.SCORES_VARIANCE * y_variance,
-            constants.GROUP_VARIANCE * regression.noise * np.array(present),
-        )
-        models.append(_posteriors(regression, variances[functions.groups], constants.SCALES * y_variance))
-    evidence, means, covariances = map(np.concatenate, zip(*models, strict=True))
-    weights = scipy.special.softmax(evidence)
-    mean = weights @ means
-    between = ((means - mean).T * weights) @ (means - mean)
-    covariance = np.tensordot(weights, covariances, 1) + between
-    evidence, means, _ = _posteriors(
-        regression, np.zeros(len(functions.groups)), constants.SCALES * y_variance
+    of_the_scores, of_a_group = (
+        constants.SCORES_VARIANCE * prior.y_variance,
+        constants.GROUP_VARIANCE * regression.noise,
     )
-    uncontrolled = scipy.special.softmax(evidence) @ means
+    variances = np.array(list(itertools.product([of_the_scores], [0, of_a_group], [0, of_a_group])))
+    without_g = np.zeros((1, len(functions.groups)))
     return ControlFunctionEstimate(
-        mean, covariance, regression.fitted_count, regression.noise, regression.unexplained, uncontrolled
+        *_posterior(regression, variances[:, functions.groups], scales),
+        regression.fitted_count,
+        regression.noise,
+        regression.unexplained,
+        lambda: _posterior(regression, without_g, scales)[0],
     )

@@ -13,9 +13,8 @@ import itertools
 from typing import NamedTuple
 
 import numpy as np
-import scipy
 
-from regiv.core.grids import Array
+from regiv.core.grids import Array, probabilities
 from regiv.estimators.guided import constants
 
 
@@ -41,7 +40,7 @@ class Mixture(NamedTuple):
         log_weights = (
             np.where(self.shares == 0, self.log_weights, -np.inf) if instrument_only else self.log_weights
         )
-        return np.tensordot(scipy.special.softmax(log_weights), values, 1)
+        return np.asarray((values.T @ probabilities(log_weights)).T)
 
 
 def updated(

@@ -3,16 +3,15 @@
 from functools import cached_property
 
 import numpy as np
-import scipy
 
 from regiv.core.features import Rows
-from regiv.core.grids import Array
+from regiv.core.grids import Array, probabilities
 from regiv.estimators.guided import constants
 from regiv.estimators.guided.control_function import control_function_estimate
 from regiv.estimators.guided.mixture import updated
 from regiv.estimators.guided.prior import prior_of
 from regiv.estimators.operators.two_stage.scalar_regressors import ScalarFeatures
-from regiv.inference.fitted import CurvaturePrior, Fitted, Pilot
+from regiv.inference.fitted import CurvaturePrior, Fitted, Pilot, Roughness
 from regiv.inference.problem import Problem
 
 
@@ -97,25 +96,8 @@ class GuidedFit(Fitted):
 
     @cached_property
     def pilot(self) -> Pilot:
-        """Its roughness is that of the control-function estimate or, if larger, the median component's.
-
-        Both are root mean squares under a posterior, so they count curvature that the data cannot exclude.
-        """
-        to_unit_ball = np.linalg.solve(self.features.roughness_axes, self._basis)
-        gram, mixture = to_unit_ball.T @ to_unit_ball, self._mixture
-
-        def roughness(means: Array, covariances: Array) -> Array:
-            squares = np.vecdot(means @ gram, means) + np.tensordot(covariances, gram)
-            return np.asarray(np.sqrt(np.maximum(squares, 0)))
-
-        weights = scipy.special.softmax(mixture.log_weights)
-        of_the_fit = np.quantile(
-            roughness(mixture.means, mixture.covariances),
-            constants.ROUGHNESS_QUANTILE,
-            weights=weights,
-            method="inverted_cdf",
-        )
-        mean, covariance, *_, unexplained, uncontrolled = self._control_function
+        mixture = self._mixture
+        mean, covariance, *_, unexplained, _ = self._control_function
         theta = mixture.average(mixture.means)
         # The posterior variance of the finest function is about the prior's, which all of them share.
         variances = mixture.covariances.diagonal(axis1=1, axis2=2) + constants.TINY
@@ -123,5 +105,26 @@ class GuidedFit(Fitted):
         prior = CurvaturePrior(
             self._basis, mean, covariance, self._y_variance, unexplained, theta, float(degrees)
         )
-        controlled = max(float(roughness(mean, covariance)), float(of_the_fit))
-        return Pilot(self, controlled, prior, float(np.linalg.norm(to_unit_ball @ uncontrolled)))
+        return Pilot(self, lambda: self._roughness, prior)
+
+    @cached_property
+    def _roughness(self) -> Roughness:
+        """That of the control-function estimate or, if larger, the median component's.
+
+        Both are root mean squares under a posterior, so they count curvature that the data cannot exclude.
+        """
+        to_unit_ball = np.linalg.solve(self.features.roughness_axes, self._basis)
+        gram, mixture, estimate = to_unit_ball.T @ to_unit_ball, self._mixture, self._control_function
+
+        def roughness(means: Array, covariances: Array) -> Array:
+            squares = np.vecdot(means @ gram, means) + np.tensordot(covariances, gram)
+            return np.asarray(np.sqrt(np.maximum(squares, 0)))
+
+        of_the_fit = np.quantile(
+            roughness(mixture.means, mixture.covariances),
+            constants.ROUGHNESS_QUANTILE,
+            weights=probabilities(mixture.log_weights),
+            method="inverted_cdf",
+        )
+        controlled = max(float(roughness(estimate.mean, estimate.covariance)), float(of_the_fit))
+        return Roughness(controlled, float(np.linalg.norm(to_unit_ball @ estimate.uncontrolled())))

@@ -61,9 +61,9 @@ def doubly_robust_interval(
         return 1 - noise / estimate**2 if estimate**2 > noise else 0.0
 
     # Row k gives the coefficient of index^k in a cubic regression, as a mean of its product with the outcome.
-    powers = roots * np.polynomial.polynomial.polyvander(index, DEGREE).T
+    powers = roots * np.vander(index, DEGREE + 1, increasing=True).T
     gram = powers @ powers.T / problem.n
-    to_coefficients = np.linalg.pinv(gram, hermitian=True) @ powers
+    to_coefficients = np.linalg.lstsq(gram, np.eye(len(gram)), rcond=1e-15)[0] @ powers
     representer = scale * (np.arange(1, DEGREE + 1) * gram[0, :-1]) @ to_coefficients[1:]
 
     z = as_columns(sample.z)[:, linear_map.averaged_axis]

@@ -23,6 +23,7 @@ from numpy.typing import NDArray
 
 from regiv.core.features import LinearMap
 from regiv.core.grids import Array
+from regiv.core.stacking import times
 from regiv.inference.bands.limits import Limits
 from regiv.inference.critical_values import pointwise_critical_value, uniform_critical_value
 from regiv.inference.fitted import CurvaturePrior, Pilot
@@ -131,18 +132,11 @@ class PlausiblePriors:
         rival = max(line, self._log_likelihoods.max() - CONFIRMING_DROP)
         return float(np.clip(regression - rival, 0, 1))
 
-    def _times_covariance(self, rows: Array, priors: slice | _Positions) -> Array:
-        """rows @ the prior covariance of theta, for each prior."""
-        shares, sizes = self._shares[priors, None, None], self._sizes[priors, None, None]
-        product: Array = shares * (rows @ self._prior.covariance) + sizes * (
-            rows * self._decays[priors, None]
-        )
-        return product
-
     def _condition(self) -> None:
         """On c. Its noise is taken as uncorrelated, since few clusters could not show more."""
         problem, operator = self._fitted.problem, self._operator
-        self._with_c = self._times_covariance(operator, slice(None))
+        shares, sizes = self._shares[:, None, None], self._sizes[:, None, None]
+        self._with_c = shares * (operator @ self._prior.covariance) + sizes * self._decays[:, None] * operator
         # In units of the noise, whose size differs by many orders between the directions.
         scale = np.sqrt(self._inflations[:, None] * self._variances_of_c)
         signal, axes = np.linalg.eigh(self._with_c @ operator.T / scale[:, :, None] / scale[:, None])
@@ -150,20 +144,24 @@ class PlausiblePriors:
         innovations = problem.c[: self._clear] - self._shares[:, None] * (operator @ self._prior.mean)
         rotated = np.einsum("hi,hij->hj", innovations, whitening)
         self._log_likelihoods = -(rotated**2 / variances + np.log(variances * scale**2)).sum(axis=1) / 2
-        self._responses = self._with_c.mT @ (whitening / variances[:, None]) @ whitening.mT
-        self._means = self._shares[:, None] * self._prior.mean + np.vecdot(
-            self._responses, innovations[:, None]
-        )
+        self._inverses, self._innovations = (whitening / variances[:, None]) @ whitening.mT, innovations
+
+    def _updated(self, priors: slice | _Positions) -> tuple[Array, Array]:
+        """Under these priors, the posterior means of theta, and their responses to c."""
+        responses = self._with_c[priors].mT @ self._inverses[priors]
+        means = self._shares[priors, None] * self._prior.mean + times(responses, self._innovations[priors])
+        return means, responses
 
     def _inflated(self, to_coordinates: Array, gram: Array) -> Array:
         """U holds whatever of phi the fit misses, and that mean square adds to the residuals'."""
         fitted, prior = self._fitted, self._prior
         regressors = fitted.problem.moments.regressors
-        distances = self._means @ to_coordinates.T - fitted.coordinates
+        means, responses = self._updated(slice(None))
+        distances = means @ to_coordinates.T - fitted.coordinates
         before = self._shares * np.sum(gram * prior.covariance) + self._sizes * (
             self._decays @ gram.diagonal()
         )
-        learnt = np.einsum("hij,hji->h", self._with_c @ gram, self._responses)
+        learnt = np.einsum("hij,hji->h", self._with_c @ gram, responses)
         missed = np.vecdot(distances @ regressors, distances) + np.maximum(before - learnt, 0)
         inflations: Array = 1 + missed / self._residual_variance
         return inflations
@@ -189,14 +187,17 @@ class PlausiblePriors:
     def _posteriors(self, linear_map: LinearMap, priors: _Positions) -> _Posteriors:
         """An error is the noise in the moments that it uses, plus the prior's spread in what it misses."""
         rows = linear_map.penalised @ self._prior.basis
-        responses = rows @ self._responses[priors]
+        means, of_theta = self._updated(priors)
+        responses = rows @ of_theta
         missed = rows - responses @ self._operator
         loadings = np.empty((len(priors), len(rows), len(self._noise)))
         loadings[..., : self._free], loadings[..., self._free :] = linear_map.free, responses
-        of_the_prior = np.vecdot(self._times_covariance(missed, priors), missed)
+        of_the_prior = times(missed * missed, self._sizes[priors, None] * self._decays[priors])
+        shared = missed[is_shared := self._shares[priors] > 0]
+        of_the_prior[is_shared] += np.vecdot(shared @ self._prior.covariance, shared)
         of_a_kink = np.vecdot(rows @ self._of_a_kink, rows)
         return _Posteriors(
-            linear_map.offset + self._means[priors] @ rows.T,
+            linear_map.offset + means @ rows.T,
             np.maximum(of_the_prior + of_a_kink, np.vecdot(rows @ self._hidden, rows)),
             self._inflations[priors, None] * np.maximum(np.vecdot(loadings @ self._noise, loadings), 0),
             loadings,

@@ -109,7 +109,7 @@ def run_here(function: Callable[..., Any], payloads: Sequence[Payload], argument
     contents = [payload.content() for payload in payloads]
     # Once glibc has freed a block this large, it stops handing each replication's arrays back to the
     # system, whose page faults can double the cost of a replication.
-    np.empty(2**21)
+    np.empty(4_000_000)
     # The number of BLAS threads changes the last bits of a result, so it is always one.
     with _thread_pools(len(sys.modules)).limit(limits=1):
         return function(contents, argument, report)

@@ -38,7 +38,7 @@ class Basis:
 
     def derivative(self, points: Array, axis: int) -> Array:
         x = self.lines(points)
-        slopes = np.eye(self.dimension)[axis] + 0 * x
+        slopes = np.broadcast_to(np.eye(self.dimension)[axis], x.shape)
         if self._splines:
             slopes = side_by_side(slopes, self._splines.derivative(x, axis))
         in_own_units: Array = slopes / self._sd[..., axis, None]

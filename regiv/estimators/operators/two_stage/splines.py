@@ -29,7 +29,7 @@ class Splines:
         dimension = x.shape[1]
         count = knots if dimension == 1 else round(1.6 * knots**0.5)
         axes = [_knots(column, count, evenness) for column in x.T]
-        self.knots = np.array(list(itertools.product(*axes)))
+        self.knots = np.array(list(itertools.product(*(axis.tolist() for axis in axes))))
         lines = np.column_stack([np.ones(len(self.knots)), self.knots])
         beyond_lines = np.linalg.svd(lines)[0][:, dimension + 1 :]
         self._gram = self._radial(self.knots)
@@ -45,20 +45,23 @@ class Splines:
         return offsets
 
     def _squared_distances(self, x: Array) -> Array:
-        first, *second = (np.square(self._offsets(x, axis)) for axis in range(x.shape[1]))
-        return np.asarray(first + second[0] if second else first)
+        return np.asarray(np.square(self._offsets(x, 0)) + np.square(self._offsets(x, 1)))
 
     def _radial(self, x: Array) -> Array:
+        if x.shape[1] == 1:
+            offsets = self._offsets(x, 0)
+            return np.asarray(np.abs(offsets) * offsets * offsets)
         squares = self._squared_distances(x)
-        return squares * (np.sqrt(squares) if x.shape[1] == 1 else np.log(squares + 1e-300))
+        return np.asarray(squares * np.log(squares + 1e-300))
 
     def __call__(self, x: Array) -> Array:
         return product(self._radial(x), self._combination)
 
     def derivative(self, x: Array, axis: int) -> Array:
-        squares = self._squared_distances(x)
-        radial = 3 * np.sqrt(squares) if x.shape[1] == 1 else 2 * (np.log(squares + 1e-300) + 1)
-        return product(radial * self._offsets(x, axis), self._combination)
+        offsets = self._offsets(x, axis)
+        if x.shape[1] == 1:
+            return product(np.abs(offsets) * offsets, 3 * self._combination)
+        return product((np.log(self._squared_distances(x) + 1e-300) + 1) * offsets, 2 * self._combination)
 
     def through(self, values: Array) -> Array:
         """The coefficients of the splines that take these values at the knots, but for a line."""
