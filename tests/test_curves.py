@@ -123,6 +123,6 @@ def test_curves_of_a_low_rank_give_what_all_their_columns_do(stray, rng, monkeyp
     reduced = estimator.fit(sample, request)
     assert len(reduced.fitted.coefficients) == (101 if stray else 21)
     monkeypatch.setattr("regiv.estimators.operators.covariance._MOST_LOW_RANK", 0)
-    whole = estimator.fit(sample, request)
+    whole = estimator.fit(sample, regiv.Request(request.grid, request.integrals))
     np.testing.assert_allclose(reduced.curve, whole.curve, atol=1e-9)
     np.testing.assert_allclose(reduced.intervals["mu"], whole.intervals["mu"], rtol=1e-7)

@@ -29,7 +29,7 @@ def _pilot_for_curves(problem: Problem) -> Pilot | None:
         gain = Tikhonov().gain(problem.eigenvalues, Auto().choose(problem, Tikhonov()).alpha)
     fitted = Fitted(problem, gain, functools.partial(problem.corrected_residuals, gain=gain))
     roughness = np.linalg.norm(np.linalg.solve(problem.features.roughness_axes, fitted.coefficients))
-    return Pilot(fitted, lambda: Roughness(2 * float(roughness)))
+    return Pilot(fitted, functools.partial(Roughness, 2 * float(roughness)))
 
 
 def standard_pilot(batch: Batch, grid: Array, of_curves: bool) -> Pilot | None:

@@ -8,6 +8,7 @@ where v and the control functions G stand for E[U | Z, W]. lambda is free, so no
 slope. The posterior of theta is averaged over its prior scale, and over which groups of G are present.
 """
 
+import functools
 import itertools
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
@@ -30,7 +31,7 @@ class ControlFunctionEstimate(NamedTuple):
 
     fitted_count: the regression's effective number of coefficients. noise: its residual variance.
     unexplained: the mean square of the sample's rows that it leaves, net of any fixed effects.
-    uncontrolled: gives the posterior mean of theta without G.
+    uncontrolled: gives the same two moments without G.
     """
 
     mean: Array
@@ -38,7 +39,7 @@ class ControlFunctionEstimate(NamedTuple):
     fitted_count: float
     noise: float
     unexplained: float
-    uncontrolled: Callable[[], Array]
+    uncontrolled: Callable[[], tuple[Array, Array]]
 
 
 def _functions_of(v: Array) -> Array:
@@ -231,5 +232,5 @@ def control_function_estimate(columns: Columns, prior: Prior) -> ControlFunction
         regression.fitted_count,
         regression.noise,
         regression.unexplained,
-        lambda: _posterior(regression, without_g, scales)[0],
+        functools.partial(_posterior, regression, without_g, scales),
     )

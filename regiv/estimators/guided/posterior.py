@@ -1,5 +1,6 @@
 """The guided fit for one or two regressors. Given the nonlinear part, the slopes are the instrument's."""
 
+import functools
 from functools import cached_property
 
 import numpy as np
@@ -105,9 +106,8 @@ class GuidedFit(Fitted):
         prior = CurvaturePrior(
             self._basis, mean, covariance, self._y_variance, unexplained, theta, float(degrees)
         )
-        return Pilot(self, lambda: self._roughness, prior)
+        return Pilot(self, functools.partial(self.cache.get, Roughness, self._roughness), prior)
 
-    @cached_property
     def _roughness(self) -> Roughness:
         """That of the control-function estimate or, if larger, the median component's.
 
@@ -127,4 +127,4 @@ class GuidedFit(Fitted):
             method="inverted_cdf",
         )
         controlled = max(float(roughness(estimate.mean, estimate.covariance)), float(of_the_fit))
-        return Roughness(controlled, float(np.linalg.norm(to_unit_ball @ estimate.uncontrolled())))
+        return Roughness(controlled, float(np.linalg.norm(to_unit_ball @ estimate.uncontrolled()[0])))
