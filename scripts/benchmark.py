@@ -1,8 +1,9 @@
 """Speed and memory, each as a ratio within one run. Needs Linux or macOS.
 
-usage: python scripts/benchmark.py [paper] [workers] [framework] [sharing] [sweep] [effects] [reading] [fit]
+usage: python scripts/benchmark.py [NAME ...]
 
-`fit` needs the extra [bench].
+The names are paper, workers, framework, sharing, sweep, commands, effects, reading, options, loop, fit,
+panel and curves. The last three need the extra [bench].
 """
 
 import compileall
@@ -17,9 +18,12 @@ import sys
 import tempfile
 import time
 import timeit
+import warnings
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import joblib
 import numpy as np
 import pandas as pd
 import plain
@@ -27,8 +31,11 @@ import pyarrow.csv
 from threadpoolctl import threadpool_limits
 
 import regiv
+from regiv.options import catalogue
 
 ROUNDS = 5
+# Of a difference between two times, for it to be measured well.
+_LEAST_SECONDS = 0.4
 
 
 class Cost(NamedTuple):
@@ -149,25 +156,24 @@ def fit():
         samples = [design.sample(n, rng) for _ in range(10)]
         mine, peer = np.mean([[cpu_seconds(f, sample) for f in (ours, theirs)] for sample in samples], axis=0)
         print(f"n={n}: regiv.fit {1e3 * mine:.1f} ms, pynpiv {1e3 * peer:.0f} ms, {peer / mine:.0f} times")
-    times = [cpu_seconds(ours, design.sample(n, rng)) for n in (250_000, 1_000_000)]
-    print(f"n=1,000,000: {times[1]:.1f} s, {times[1] / times[0]:.1f} times as long as n=250,000")
+    times = [cpu_seconds(ours, design.sample(n, rng)) for n in (100_000, 1_000_000)]
+    print(f"n=1,000,000: {times[1]:.1f} s, {times[1] / times[0]:.1f} times as long as n=100,000")
+
+
+def panel_data(n):
+    rng = np.random.default_rng(0)
+    unit, (w, v, e) = rng.integers(n // 10, size=n), rng.standard_normal((3, n))
+    effect = rng.standard_normal(n)[unit]
+    z = w + v + effect
+    return pd.DataFrame(
+        {"y": np.sin(z) + v + e + effect, "z": z, "w": w, "unit": unit, "year": rng.integers(20, size=n)}
+    )
 
 
 def effects():
     def cost(n):
-        rng = np.random.default_rng(0)
-        unit, (w, v, e) = rng.integers(n // 10, size=n), rng.standard_normal((3, n))
-        effect = rng.standard_normal(n)[unit]
-        z = w + v + effect
         with tempfile.TemporaryDirectory() as folder:
-            columns = {
-                "y": np.sin(z) + v + e + effect,
-                "z": z,
-                "w": w,
-                "unit": unit,
-                "year": rng.integers(20, size=n),
-            }
-            pd.DataFrame(columns).to_csv(Path(folder, "panel.csv"))
+            panel_data(n).to_csv(Path(folder, "panel.csv"))
             return command_in(
                 folder, "fit panel.csv y=y z=z w=w absorb=[unit,year] cluster=unit", OPENBLAS_NUM_THREADS="1"
             )
@@ -216,11 +222,125 @@ def sweep():
         print(f"a report on 2,000 cells: {cost.wall:.1f} s, {cost.megabytes:.0f} MB")
 
 
+def commands():
+    with tempfile.TemporaryDirectory() as folder:
+        for arguments in [
+            "run --help",
+            "list",
+            "check dgp=newey_powell",
+            "sample dgp=newey_powell out=small.csv",
+            "sample dgp=newey_powell n=400000 out=large.csv",
+            "fit small.csv y=y z=z w=w",
+            "fit large.csv y=y z=z w=w",
+            "run replications=10",
+            "report results/run",
+            "verify results/run",
+        ]:
+            cost = command_in(folder, arguments, OPENBLAS_NUM_THREADS="1")
+            print(f"regiv {arguments}: {cost.cpu:.1f} s of CPU, {cost.megabytes:.0f} MB")
+
+
+def replication_seconds(**settings):
+    """The CPU time that one more replication adds to a study, storage included."""
+    with tempfile.TemporaryDirectory() as folder:
+
+        def run(count):
+            regiv.run(regiv.Cell(**settings), Path(folder, str(count)), replications=count, jobs=1)
+
+        run(2)
+        few = cpu_seconds(run, 3)
+        for more in 4 ** np.arange(1, 8):
+            if (added := cpu_seconds(run, 3 + int(more)) - few) > _LEAST_SECONDS:
+                break
+        return added / more
+
+
+def options():
+    """Every built-in design, estimator and tuning rule, at two sizes."""
+    on = {"pls": "hall_horowitz"}
+    rules = {name: name for name in catalogue.built_in("tuning")} | {"fixed": regiv.Fixed(0.01)}
+    cells = {f"dgp={name}": {"dgp": name} for name in catalogue.built_in("dgp")}
+    for name in catalogue.built_in("estimator"):
+        design = on.get(name, "newey_powell")
+        cells[f"dgp={design} estimator={name}"] = {"dgp": design, "estimator": name}
+    cells |= {f"dgp=sine tuning={name}": {"dgp": "sine", "tuning": rule} for name, rule in rules.items()}
+    print("| ms of CPU a replication | n = 200 | n = 5,000 |\n|---|---|---|")
+    for name, settings in cells.items():
+        small, large = (1e3 * replication_seconds(n=n, **settings) for n in (200, 5000))
+        print(f"| `{name}` | {small:.3g} | {large:.3g} |", flush=True)
+
+
+def loop():
+    design, rng = regiv.NeweyPowell(), np.random.default_rng(0)
+
+    def slope_and_error():
+        sample = design.sample(500, rng)
+        y, z, w = (own - own.mean() for own in (sample.y, sample.z, sample.w))
+        slope = w @ y / (w @ z)
+        return slope, np.linalg.norm(w * (y - slope * z)) / abs(w @ z)
+
+    theirs = cpu_seconds(joblib.Parallel(1), (joblib.delayed(slope_and_error)() for _ in range(5000))) / 5000
+    ours = replication_seconds(dgp=design, n=500, estimator="linear_iv")
+    print(
+        f"a study of linear_iv: {1e3 * ours:.2f} ms a replication, {ours / theirs:.0f} times a joblib loop's"
+    )
+
+
+def side_by_side(name, ours, peer, theirs):
+    ours(), theirs()
+    mine, other = np.median([[cpu_seconds(ours), cpu_seconds(theirs)] for _ in range(ROUNDS)], axis=0)
+    print(f"{name}: {1e3 * mine:.3g} ms, {mine / other:.2f} times {peer}'s")
+
+
+def panel():
+    from pyfixest import feols
+
+    warnings.filterwarnings("ignore", ".* singleton fixed effect")
+    for n in (10_000, 400_000):
+        data = panel_data(n)
+        side_by_side(
+            f"linear_iv on {n:,} rows, with two fixed effects and clusters",
+            partial(
+                regiv.fit, *"yzw", data=data, absorb=["unit", "year"], cluster="unit", estimator="linear_iv"
+            ),
+            "pyfixest",
+            partial(feols, "y ~ 1 | unit + year | z ~ w", data, vcov={"CRV1": "unit"}),
+        )
+
+
+def curves():
+    from sklearn.cross_decomposition import PLSRegression
+    from sklearn.linear_model import RidgeCV
+
+    rng = np.random.default_rng(0)
+    for shape in [(200, 5000), (20_000, 100)]:
+        z = rng.standard_normal(shape).cumsum(axis=1)
+        y, size = z[:, 50] + rng.standard_normal(len(z)), "{:,} rows by {:,} columns".format(*shape)
+        ridge, pls = RidgeCV(np.geomspace(1, 1e8, 30)), PLSRegression(10, scale=False)
+        side_by_side(f"tikhonov on {size}", partial(regiv.fit, y, z), "RidgeCV", partial(ridge.fit, z, y))
+        ours = partial(regiv.fit, y, z, estimator=regiv.PLS(10))
+        side_by_side(f"pls on {size}", ours, "PLSRegression", partial(pls.fit, z, y))
+
+
 if __name__ == "__main__":
     # A child's peak memory starts at this process's, so those that hold large data here come last.
     benchmarks = {
         function.__name__: function
-        for function in (paper, workers, framework, sharing, sweep, effects, reading, fit)
+        for function in (
+            paper,
+            workers,
+            framework,
+            sharing,
+            sweep,
+            commands,
+            effects,
+            reading,
+            options,
+            loop,
+            fit,
+            panel,
+            curves,
+        )
     }
     if not set(sys.argv[1:]) <= benchmarks.keys():
         sys.exit(__doc__)

@@ -48,8 +48,9 @@ def side_by_side(*columns: Array) -> Array:
 class MemoryBudget:
     """What a sample's features may keep. The rest is made again in each pass, with the same result."""
 
-    def __init__(self) -> None:
-        self._left = _BYTES_KEPT
+    def __init__(self, has_fixed_effects: bool) -> None:
+        # Their own arrays take about as much as half of it.
+        self._left = _BYTES_KEPT / 2 if has_fixed_effects else _BYTES_KEPT
 
     def allows(self, size: int) -> bool:
         """Whether these bytes fit. If so, they count as taken."""

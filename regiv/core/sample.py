@@ -277,7 +277,7 @@ class Sample:
 
     @cached_property
     def memory(self) -> MemoryBudget:
-        return MemoryBudget()
+        return MemoryBudget(self.absorb is not None)
 
     def blocks(self, width: int) -> list[slice]:
         """The rows in blocks that fit in memory at this width."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from regiv.core.validation import InputError, check_choice
@@ -72,6 +73,9 @@ def read_columns(
     except Exception as error:
         # Each format's library has errors of its own for a file that is damaged or is something else.
         raise InputError(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}") from None
+    finally:
+        # pyarrow would keep the memory of the file's text, which is several times that of its numbers.
+        pa.default_memory_pool().release_unused()
 
 
 def read(

@@ -60,15 +60,17 @@ def doubly_robust_interval(
         noise = shrinkage * float(problem.errors.variances(in_parts(influence))[0])
         return 1 - noise / estimate**2 if estimate**2 > noise else 0.0
 
-    # Row k gives the coefficient of index^k in a cubic regression, as a mean of its product with the outcome.
-    powers = roots * np.vander(index, DEGREE + 1, increasing=True).T
+    # Row k of the inverse, times the powers, gives the coefficient of index^k in a cubic regression, as a
+    # mean of its product with the outcome.
+    powers = np.vander(index, DEGREE + 1, increasing=True).T
+    powers *= roots
     gram = powers @ powers.T / problem.n
-    to_coefficients = np.linalg.lstsq(gram, np.eye(len(gram)), rcond=1e-15)[0] @ powers
-    representer = scale * (np.arange(1, DEGREE + 1) * gram[0, :-1]) @ to_coefficients[1:]
+    inverse = np.linalg.lstsq(gram, np.eye(len(gram)), rcond=1e-15)[0]
+    representer = scale * (np.arange(1, DEGREE + 1) * gram[0, :-1]) @ inverse[1:] @ powers
 
     z = as_columns(sample.z)[:, linear_map.averaged_axis]
     rate, of_the_rate = _rate_of_the_variance(scale * (z - sample.mean(z)) - index, index, roots)
-    to_curvature = scale * to_coefficients[2] / problem.n
+    to_curvature = scale / problem.n * inverse[2] @ powers
     curvature = float(to_curvature @ residuals)
     share_of_the_rate = kept(rate, of_the_rate, RATE_SHRINKAGE)
     share = share_of_the_rate * kept(curvature, to_curvature * corrected, CURVATURE_SHRINKAGE)
