@@ -1,6 +1,8 @@
-"""Fits Y = phi(Z) + U, with E[U | W] = 0, to a CSV, Stata, SPSS, SAS, Excel or Parquet file.
+"""Estimates the curve phi in Y = phi(Z) + U, where the instrument W satisfies E[U | W] = 0.
 
-examples:
+The file may be CSV, Stata, SPSS, SAS, Excel or Parquet.
+
+examples, for files that have these columns:
   regiv fit engel.csv y=food z=logexp w=logwages 'controls=[nkids]' 'at=[4.75,5.5,6.25]'
   regiv fit spectra.csv y=fat 'z=x_*' test=new_spectra.csv
   regiv fit survey.dta 'y=log(wage)' z=educ w=distance 'where=age < 65' weights=wt cluster=village

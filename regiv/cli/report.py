@@ -4,7 +4,7 @@ examples:
   regiv report results/run
   regiv report results/run rows=estimator columns=dgp.J 'show=[l2,linf]' digits=3 best=true
   regiv report results/run 'plot={x:n,y:l2,by:estimator}'
-  regiv report from_laptop from_cluster out=together
+  regiv report results/run results/paper out=together
 
 what to read:
   out=DIR                        by default the first folder

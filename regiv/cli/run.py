@@ -1,4 +1,7 @@
-"""Runs a cell, a sweep or an experiment. The same command again computes only what is missing.
+"""Runs a Monte Carlo study. The same command again computes only what is missing.
+
+A cell is one design (dgp), one estimator and one sample size n. With -m, the study has a cell for every
+combination of the values listed. An experiment is a named study. phi is the curve that is estimated.
 
 examples:
   regiv run dgp=sine dgp.J=2 n=500 estimator=tikhonov tuning=fixed tuning.alpha=0.01
@@ -14,7 +17,7 @@ what to simulate (each can be swept; `regiv list` names the options, `regiv list
 
 how much, and where:
   replications=1000
-  precision=0.01       until the error's Monte Carlo error is 1% of it; replications (100000) is then the cap
+  precision=0.01       go on until the mean error is known to 1%, with at most 100000 replications
   timeout=SECONDS      after which one replication counts as failed; by default none does
   reuse=checked        keep stored results across a harmless change of code, if those recomputed agree
   jobs=N               processes; by default as many cores as the work can use

@@ -2,7 +2,7 @@
 
 examples:
   regiv verify results/paper
-  regiv verify results/demand replications=all
+  regiv verify results/run replications=all
 
 Run it where the study was run, beside its conf/ and its modules. Unlike `regiv report`, it runs them.
 

@@ -90,8 +90,8 @@ _SPREAD = 0.95
 def spread_nodes(count: int) -> tuple[Array, Array]:
     """Nodes and weights on [0, 1], for functions that vary as fast in the middle as at the ends."""
     nodes, weights = gauss_legendre(count)
-    t, reach = _SPREAD * (2 * nodes - 1), np.arcsin(_SPREAD)
-    return (np.arcsin(t) / reach + 1) / 2, weights * _SPREAD / (reach * np.sqrt(1 - t**2))
+    t, half_length = _SPREAD * (2 * nodes - 1), np.arcsin(_SPREAD)
+    return (np.arcsin(t) / half_length + 1) / 2, weights * _SPREAD / (half_length * np.sqrt(1 - t**2))
 
 
 def interpolation_matrix(count: int, points: Array, start: float = 0.0, length: float = 1.0) -> Array:

@@ -82,7 +82,7 @@ def bands(fit: Estimates) -> str:
     if fit.estimate.fitted.pilot is None:
         if fit.identification.irrelevant:
             return ""
-        return "The data do not identify even the line through phi, so no roughness= gives a band."
+        return "The data do not identify even the linear part of phi, so roughness= cannot give a band."
     shown, rests = fit.under_bounds.shown if fit.under_bounds else 0.0, what_bounds_rest_on(fit)
     if fit.assumption in _WITHOUT_A_BAND:
         return f"{_without_a_band(fit, shown)} {rests}".strip()

@@ -122,7 +122,7 @@ def borrowing(fit: Estimates) -> str:
     curve = "unrestricted curve" if fit.restricted else "curve"
     bend = f"The {curve} departs from a line by {statistics['bend']:.3g}, as a root mean square."
     if not fit.identification.identified_shapes:
-        return f"{bend} That shape is a guess, which the instrument cannot confirm."
+        return f"{bend} That shape comes from a regression, and the instrument cannot confirm it."
     borrowed = round(100 * statistics["borrowed"])
     return (
         f"{bend} The instrument accounts for {100 - borrowed}% of that shape, and {borrowed}% is borrowed "

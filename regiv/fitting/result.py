@@ -61,7 +61,7 @@ class Fit(Estimates):
             inside_the_data(rows, self.variables, ", or give extrapolate=True")
         elif self.estimate.fitted and not (features.offers.roughness or features.offers.extrapolates):
             raise InputError(
-                "extrapolate needs a fit that ends in a line, such as guided's; this one's fades out"
+                "extrapolate needs a fit that ends in a line, such as guided's; this one falls to zero"
             )
         known, values = np.isfinite(rows).all(axis=1), np.full(len(rows), np.nan)
         if known.any():

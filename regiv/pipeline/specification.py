@@ -63,14 +63,25 @@ class Specification:
     ] = None
     estimator: Annotated[
         Filter | Estimator | None,
-        Setting("NAME", "a spectral filter such as tikhonov, or a whole estimator such as guided", "fit"),
+        Setting(
+            "NAME",
+            "a spectral filter such as tikhonov, or another estimator such as guided or linear_iv",
+            "fit",
+        ),
     ] = None
     tuning: Annotated[
-        Tuning | None, Setting("NAME", "the rule for a filter's alpha; by default auto", "choose")
+        Tuning | None,
+        Setting(
+            "NAME", "how a filter chooses alpha, the amount of regularisation; by default auto", "choose"
+        ),
     ] = None
     operator: Annotated[
         Operator | None,
-        Setting("NAME", "a filter's features; by default conditional, or covariance for curves", "features"),
+        Setting(
+            "NAME",
+            "the functions of z and w that a filter uses; by default conditional, or covariance",
+            "features",
+        ),
     ] = None
     interval: Annotated[
         IntervalMethod | AutoInterval | None,
@@ -78,7 +89,11 @@ class Specification:
     ] = AutoInterval()
     bands: Annotated[
         bool | None,
-        Setting("true|false", "bands; on by default for guided and operator=conditional", in_fits=False),
+        Setting(
+            "true|false",
+            "compute confidence bands; on by default for guided and operator=conditional",
+            in_fits=False,
+        ),
     ] = None
     band: Annotated[
         BandMethod | None, Setting("NAME", "the method for bands; by default honest", "bands")
@@ -86,10 +101,11 @@ class Specification:
     level: Annotated[float, Setting("0.95", "the confidence level of bands and intervals")] = 0.95
     roughness: Annotated[
         float | str | None,
-        Setting("M", "the bound on the root mean square of phi'' that bands rest on; by default inferred"),
+        Setting("M", "make the bands assume that the root mean square of phi'' is at most M"),
     ] = None
     lipschitz: Annotated[
-        float | None, Setting("C", "add the set estimate, for this bound on phi and its slope")
+        float | None,
+        Setting("C", "bound the identified set, given that |phi| plus its steepest slope is at most C"),
     ] = None
     shape: Annotated[
         str | None, Setting("NAME", "restrict phi to be increasing, decreasing, convex or concave")

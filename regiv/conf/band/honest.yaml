@@ -1,2 +1,2 @@
-# Allows for the worst bias that a bound on roughness permits (the default)
+# Allows for the bias of regularisation, under an assumption about the curvature of phi (the default)
 _target_: regiv.Honest

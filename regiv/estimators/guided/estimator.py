@@ -49,7 +49,7 @@ class Guided(StagedEstimator):
         if request.model_of(batch.sample).has_coefficients:
             raise InputError(
                 "estimator=guided is for model=nonparametric, and z is a curve or a vector here; "
-                "use tikhonov, or linear_iv for a few"
+                "use tikhonov, or linear_iv for a few regressors"
             )
         return self.solution(batch, request.grid)
 

@@ -27,8 +27,8 @@ class LeaveOneOut(Search):
     def choose(self, problem: Problem, spectral_filter: Filter) -> Choice:
         if problem.errors.dependent or problem.features.sample.fixed_effects:
             raise InputError(
-                "tuning=loo needs independent rows and no fixed effects, as a row's neighbours would "
-                "give it away; use tuning=auto"
+                "tuning=loo needs independent rows and no fixed effects, since the row that is left out "
+                "would be predicted from rows that depend on it; use tuning=auto"
             )
         eigenvalues = problem.eigenvalues
         smallest = eigenvalues[problem.rank - 1] / 100

@@ -144,6 +144,6 @@ def differences_table(
     header = [("", heading) for heading in (*map(presentation.name, names), "baseline", *headings)]
     are_errors = all(own.loss(cell, 1.0) == 1 for own in columns for cell in cells if own.of(cell))
     reading = "; negative is better" if are_errors else ""
-    caption = f"Each cell less its baseline, paired on the same draws{reading}."
+    caption = f"Differences from the baseline, paired on the same samples{reading}."
     words = note(cells, presentation.mcse)
     return [Table(caption, header, rows, len(names) + 1, words, "differences", presentation.mcse)]
