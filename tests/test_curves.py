@@ -126,3 +126,15 @@ def test_curves_of_a_low_rank_give_what_all_their_columns_do(stray, rng, monkeyp
     whole = estimator.fit(sample, regiv.Request(request.grid, request.integrals))
     np.testing.assert_allclose(reduced.curve, whole.curve, atol=1e-9)
     np.testing.assert_allclose(reduced.intervals["mu"], whole.intervals["mu"], rtol=1e-7)
+
+
+def test_a_column_in_units_that_would_drown_the_others_is_refused(rng):
+    z = rng.standard_normal((300, 40))
+    y = z[:, 1] + 0.1 * rng.standard_normal(300)
+    z[:, 4] *= 1e7
+    with pytest.raises(regiv.InputError, match=r"column 5 varies .* operator\.standardise=true"):
+        regiv.fit(y, z)
+    assert regiv.fit(y, z, operator=regiv.Covariance(standardise=True)).curve["estimate"][1] == pytest.approx(
+        1, abs=0.05
+    )
+    assert regiv.fit(y, z * np.exp(-np.arange(40.0)) / z.std(axis=0)).curve["estimate"][1] > 2

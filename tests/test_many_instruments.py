@@ -78,3 +78,19 @@ def test_clustering_by_judge_leaves_the_estimate_and_says_why_it_has_no_bounds(r
 def test_there_may_be_hundreds_of_judges(rng, model):
     effect = regiv.fit("y", "jail", "C(judge)", data=judges(rng, 300, 3000), model=model).effects.iloc[0]
     assert 0.5 < effect["lower"] < 1 < effect["upper"] < 1.5
+
+
+@pytest.mark.parametrize("n", [30, 200, 20_000])
+def test_a_redundant_instrument_changes_nothing(n, rng):
+    for _ in range(20 if n < 1000 else 3):
+        w1, w2, v, e = rng.standard_normal((4, n))
+        z = w1 + 0.3 * w2 + v
+        y, estimator, request = z + v / 2 + e, regiv.LinearIV(), regiv.Request(np.array([0.0, 1.0]))
+        for own, redundant in [([w1, w2], own) for own in (w1, -2 * w1, w1 - w1.mean(), w2 - w1)] + [
+            ([w1], w1)
+        ]:
+            expected = estimator.fit(regiv.Sample(y, z, np.column_stack(own)), request)
+            found = estimator.fit(regiv.Sample(y, z, np.column_stack([*own, redundant])), request)
+            np.testing.assert_allclose(
+                *(fit.intervals["average_derivative"] for fit in (found, expected)), 1e-6
+            )

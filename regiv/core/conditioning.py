@@ -1,14 +1,15 @@
 """Columns that are nearly collinear, as the powers of a year are, told from those that are redundant.
 
-A covariance matrix loses half the digits, so it cannot tell the two apart. Whitening is therefore repeated on
-the whitened columns themselves. A combination is redundant if it varies hardly more than rounding would make
-it: in double precision, or in single precision where all its columns have so few digits that they may have
-been stored that way.
+A covariance matrix loses half the digits, so it cannot tell the two apart, and the columns themselves are
+decomposed. A combination is redundant if it varies hardly more than rounding would make it: in double
+precision, or in single precision where all its columns have so few digits that they may have been stored that
+way.
 """
 
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
 
 from regiv.core.grids import Array
@@ -16,7 +17,7 @@ from regiv.core.stacking import one_at_a_time
 from regiv.core.whitening import PrincipalComponents
 
 # Variances of combinations of standardised columns.
-_WELL_CONDITIONED, _OF_SINGLE_PRECISION, _LEAST_VARIANCE = 1e-7, 1e-11, 1e-13
+_WELL_CONDITIONED, _OF_SINGLE_PRECISION = 1e-7, 1e-11
 # Redundant combinations vary less than this many times the rounding errors of their columns.
 _ROUNDINGS = 20
 _ROWS_TRIED = 2000
@@ -40,6 +41,11 @@ def _has_few_digits(columns: Array) -> NDArray[np.bool_]:
         return np.asarray(is_short.all(axis=0) | (columns.astype(np.float32) == columns).all(axis=0))
 
 
+def _triangle(centred: Array) -> Array:
+    """R, for which R'R is the columns' covariance."""
+    return np.asarray(np.linalg.qr(centred, mode="r") / np.sqrt(len(centred)))
+
+
 def conditioning(columns: Array, centred: Array) -> Conditioning | None:
     """None where they are well conditioned as they are."""
     covariance = centred.mT @ centred / centred.shape[-2]
@@ -54,16 +60,19 @@ def conditioning(columns: Array, centred: Array) -> Conditioning | None:
     combinations = np.hstack(
         [identity[:, ~is_short], identity[:, is_short] @ short.whitening(_OF_SINGLE_PRECISION)]
     )
-    for _ in range(3):
-        whitened = centred @ combinations
-        components = PrincipalComponents(whitened.T @ whitened / len(whitened), standardise=True)
-        combinations = combinations @ components.whitening(-np.inf, _LEAST_VARIANCE)
+    # In these units, rounding gives every combination of unit length a standard deviation of about one.
     errors = 1e-15 * np.sqrt(np.mean(columns**2, axis=0))
-    _, noise, axes = np.linalg.svd(errors[:, None] * combinations, full_matrices=False)
-    is_real = noise * _ROUNDINGS < 1
-    real = combinations @ axes[is_real].T
+    errors[errors == 0] = 1
+    combinations = np.linalg.qr(errors[:, None] * combinations).Q / errors[:, None]
+    # The principal components, the largest first; and then what the larger ones leave of each.
+    combinations = combinations @ np.linalg.svd(_triangle(centred @ combinations)).Vh.T
+    triangle = _triangle(centred @ combinations)
+    rank = int(np.cumprod(np.abs(triangle.diagonal()) > _ROUNDINGS).sum())
+    real = combinations[:, :rank] @ scipy.linalg.solve_triangular(triangle[:rank, :rank], np.eye(rank))
     if (short.variances <= _OF_SINGLE_PRECISION).any():
         return Conditioning(real, np.flatnonzero(is_short)[np.abs(short.axes[:, 0]) > 1e-4].tolist())
+    if rank == combinations.shape[1]:
+        return Conditioning(real, [])
     # A column outside the redundant combination has a weight in it by chance, but no more than in others.
-    is_in = np.abs(combinations @ axes[0]) > _ROUNDINGS * np.linalg.norm(real, axis=1)
-    return Conditioning(real, [] if is_real.all() else np.flatnonzero(is_in == is_in.max()).tolist())
+    is_in = np.abs(combinations[:, -1] - real @ triangle[:rank, -1]) > np.linalg.norm(real, axis=1)
+    return Conditioning(real, np.flatnonzero(is_in == is_in.max()).tolist())

@@ -20,6 +20,7 @@ MAX_DIMENSION = 3000
 _MOST_LOW_RANK, _LEAST_SAVING = 40, 16
 # Relative to the longest row.
 _ROUNDING = 1e-12
+_MOST_UNITS_APART, _ROWS_FOR_UNITS = 1e5, 20
 _ORDERS = (0, 1, 2)
 # The candidates for the ratio of signal to noise in the direction of z that varies most.
 _RATIOS = 10 ** np.arange(-2, 12, 0.25)
@@ -78,6 +79,20 @@ def _deviance(features: "CovarianceFeatures") -> float:
     return float(np.min(np.log1p(ratios * variances).sum(axis=1) + (len(sample.y) - 1) * np.log(noises)))
 
 
+def _check_units(name: str, values: Array) -> None:
+    """K holds products of two columns, so one in far larger units leaves no digits for the others.
+
+    Sizes that fall gradually are a curve's own, and those near zero are rounding error.
+    """
+    ranges = np.ptp(values[:: max(len(values) // _ROWS_FOR_UNITS, 1)], axis=0)
+    larger = np.sort(ranges)[(len(ranges) - 1) // 2 :]
+    if larger[0] > _ROUNDING * larger[-1] and np.any(larger[1:] > _MOST_UNITS_APART * larger[:-1]):
+        raise InputError(
+            f"{name}: column {ranges.argmax() + 1} varies {larger[-1] / larger[0]:.0e} times as much as most "
+            "others, whose effects would be lost in rounding; rescale it, or give operator.standardise=true"
+        )
+
+
 def _at_low_rank(rows_of: ColumnsOf, n: int, columns: int) -> tuple[Array, Array] | None:
     """An orthonormal basis of a few rows, and all the rows in it, if it spans them but for rounding."""
     if (most := min(columns // 2, _MOST_LOW_RANK)) < _LEAST_SAVING:
@@ -123,6 +138,8 @@ class _Coordinates:
             squares = np.sum([(self._residuals(p) ** 2).sum(axis=0) for p in blocks(n, columns)], axis=0)
             varies = np.ptp(values, axis=0) > 0
             self._scale = self._scale * varies / np.sqrt(np.where(varies, squares / n, 1))
+        else:
+            _check_units(name, values)
         self._reduced: tuple[Array, Array] | None = None
         if columns <= n:
             self._reduced = _at_low_rank(self.__getitem__, n, columns)
