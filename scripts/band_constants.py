@@ -5,7 +5,7 @@ usage: python scripts/band_constants.py [--replications COUNT]
 The designs are those on which the constants were chosen: the stress cells whose instrument is continuous,
 those of experiment=hidden, the paper's, kinks without confounding, and first stages that fan out.
 Each constant in turn is lowered and raised, on the same fits.
-Run it from the repository's root; docs/constants.md has the figures.
+Run it from the repository's root; docs/methods/constants.md has the figures.
 """
 
 import argparse

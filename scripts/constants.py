@@ -4,7 +4,8 @@ usage: python scripts/constants.py [--replications COUNT] [NAME ...]
 
 Each constant in turn is removed, or else halved and doubled, and the same samples are fitted again. The
 figures are the largest changes, over the designs, of the mean L2 error and of the uniform band's mean width,
-in units of the Monte Carlo standard error that a study of 200 replications has. docs/constants.md has them.
+in units of the Monte Carlo standard error that a study of 200 replications has.
+docs/methods/constants.md has the figures.
 """
 
 import argparse

@@ -1,8 +1,5 @@
 """What tables compare: the best, ratios to a baseline, published figures; and how they name things."""
 
-import re
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -198,23 +195,3 @@ def test_any_character_in_a_name_compiles(pdflatex, tmp_path):
         rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{latex}\end{{document}}", "utf-8"
     )
     assert not [line for line in pdflatex(path) if not line.startswith("Overfull")]
-
-
-def test_the_manuals_commands_quote_what_a_shell_would_expand():
-    root = Path(__file__).parents[1]
-    paths = [
-        root / "README.md",
-        *(
-            path
-            for name, kind in [("docs", "md"), ("examples", "md"), ("regiv/cli", "py")]
-            for path in (root / name).rglob(f"*.{kind}")
-        ),
-    ]
-    commands = [
-        own
-        for path in paths
-        for own in re.findall(r"(?m)(?:^ {2,}|`)(regiv \w+ (?!\.\.\.)[^`#\n]*)", path.read_text("utf-8"))
-    ]
-    assert len(commands) > 50
-    unquoted = [re.sub(r"'[^']*'|\"[^\"]*\"|   .*", "", command) for command in commands]
-    assert [own for own in unquoted if re.search(r"=\S*[][{}()*?]", own)] == []

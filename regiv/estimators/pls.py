@@ -116,7 +116,7 @@ class _PLSFit(Fitted):
 
 @dataclass(frozen=True)
 class PLS(StagedEstimator):
-    """Partial least squares. See docs/methods.md.
+    """Partial least squares. See docs/methods/spectral.md.
 
     components: how many; by default chosen from the data.
     standardise: whether each column is first divided by its standard deviation.

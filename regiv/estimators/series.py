@@ -1,6 +1,6 @@
 """Sieve two-stage least squares, with a dimension chosen by Lepski's method.
 
-The rule follows Chen, Christensen and Kankanala's for the uniform norm. docs/methods.md gives its steps.
+The rule follows Chen, Christensen and Kankanala's for the uniform norm. See docs/methods/spectral.md.
 """
 
 import functools

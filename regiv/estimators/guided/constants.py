@@ -1,4 +1,4 @@
-"""The constants of the guided estimator. docs/constants.md says how much each one matters.
+"""The constants of the guided estimator. docs/methods/constants.md says how much each one matters.
 
 Those of the three priors were chosen by simulation on the stress cells, the six designs of the literature
 and DeepGMM's. None comes from theory. The knots are placed by `EVENNESS`, of the conditional operator.

@@ -22,7 +22,9 @@ from regiv.inference.fitted import Fitted
 
 @dataclass(frozen=True)
 class Guided(StagedEstimator):
-    """Borrows the shape of phi from a regression, as far as the instrument agrees. See docs/guided.md.
+    """Borrows the shape of phi from a regression, as far as the instrument agrees.
+
+    docs/methods/guided.md has the method.
 
     knots, resolution: as for the conditional operator.
     """

@@ -22,7 +22,7 @@ from regiv.estimators.tuning.candidates import Choice, choice_at, descending_can
 from regiv.inference.problem import Problem
 
 # The constants were chosen by simulation, on designs that include those of `experiment=auto_against_best`,
-# unless a comment gives another source. docs/constants.md says how much each one matters.
+# unless a comment gives another source. docs/methods/constants.md says how much each one matters.
 
 # The decay is log-normal on this grid. Decay 1 is Tikhonov's own prior; larger ones expect a smoother phi.
 DECAYS = 2 ** np.arange(-1.5, 2, 0.5)

@@ -1,4 +1,4 @@
-"""Outside benchmarks, beside the figures of their authors. docs/guided.md gives the sources."""
+"""Outside benchmarks, beside the figures of their authors. docs/methods/evidence.md has the sources."""
 
 from collections.abc import Callable, Mapping, Sequence
 

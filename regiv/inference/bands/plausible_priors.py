@@ -13,7 +13,7 @@ A Gaussian prior spreads its roughness evenly, so a kink has an allowance of its
 large where the coarse ones happen to be small. For the regression to miss them, U must cancel them, so the
 allowance for bias is never less than a share of the confounding that the data show.
 
-docs/inference.md has the method, and docs/constants.md the study behind the constants.
+docs/methods/bands.md has the method, and docs/methods/constants.md the study behind the constants.
 """
 
 from typing import NamedTuple, cast

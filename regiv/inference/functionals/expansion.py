@@ -1,4 +1,4 @@
-"""Intervals for <phi, mu> from the paper's limit theory. docs/inference.md says what each covers.
+"""Intervals for <phi, mu> from the paper's limit theory. See docs/methods/functionals.md.
 
 With a filter g, let V_i be the residual, and A_i the regressor's loading on the part of mu that the filter
 leaves out. With G_V = mean(V b) and G_A = mean(A b), the error of the estimate is, to second order,

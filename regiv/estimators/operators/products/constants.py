@@ -1,4 +1,4 @@
-"""The constants of the products of splines. docs/constants.md says how they were chosen."""
+"""The constants of the products of splines. docs/methods/constants.md says how they were chosen."""
 
 # A variable has this many knots for each one of `operator.knots`. Unused splines cost nothing here.
 KNOTS_RATIO = 4 / 3

@@ -1,7 +1,7 @@
 """The constants of the instruments' features and of the first stage.
 
-A value is a rule of thumb, unless its comment gives a reason for it. docs/constants.md says how much each one
-matters.
+A value is a rule of thumb, unless its comment gives a reason for it. docs/methods/constants.md says how much
+each one matters.
 """
 
 import numpy as np
