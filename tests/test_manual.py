@@ -35,7 +35,7 @@ def test_a_shell_hands_on_every_command_as_it_is_written(shell, tmp_path):
         path.read_text("utf-8").replace("\\\n    ", "") for path in [*PAGES, *ROOT.glob("regiv/cli/*.py")]
     )
     commands = [
-        re.sub(r"   .*", "", own) for text in texts for own in _COMMAND.findall(text) if "..." not in own
+        re.sub(r'   .*|"{3}', "", own) for text in texts for own in _COMMAND.findall(text) if "..." not in own
     ]
     assert len(commands) > 50
     script = "\n".join(f"printf '%s\\n' {command}" for command in commands)

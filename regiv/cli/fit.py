@@ -33,7 +33,7 @@ settings:
 In a shell, quote any setting that has brackets, a star or a space.
 
 The default estimator is guided for a nonparametric model, linear_iv for a linear one, and tikhonov for a
-curve or where tuning= or operator= is given.
+functional one or where tuning= or operator= is given.
 
 Prints a summary, and writes summary.txt, table.tex, fit.pdf, fit.png, curve.pdf, and curve.csv, effects.csv,
 diagnostics.csv, identification.csv and sensitivity.csv."""

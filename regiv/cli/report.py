@@ -17,7 +17,7 @@ what to show (by default as the experiment that was run said; experiment=NAME re
   show=[l2,coverage]             the metrics, as summary.csv names them; also seconds
   rows=[...] columns=[...]       the settings that lay out tables and panels
   digits=3  best=true  mcse=beside|below|none  caption=TEXT
-  labels={l2:MISE}               words or $maths$ for settings, their values, metrics and estimands
+  labels={l2:MISE}               words or $maths$ for settings, values and metrics; quote as {l2:"Error (L2)"}
   baseline={estimator:cutoff}    what the paired differences and the ratios are taken from
   relative=true                  errors and widths as ratios to the baseline's
   published=FILE.csv             others' figures, beside your own

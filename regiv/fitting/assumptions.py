@@ -11,6 +11,7 @@ from regiv.fitting.estimates import Estimates
 from regiv.inference.bands.honest import Assumption
 
 _WITHOUT_A_BAND = (Assumption.NOTHING, Assumption.REGRESSION, Assumption.LACK_OF_FIT)
+_DOUBLY_ROBUST = " That of an average derivative is widened to contain a doubly robust interval too."
 
 
 def what_is_bounded(fit: Estimates) -> str:
@@ -43,9 +44,10 @@ def what_bounds_rest_on(fit: Estimates) -> str:
                 "its coarse ones to be."
             )
         case Assumption.REGRESSION if fit.under_bounds:
+            widened = "" if fit.problem.features.exogenous else _DOUBLY_ROBUST
             return (
                 "The intervals assume that the curve is no rougher than a regression shows: that its second "
-                f"derivative has a root mean square of at most {fit.under_bounds.shown:g}."
+                f"derivative has a root mean square of at most {fit.under_bounds.shown:g}.{widened}"
             )
     return ""
 
@@ -89,12 +91,17 @@ def bands(fit: Estimates) -> str:
     if fit.has_unbounded_band and not fit.identification.irrelevant:
         few = "clusters" if fit.variables.sample.cluster is not None else "rows"
         return (
-            f"The uniform band is unbounded, since the {few} are too few to bound the slope for it. {rests}"
+            f"The uniform band is unbounded, since the first stage is too weak, or the {few} are too few, to "
+            f"bound the slope for it. {rests}"
         )
     rests = rests.replace("The intervals", "The bands and intervals")
     if fit.assumption is Assumption.GIVEN:
         exceeded = shown > 2 * float(fit.specification.roughness or 0)
         return f"{rests} The data suggest more, about {shown:g}." if exceeded else rests
+    if rests and fit.identification.identified_shapes == 1:
+        rests += (
+            " Only one direction of curvature is clear, which limits the rest little, so they can be wide."
+        )
     derivative = ", and gives the derivative a band" if fit.variables.sample.z.ndim == 1 else ""
     return f"{rests} roughness= states a bound of your own instead{derivative}." if rests else ""
 

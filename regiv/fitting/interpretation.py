@@ -120,7 +120,9 @@ def borrowing(fit: Estimates) -> str:
     if statistics["bend"] < 1e-9 * fit.variables.sample.y.std():
         return ""
     curve = "unrestricted curve" if fit.restricted else "curve"
-    bend = f"The {curve} departs from a line by {statistics['bend']:.3g}, as a root mean square."
+    bend = (
+        f"The {curve} departs from a line by {statistics['bend']:.3g}, as a root mean square in units of y."
+    )
     if not fit.identification.identified_shapes:
         return f"{bend} That shape comes from a regression, and the instrument cannot confirm it."
     borrowed = round(100 * statistics["borrowed"])
@@ -209,7 +211,9 @@ def rejections(fit: Estimates) -> str:
     names = fit.variables.names["z"]
     z = listed([names[k] for k in fit.baselines.first_stages])
     shows_no_curve = not (fit.identification.identified_shapes or fit.problem.features.exogenous)
-    but = ", but show no clear curve, so an instrument may be invalid" if shows_no_curve else ""
+    but = (
+        ", yet no direction of curvature is clear, so an instrument may be invalid" if shows_no_curve else ""
+    )
     return " ".join(
         _REJECTIONS[name].format(
             p=" (p < 0.001)" if test.p_value < 0.001 else f" (p = {test.p_value:.2g})", z=z, but=but

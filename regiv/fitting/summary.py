@@ -192,7 +192,7 @@ def fit_summary(fit: Estimates) -> str:
             f"the set estimate is the fit plus or minus {fit.diameter_bound:.4g}."
         )
     sections = [
-        f"{_model(fit)}\n{_method(fit)}\nErrors: {errors_in_words(fit)}",
+        f"{_model(fit)}\nEstimator: {_method(fit)}\nErrors: {errors_in_words(fit)}",
         *(
             textwrap.fill(f"Check the data: {remark}.", 100)
             for remark in [*fit.variables.outliers, *fit.variables.doubts]

@@ -1,2 +1,2 @@
-# The covariance of curves or long vectors (their default)
+# The covariance of curves or long vectors (the default for linear and functional models)
 _target_: regiv.Covariance
