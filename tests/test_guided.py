@@ -6,6 +6,7 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
+from guided_from_the_manual import guided
 from helpers import fitted_by, measures
 from scipy.special import softmax
 from scipy.stats import multivariate_normal
@@ -180,3 +181,20 @@ def test_two_regressors_with_controls_in_a_study(tmp_path):
     assert measures(guided).loc["l2", "value"] < 0.2 * measures(tikhonov).loc["l2", "value"]
     assert measures(guided).loc["uniform_coverage", "value"] == 1
     assert abs(measures(guided, "control_1").loc["bias", "value"]) < 0.02
+
+
+@pytest.mark.parametrize("controls", [0, 2])
+@pytest.mark.parametrize("kind", ["strong", "moderate", "skewed", "discrete", "several"])
+def test_it_is_what_the_manual_says(kind, controls, rng):
+    w, x = rng.standard_normal((500, 3 if kind == "several" else 1)), rng.standard_normal((500, controls))
+    w = np.digitize(w, [-1, 0, 1]) if kind == "discrete" else w
+    v, e = rng.standard_normal((2, 500))
+    z = (0.35 if kind in ("moderate", "several") else 1) * w.sum(axis=1) + v + x.sum(axis=1) / 3
+    z = np.exp(z / 2) if kind == "skewed" else z
+    y, points, x = (
+        np.sin(z) + v / 2 + e / 2 + x.sum(axis=1),
+        np.quantile(z, [0.1, 0.5, 0.9]),
+        x if controls else None,
+    )
+    found = regiv.fit(y, z, w, controls=x, at=points).curve["estimate"]
+    np.testing.assert_allclose(found, guided(y, z, w, points, x), atol=1e-8)
