@@ -42,7 +42,6 @@ INSTRUMENTS = {
     "fanning": (lambda rng, n: rng.uniform(0, 1, n), lambda w, v: 2 * w + (0.5 + w) * v),
     "threshold": (lambda rng, n: rng.normal(size=n), lambda w, v: np.maximum(w, 0) + 0.8 * v),
 }
-CONFOUNDING = ("threshold", "exponential", "random_slope", "heavy_tails", "sorting", "hidden")
 # What a random shape is made of.
 PARTS = [
     np.tanh,

@@ -149,7 +149,7 @@ def test_a_sweep_gives_one_summary_and_no_litter(cli):
     )
     assert set(summary["dgp.J"]) == {1, np.inf}
     assert set(summary["estimator.iterations"].dropna()) == {3}
-    assert "less its baseline" in out
+    assert "Differences from the baseline" in out
     assert [path.name for path in cli.path.iterdir()] == ["results"]
 
 

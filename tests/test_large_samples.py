@@ -25,7 +25,8 @@ def test_a_fit_is_the_same_however_many_of_its_blocks_are_kept(rng, monkeypatch,
     *whole, _ = fit()
     monkeypatch.setattr("regiv.core.blocks._NUMBERS_A_BLOCK", 1)
     for budget, count in [(0, 1), (2e5, 2), (1e9, 6)]:
-        monkeypatch.setattr("regiv.core.blocks._BYTES_KEPT", budget)
+        # A fit with fixed effects keeps half as much.
+        monkeypatch.setattr("regiv.core.blocks._BYTES_KEPT", budget * (2 if sampling else 1))
         *frames, kept = fit()
         assert kept == count
         for frame, expected in zip(frames, whole, strict=True):
