@@ -219,7 +219,7 @@ class Sample:
     def instruments(self) -> Array:
         return self.z if self.w is None else self.w
 
-    @cached_property
+    @property
     def exogenous(self) -> bool:
         """Whether z is its own instrument."""
         return self.w is None or np.array_equal(self.w, self.z)

@@ -1,7 +1,6 @@
 """Several samples as one, for the estimators that take them so. stacking.py says how."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
@@ -35,7 +34,7 @@ class Stack(Sample):
                 shape = len(samples), *as_columns(getattr(first, name)).shape
                 own[name] = np.array([getattr(sample, name) for sample in samples]).reshape(shape)
 
-    @cached_property
+    @property
     def exogenous(self) -> bool:
         if self.w is None or self.w.shape != self.z.shape:
             return self.w is None
