@@ -138,3 +138,11 @@ def test_a_column_in_units_that_would_drown_the_others_is_refused(rng):
         1, abs=0.05
     )
     assert regiv.fit(y, z * np.exp(-np.arange(40.0)) / z.std(axis=0)).curve["estimate"][1] > 2
+
+
+@pytest.mark.parametrize(("rows", "size"), [(slice(1, None, 15), 1e7), (slice(None), 1e13)])
+def test_so_is_one_that_is_large_in_few_rows_or_by_far_more(rows, size, rng):
+    z = rng.standard_normal((300, 40))
+    z[rows, 4] *= size
+    with pytest.raises(regiv.InputError, match="column 5 varies"):
+        regiv.fit(z[:, 1] + 0.1 * rng.standard_normal(300), z)

@@ -20,7 +20,8 @@ MAX_DIMENSION = 3000
 _MOST_LOW_RANK, _LEAST_SAVING = 40, 16
 # Relative to the longest row.
 _ROUNDING = 1e-12
-_MOST_UNITS_APART, _ROWS_FOR_UNITS = 1e5, 20
+# Ratios of two columns' ranges: too far apart, and so far that the smaller is only rounding error.
+_MOST_UNITS_APART, _ONLY_ROUNDING = 1e5, 1e15
 _ORDERS = (0, 1, 2)
 # The candidates for the ratio of signal to noise in the direction of z that varies most.
 _RATIOS = 10 ** np.arange(-2, 12, 0.25)
@@ -84,9 +85,9 @@ def _check_units(name: str, values: Array) -> None:
 
     Sizes that fall gradually are a curve's own, and those near zero are rounding error.
     """
-    ranges = np.ptp(values[:: max(len(values) // _ROWS_FOR_UNITS, 1)], axis=0)
+    ranges = np.ptp(values, axis=0)
     larger = np.sort(ranges)[(len(ranges) - 1) // 2 :]
-    if larger[0] > _ROUNDING * larger[-1] and np.any(larger[1:] > _MOST_UNITS_APART * larger[:-1]):
+    if larger[-1] < _ONLY_ROUNDING * larger[0] and np.any(larger[1:] > _MOST_UNITS_APART * larger[:-1]):
         raise InputError(
             f"{name}: column {ranges.argmax() + 1} varies {larger[-1] / larger[0]:.0e} times as much as most "
             "others, whose effects would be lost in rounding; rescale it, or give operator.standardise=true"
