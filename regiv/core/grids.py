@@ -50,11 +50,7 @@ def is_summed(grid: Array, quadrature: str | None) -> bool:
     """
     if grid.ndim == 2 or quadrature is not None:
         return grid.ndim == 2 or quadrature == "sum"
-    return (
-        float(grid[0]).is_integer()
-        and grid[-1] - grid[0] == len(grid) - 1
-        and bool(np.all(np.diff(grid) == 1))
-    )
+    return float(grid[0]).is_integer() and bool(np.all(np.diff(grid) == 1))
 
 
 def quadrature_weights(grid: Array, quadrature: str | None = None) -> Array:

@@ -49,7 +49,7 @@ def anderson_rubin(linear: TwoStageFeatures, regressor: int, level: float) -> tu
     of_y, of_z = np.split(np.sum([block.sum(axis=0) for block in scores()], axis=0) / math.sqrt(sample.n), 2)
     joint = errors.covariance(scores()) / sample.n
     yy, yz, zz = joint[:count, :count], joint[:count, count:], joint[count:, count:]
-    fitted = columns.controls.basis.shape[1] + len(exogenous)
+    fitted = columns.controls.count + len(exogenous)
     critical = errors.critical_value(level, count) / (1 - fitted / sample.n)
     if not math.isfinite(critical):
         return -math.inf, math.inf

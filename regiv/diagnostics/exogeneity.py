@@ -36,4 +36,4 @@ def exogeneity(features: TwoStageFeatures, endogenous: list[int]) -> Test:
             net = np.column_stack([x[:, 0], b @ first_stage]) - x @ explained
             yield net[:, :1] * net[:, 1:]
 
-    return score_test(sample, scores(), regressors.shape[1] + columns.controls.basis.shape[1])
+    return score_test(sample, scores(), regressors.shape[1] + columns.controls.count)

@@ -28,7 +28,7 @@ def first_stage_f(linear: TwoStageFeatures) -> dict[int, Test]:
     """By endogenous regressor: Wald's statistic for the excluded instruments, over their number."""
     columns, errors = linear.columns, errors_of(linear.sample)
     n, cross, excluded = linear.sample.n, columns.cross[:, 1:], excluded_instruments(columns)
-    count, fitted = excluded.shape[1], len(cross) + columns.controls.basis.shape[1]
+    count, fitted = excluded.shape[1], len(cross) + columns.controls.count
 
     def test(k: int) -> Test:
         scores = ((x[:, 1 + k] - b @ cross[:, k])[:, None] * (b @ excluded) for x, b in net_rows(columns))

@@ -98,7 +98,7 @@ def _chosen_components(problem: Problem) -> int:
 
 class _PLSFit(Fitted):
     def __init__(self, problem: Problem, components: int, make_pilot: Callable[[], Pilot | None]) -> None:
-        self._components, self._make_pilot = components, make_pilot
+        self._components, self.make_pilot = components, make_pilot
         steps = min(components, max(problem.rank, 1))
         coordinates = _path(np.diag(problem.s), problem.c, problem.features.exogenous, steps)[-1]
         unfiltered = problem.s * problem.c
@@ -108,10 +108,6 @@ class _PLSFit(Fitted):
     @property
     def statistics(self) -> dict[str, float]:
         return {"components": self._components}
-
-    @property
-    def pilot(self) -> Pilot | None:
-        return self._make_pilot()
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ The rule follows Chen, Christensen and Kankanala's for the uniform norm. See doc
 import functools
 import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -22,7 +22,7 @@ from regiv.estimators.pilot import standard_pilot
 from regiv.estimators.staged import StagedEstimator
 from regiv.inference.bands.honest import Honest
 from regiv.inference.estimate import Methods, Request
-from regiv.inference.fitted import Fitted, Pilot
+from regiv.inference.fitted import Fitted
 from regiv.inference.problem import Problem
 
 _MOST_SEGMENTS = 32
@@ -32,9 +32,6 @@ _LEAST_CORRELATION = 1e-7
 
 
 class SeriesFit(Fitted):
-    make_pilot: Callable[[], Pilot | None]
-    """Is given to the fit that is chosen."""
-
     def __init__(self, features: SieveFeatures, segments: int) -> None:
         problem = Problem(features)
         kept = problem.s > _LEAST_CORRELATION
@@ -45,10 +42,6 @@ class SeriesFit(Fitted):
     @property
     def statistics(self) -> dict[str, float]:
         return {"segments": self.segments}
-
-    @property
-    def pilot(self) -> Pilot | None:
-        return self.make_pilot()
 
 
 def _influences(fits: Sequence[SeriesFit]) -> Iterator[Array]:

@@ -21,8 +21,6 @@ def chosen_alpha(problem: Problem, spectral_filter: Filter, tuning: Tuning) -> C
 
 
 class SpectralFit(Fitted):
-    """`make_pilot` is called only if a band or an interval needs the pilot."""
-
     def __init__(
         self,
         problem: Problem,
@@ -31,7 +29,7 @@ class SpectralFit(Fitted):
         make_pilot: Callable[[], Pilot | None] | None = None,
     ) -> None:
         self._filter, self._choice, self.alpha = spectral_filter, choice, choice.alpha
-        self._make_pilot = make_pilot
+        self.make_pilot = make_pilot
         super().__init__(problem, self.gain_at(problem.eigenvalues))
 
     @property
@@ -46,11 +44,6 @@ class SpectralFit(Fitted):
         return self._filter.gain(eigenvalues, self.alpha)
 
     @property
-    def pilot(self) -> Pilot | None:
-        """Not this fit, so that neither a poor alpha nor poor features can spoil a band."""
-        return self._make_pilot() if self._make_pilot else None
-
-    @property
     def undersmoothed(self) -> Fitted:
         """An alpha that the user prescribed stays; one tuned for the curve leaves too much bias."""
         return self if self._choice.prescribed or not self.problem.rank else self._with_small_bias
@@ -62,4 +55,4 @@ class SpectralFit(Fitted):
         smallest_clear = problem.eigenvalues[max(estimated_rank(problem) - 1, 0)]
         unit = alpha_per_eigenvalue(self._filter, problem.eigenvalues)
         alpha = min(self.alpha, float(2 * smallest_clear / math.sqrt(problem.n) * unit))
-        return SpectralFit(problem, self._filter, Choice(alpha, prescribed=True), self._make_pilot)
+        return SpectralFit(problem, self._filter, Choice(alpha, prescribed=True), self.make_pilot)

@@ -34,6 +34,9 @@ class Fitted:
     """
 
     alpha: PerSample = math.nan
+    make_pilot: "Callable[[], Pilot | None] | None" = None
+    """For a fit that is not its own pilot, so that neither a poor alpha nor poor features can spoil a band.
+    It is called only if a band or an interval needs the pilot."""
 
     def __init__(
         self,
@@ -58,7 +61,7 @@ class Fitted:
     @property
     def pilot(self) -> "Pilot | None":
         """None where the instruments leave a slope open."""
-        return None
+        return self.make_pilot() if self.make_pilot else None
 
     @property
     def instrument_only(self) -> "Fitted | None":

@@ -127,7 +127,7 @@ def _of_the_clusters(
     The weights are for a shock as large as the noise in the mean of a cluster of average size. Last comes
     the mean square of y within the clusters, which their means leave out.
     """
-    controls, instruments = columns.controls.basis.shape[1], len(columns.variances)
+    controls, instruments = columns.controls.count, len(columns.variances)
     means, sizes = errors.means(np.hstack([out[:, controls:], data]) for out, data in rows)
     root = np.sqrt(sizes / (sizes + sizes.mean()))[:, None]
     out = scipy.linalg.orth(root * np.column_stack([np.ones(len(root)), means[:, :instruments]]))

@@ -68,7 +68,7 @@ class NetSample:
         self.design_effect = max(self._design_effect(y, z), self._design_effect(z[:, self.is_endogenous], w))
         weights = sample.relative_weights
         effect = self.design_effect * (1 if weights is None else float(np.mean(weights**2)))
-        self.rows = max(len(y) - controls.basis.shape[1] - sample.absorbed_count, 1) / effect
+        self.rows = max(len(y) - controls.count - sample.absorbed_count, 1) / effect
 
     def _design_effect(self, outcomes: Array, regressors: Array) -> float:
         """The most by which dependence raises the variance of a linear regression's score.

@@ -86,7 +86,7 @@ class FirstStage:
         if k < self.exogenous:
             return _Noise(0.0)
         columns, errors, to_tested = self._columns, self._errors, self._root @ self._left[:, k:]
-        n, controls = columns.controls.basis.shape
+        n, controls = columns.controls.rows, columns.controls.count
 
         fits = []
 

@@ -60,7 +60,7 @@ def regularised_root(columns: Columns) -> Array:
     standardise = columns.variances[:, None] ** -0.5
     z = standardise * columns.cross[:, 1 : 1 + regressors.dimension]
     z = z / np.sqrt(columns.covariance.diagonal()[1 : 1 + regressors.dimension])
-    rows: float = len(sample.y) - columns.controls.basis.shape[1] - sample.absorbed_count
+    rows: float = len(sample.y) - columns.controls.count - sample.absorbed_count
     # Dependent rows count for fewer, or a cluster's shock would pass for the effect of its instruments.
     rows = rows / _design_effect(columns)
     main = _selected(columns.loadings, z, min(rows, errors_of(sample).degrees))
