@@ -1,5 +1,6 @@
 """Intervals, bands and the identified set. Tolerances are 3.5 binomial standard errors."""
 
+import dataclasses
 import math
 from dataclasses import dataclass
 
@@ -184,3 +185,18 @@ def test_linear_iv_follows_the_level(tmp_path):
     sample = regiv.sample(cell)
     effect = regiv.fit(sample.y, sample.z, sample.w, estimator=regiv.LinearIV(), level=0.8).effects.iloc[0]
     assert (effect["lower"], effect["upper"]) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("name", ["bootstrap", "rank_bootstrap", "rank_cutoff"])
+def test_a_functionals_interval_with_controls_is_that_of_the_data_net_of_them(name, rng):
+    design = regiv.BrownianBridge()
+    sample, truth, x = design.sample(400, rng), design.truth(), rng.standard_normal((400, 2))
+    net = [own - x @ np.linalg.lstsq(x, own)[0] for own in (sample.y, sample.z, sample.w)]
+    estimator = regiv.Spectral(
+        regiv.Covariance(), tuning=regiv.Fixed(1e-3), interval=regiv.Cell(design, 400, interval=name).interval
+    )
+    with_them, without = (
+        estimator.fit(own, regiv.Request(truth.grid, truth.integrals)).intervals["mu"]
+        for own in (dataclasses.replace(sample, controls=x), regiv.Sample(*net, intercept=False))
+    )
+    np.testing.assert_allclose(with_them, without, rtol=1e-6)

@@ -1,14 +1,19 @@
 """A stack of samples gives the bits that its samples give one by one."""
 
 import dataclasses
+import functools
+import itertools
 
 import numpy as np
 import pytest
-from helpers import FILTERS
+from helpers import FILTERS, fitted_by
+from scipy.stats import rankdata
 
 import regiv
+from regiv.core.ranking import Ranking
 from regiv.estimators.batch import Batch
-from regiv.inference.estimate import fixed_stream
+from regiv.inference.bands.plug_in import PlugIn
+from regiv.inference.functionals.bootstrap import RankBootstrap
 from regiv.pipeline.resolution import resolve
 from regiv.pipeline.specification import Specification
 from regiv.results.store.rows import as_row
@@ -25,13 +30,14 @@ def assert_stacks_alike(samples, request, monkeypatch, **settings):
         request,
         lambda own, grid: own.features(samples[0], grid).offers,
     ).pipeline
-    assert pipeline.batch_size(samples[0].n) > 1
+    assert pipeline.batch_size(samples[0]) > 1
     sizes, svd = [], np.linalg.svd
+    streams = [functools.partial(np.random.default_rng, seed) for seed in range(len(samples))]
     with monkeypatch.context() as patch:
         patch.setattr(np.linalg, "svd", lambda a, **how: sizes.extend(a.shape[:-2]) or svd(a, **how))
-        together = pipeline.run(Batch(samples), [fixed_stream] * len(samples))
-    for sample, curve in zip(samples, together, strict=True):
-        (alone,) = pipeline.run(Batch([sample]), [fixed_stream])
+        together = pipeline.run(Batch(samples), streams)
+    for sample, stream, curve in zip(samples, streams, together, strict=True):
+        (alone,) = pipeline.run(Batch([sample]), [stream])
         np.testing.assert_equal(as_row(curve.estimate, 0), as_row(alone.estimate, 0))
     return sizes
 
@@ -88,11 +94,93 @@ def test_samples_that_differ_in_rank_or_in_kind_go_their_own_ways(rng, monkeypat
     assert assert_stacks_alike(samples, regiv.Request(GRID), monkeypatch, estimator=regiv.LinearIV())
 
 
+def with_fine_features(sample, rng):
+    return dataclasses.replace(sample, y=sample.y + 3 * np.sin(14 * sample.z), w=None)
+
+
+def with_controls(sample, rng):
+    return dataclasses.replace(sample, controls=rng.standard_normal((sample.n, 2)))
+
+
+def with_ties(sample, rng):
+    return dataclasses.replace(sample, z=sample.z.round().clip(-2, 2), w=sample.w.round(1))
+
+
+def with_three_kinds_of_instrument(sample, rng):
+    w = np.column_stack([sample.w, rng.integers(3, size=sample.n), rng.random(sample.n)])
+    return with_controls(dataclasses.replace(sample, w=w), rng)
+
+
+def with_a_binary_instrument(sample, rng):
+    return dataclasses.replace(sample, w=sample.w > 0)
+
+
+@pytest.mark.parametrize("estimator", [None, regiv.Guided(), regiv.LinearIV(robust=True)], ids=repr)
 @pytest.mark.parametrize(
-    "design", ["newey_powell", "darolles", "demand", "agmm", "deepgmm", "many_instruments"]
+    "changed",
+    [with_fine_features, with_controls, with_ties, with_three_kinds_of_instrument, with_a_binary_instrument],
 )
-def test_a_study_stores_what_a_replay_gives(design, tmp_path):
-    cell = regiv.Cell(design, 200, estimator="linear_iv")
+def test_honest_bands_on_any_kind_of_data(changed, estimator, rng, monkeypatch):
+    samples = [changed(regiv.NeweyPowell().sample(300, rng), rng) for _ in range(10)]
+    sizes = assert_stacks_alike(samples, regiv.Request(GRID), monkeypatch, estimator=estimator, bands=True)
+    assert sizes[-1] > 1
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"roughness": 0.0},
+        {"roughness": 2.0, "level": 0.8},
+        {"estimator": regiv.Landweber(), "band": PlugIn(), "interval": PlugIn()},
+        {"operator": regiv.Density(nodes=30), "bands": True},
+    ],
+    ids=repr,
+)
+def test_instruments_that_resolve_none_one_and_more_directions(settings, rng, monkeypatch):
+    samples = [regiv.NeweyPowell(strength).sample(200, rng) for strength in np.linspace(0.7, 2.5, 12)]
+    clear = {fitted_by(regiv.Guided(), own, GRID).identification.identified_shapes for own in samples}
+    assert clear >= {0, 1, 2, 3}
+    assert set(assert_stacks_alike(samples, regiv.Request(GRID), monkeypatch, **settings)) == {12}
+
+
+@pytest.mark.parametrize(
+    ("n", "changed", "settings"),
+    [
+        (150, None, {}),
+        (40, None, {}),
+        (150, with_controls, {}),
+        (150, None, {"interval": RankBootstrap(), "operator": regiv.Covariance(standardise=True)}),
+    ],
+)
+def test_curves_with_their_bootstrap(n, changed, settings, rng, monkeypatch):
+    design = regiv.BrownianBridge()
+    samples, truth = [design.sample(n, rng) for _ in range(6)], design.truth()
+    samples = [changed(own, rng) for own in samples] if changed else samples
+    request = regiv.Request(truth.grid, {**truth.integrals, "mean": np.full(101, 1 / 101)})
+    assert 6 in assert_stacks_alike(samples, request, monkeypatch, **settings)
+
+
+def test_ranks_agree_with_scipys(rng):
+    values = rng.integers(9, size=(4, 200)) / 3
+    ranking = Ranking(values)
+    np.testing.assert_allclose(ranking.mid_ranks, (rankdata(values, axis=1) - 0.5) / 200)
+    np.testing.assert_allclose(ranking.share_below(0), (rankdata(values, "min", axis=1) - 1) / 200)
+    np.testing.assert_equal(ranking.distinct[2], np.unique(values[2]))
+    np.testing.assert_equal(ranking.shares[2], np.unique_counts(values[2]).counts / 200)
+
+
+@pytest.mark.parametrize(
+    ("design", "estimator"),
+    [
+        *itertools.product(["newey_powell", "darolles", "deepgmm", "many_instruments"], [None, "linear_iv"]),
+        ("demand", "linear_iv"),
+        ("agmm", "linear_iv"),
+        ("brownian_bridge", None),
+    ],
+)
+def test_a_study_stores_what_a_replay_gives(design, estimator, tmp_path):
+    cell = regiv.Cell(design, 200, estimator=estimator)
     (stored,) = regiv.run(cell, tmp_path, replications=9, jobs=1).stored.values()
     (block,) = stored.blocks()
     for name, value in regiv.replay(cell, 7).items():

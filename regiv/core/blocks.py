@@ -11,7 +11,7 @@ Part: TypeAlias = slice | NDArray[np.intp]
 """Some of a sample's rows, as an index into its arrays."""
 
 # A block's temporaries then stay in the processor's cache.
-_NUMBERS_A_BLOCK, _NUMBERS_A_STACK = 2**18, 2**19
+_NUMBERS_A_BLOCK = 2**18
 # Of the features that are kept for one sample. A default fit on a million rows then stays below 1 GB.
 _BYTES_KEPT = 400e6
 
@@ -20,11 +20,6 @@ def blocks(count: int, width: int, fewest: int = 0) -> list[slice]:
     """Slices of `count` rows, each of which takes `width` numbers."""
     size = max(_NUMBERS_A_BLOCK // max(width, 1), 256, fewest)
     return [slice(start, start + size) for start in range(0, count, size)]
-
-
-def samples_in_a_stack(size: int) -> int:
-    """At most, if each takes `size` numbers."""
-    return max(_NUMBERS_A_STACK // size, 1)
 
 
 def product(rows: Array, matrix: Array) -> Array:
@@ -42,6 +37,14 @@ def side_by_side(*columns: Array) -> Array:
     start = 0
     for own in columns:
         joined[..., start : (start := start + own.shape[-1])] = own
+    return joined
+
+
+def pairwise_products(first: Array, second: Array) -> Array:
+    """Each column of the first times each of the second, stored by columns too."""
+    products = np.multiply(first.mT[..., None, :], second.mT[..., None, :, :], order="C")
+    *samples, left, right, rows = products.shape
+    joined: Array = products.reshape(*samples, left * right, rows).mT
     return joined
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from regiv.core.blocks import Part
 from regiv.core.grids import Array
 from regiv.core.sample import Sample
-from regiv.core.stacking import times
+from regiv.core.stacking import PerSample, count_leading, times
 
 
 class Rows(NamedTuple):
@@ -107,12 +107,12 @@ class Slopes(NamedTuple):
     strength: Array = np.empty(0)
     noise: Array = np.empty(0)
     free: int = 0
-    selection_factor: float = 1.0
+    selection_factor: PerSample = 1.0
     irrelevant: bool = False
 
     @property
-    def identified(self) -> int:
-        return int(np.cumprod(self.strength > self.noise).sum())
+    def identified(self) -> PerSample:
+        return count_leading(self.strength > self.noise)
 
 
 class Features(Protocol):

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.polynomial import legendre
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[np.floating[Any]]
 
@@ -29,18 +29,6 @@ def are_equal(first: Any, second: Any) -> bool:
     if first.tobytes() == second.tobytes():
         return True
     return bool(np.abs(first - second).max() <= 1e-12 * np.abs(first).max())
-
-
-def quantiles(values: Array, shares: ArrayLike) -> Array:
-    """np.quantile of a vector, which spends 50 µs on its arguments."""
-    places = np.arange(len(values))
-    return np.asarray(np.interp(np.multiply(shares, places[-1]), places, np.sort(values)))
-
-
-def probabilities(log_weights: Array) -> Array:
-    """scipy's softmax over all the entries, in a quarter of its time."""
-    weights = np.exp(log_weights - log_weights.max())
-    return np.asarray(weights / weights.sum())
 
 
 def is_summed(grid: Array, quadrature: str | None) -> bool:

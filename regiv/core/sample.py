@@ -227,9 +227,9 @@ class Sample:
     @cached_property
     def regressors_among_instruments(self) -> NDArray[np.bool_]:
         """Marks, for each column of z, the instruments that are the same variable, in any units."""
-        z, w = (as_columns(own - own.mean(axis=0)) for own in (self.z, self.instruments))
-        sizes = np.outer(np.linalg.norm(z, axis=0), np.linalg.norm(w, axis=0))
-        return np.asarray(np.abs(z.T @ w) > (1 - 1e-12) * sizes)
+        z, w = (own - own.mean(axis=-2, keepdims=True) for own in map(as_columns, (self.z, self.instruments)))
+        sizes = np.linalg.norm(z, axis=-2)[..., None] * np.linalg.norm(w, axis=-2, keepdims=True)
+        return np.asarray(np.abs(z.mT @ w) > (1 - 1e-12) * sizes)
 
     @property
     def regressor_count(self) -> int:
@@ -278,6 +278,10 @@ class Sample:
     @cached_property
     def memory(self) -> MemoryBudget:
         return MemoryBudget(self.absorb is not None)
+
+    def rows_at(self, positions: NDArray[np.intp]) -> Part:
+        """As an index into its arrays."""
+        return positions
 
     def blocks(self, width: int) -> list[slice]:
         """The rows in blocks that fit in memory at this width."""

@@ -1,44 +1,70 @@
 """Several samples as one, for the estimators that take them so. stacking.py says how."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import cast
 
 import numpy as np
+from numpy.typing import NDArray
 
-from regiv.core.blocks import blocks, samples_in_a_stack
+from regiv.core.blocks import Part, blocks
 from regiv.core.grids import Array
 from regiv.core.sample import Sample, as_columns
 from regiv.core.stacking import Unlike, common
 
 _WITH_COLUMNS = ("z", "w", "controls")
+# In one array of features.
+_MOST_NUMBERS = 2**21
+
+
+def has_plain_rows(sample: Sample) -> bool:
+    """Independent observations of equal weight, which alone are stacked."""
+    is_plain = sample.weights is None and sample.cluster is None and sample.absorb is None
+    return is_plain and not (sample.lags or sample.represents or sample.categorical)
 
 
 def _kind(sample: Sample) -> object:
-    """Equal for samples that can be stacked: plain independent rows, in arrays of the same shapes."""
-    is_plain = sample.weights is None and sample.cluster is None and sample.absorb is None
-    if not is_plain or sample.lags or sample.represents or sample.categorical:
+    """Equal for samples that can be stacked."""
+    if not has_plain_rows(sample):
         return id(sample)
-    w, controls = sample.w, sample.controls
-    return sample.z.shape, w is not None and w.shape, controls is not None and controls.shape
+    w, controls, w_grid = sample.w, sample.controls, sample.w_grid
+    shapes = sample.z.shape, w is not None and w.shape, controls is not None and controls.shape
+    return shapes, sample.intercept, w_grid is not None and w_grid.tobytes()
+
+
+def _numbered(kinds: Iterable[object]) -> NDArray[np.intp]:
+    numbers: dict[object, int] = {}
+    return np.array([numbers.setdefault(kind, len(numbers)) for kind in kinds])
 
 
 class Stack(Sample):
     """y is (samples, rows). z, w and the controls are (samples, rows, columns)."""
 
     def __init__(self, samples: Sequence[Sample]) -> None:
-        labels: dict[object, int] = {}
-        common(np.array([labels.setdefault(_kind(sample), len(labels)) for sample in samples]))
+        common(_numbered(map(_kind, samples)))
         own, first = vars(self), samples[0]
-        own.update(y=np.array([sample.y for sample in samples]), quadrature=first.quadrature, extra={})
+        own.update(y=np.array([sample.y for sample in samples]), extra={})
+        own.update(quadrature=first.quadrature, intercept=first.intercept, w_grid=first.w_grid)
         for name in _WITH_COLUMNS:
             if getattr(first, name) is not None:
                 shape = len(samples), *as_columns(getattr(first, name)).shape
                 own[name] = np.array([getattr(sample, name) for sample in samples]).reshape(shape)
 
-    @property
+    @cached_property
     def exogenous(self) -> bool:
         if self.w is None or self.w.shape != self.z.shape:
             return self.w is None
         return bool(common((self.w == self.z).all(axis=(1, 2))))
+
+    @cached_property
+    def regressors_among_instruments(self) -> NDArray[np.bool_]:
+        """The one matrix that all its samples have."""
+        marks: NDArray[np.bool_] = super().regressors_among_instruments
+        common(_numbered(own.tobytes() for own in marks))
+        return np.asarray(marks[0])
+
+    def rows_at(self, positions: NDArray[np.intp]) -> Part:
+        return cast(Part, np.s_[:, positions])
 
     def mean(self, values: Array) -> Array:
         mean: Array = values.mean(axis=1)
@@ -47,7 +73,7 @@ class Stack(Sample):
     def blocks(self, width: int) -> list[slice]:
         """A stack is one block, which takes all the rows of all its samples."""
         count, rows = self.y.shape
-        most = samples_in_a_stack(rows * width) if len(blocks(rows, width)) == 1 else 1
+        most = _MOST_NUMBERS // (rows * width) if len(blocks(rows, width)) == 1 else 1
         if count > most:
             raise Unlike(np.arange(count) * -(-count // most) // count)
         return [slice(None)]

@@ -40,6 +40,13 @@ def common(values: PerSample) -> int:
     return int(values[0])
 
 
+def groups_of(labels: PerSample) -> list[tuple[int, Some]]:
+    """Each label with the samples that have it, for work that costs less than starting again."""
+    if not np.ndim(labels):
+        return [(int(labels), ...)]
+    return [(label, labels == label) for label in np.unique(labels).tolist()]
+
+
 def one_at_a_time(matrix: Array) -> None:
     """What follows takes no stack, so this divides one if `matrix` is a stack's."""
     if matrix.ndim > 2:
@@ -61,6 +68,44 @@ def times(matrix: Array, vector: Array) -> Array:
     return products
 
 
+def quadratic_form(matrix: Array, vector: Array) -> PerSample:
+    """vector' matrix vector, for each sample."""
+    return np.vecdot(vector, times(matrix, vector))
+
+
 def in_a_column(values: PerSample) -> Array:
     """So that each sample's number broadcasts against its vectors."""
     return np.asarray(values)[..., None]
+
+
+def in_a_matrix(values: PerSample) -> Array:
+    """And against its matrices."""
+    return np.asarray(values)[..., None, None]
+
+
+def per_sample(values: ArrayLike) -> PerSample:
+    """Python's own number, unless they are a stack's."""
+    array = np.asarray(values)
+    return array if array.ndim else array.item()
+
+
+def count_leading(passes: NDArray[np.bool_]) -> PerSample:
+    """How many pass before the first that fails."""
+    return per_sample(np.cumprod(passes, axis=-1).sum(axis=-1))
+
+
+def diagonal_matrix(diagonal: Array) -> Array:
+    matrix: Array = diagonal[..., None] * np.eye(diagonal.shape[-1])
+    return matrix
+
+
+def each_column(columns: Array) -> Array:
+    """To iterate over."""
+    return np.moveaxis(columns, -1, 0)
+
+
+def padded(values: Array, size: int) -> Array:
+    """With zeros, along the last axis."""
+    longer = np.zeros((*values.shape[:-1], size))
+    longer[..., : values.shape[-1]] = values
+    return longer

@@ -7,19 +7,24 @@ from regiv.core.cache import Cache
 from regiv.core.features import Features, Operator
 from regiv.core.grids import Array
 from regiv.core.sample import Sample
-from regiv.core.stack import Stack
+from regiv.core.stack import Stack, has_plain_rows
 from regiv.core.stacking import Unlike, is_built_in
 from regiv.inference.problem import Problem
 
 Value = TypeVar("Value")
 
 # Larger batches save no more time, and take memory.
-_MOST_ROWS, _MOST_SAMPLES = 2**15, 128
+_MOST_NUMBERS, _MOST_SAMPLES = 2**20, 128
+# About how many features a row has, and how many numbers a band takes for each of its points.
+_NUMBERS_A_ROW, _NUMBERS_A_POINT = 32, 128
 
 
-def batch_size(n: int) -> int:
-    """How many samples are worth estimating together, for an estimator that takes stacks."""
-    return min(max(_MOST_ROWS // n, 1), _MOST_SAMPLES)
+def batch_size(sample: Sample, points: int) -> int:
+    """How many such samples are worth estimating together, with bands at so many points."""
+    if not has_plain_rows(sample):
+        return 1
+    numbers = _NUMBERS_A_ROW * sample.n + sample.z.size + sample.instruments.size
+    return min(max(_MOST_NUMBERS // max(numbers, _NUMBERS_A_POINT * points), 1), _MOST_SAMPLES)
 
 
 class Batch:

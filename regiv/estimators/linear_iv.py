@@ -66,9 +66,8 @@ class LinearIV(StagedEstimator):
     def methods(self) -> Methods:
         return Methods(interval=Honest() if self.robust else PlugIn())
 
-    @property
-    def takes_stacks(self) -> bool:
-        return not self.robust
+    def takes_stacks_of(self, sample: Sample) -> bool:
+        return True
 
     def solve(self, batch: Batch, request: Request) -> Fitted:
         has_coefficients = request.model_of(batch.sample).has_coefficients
@@ -80,7 +79,7 @@ class LinearIV(StagedEstimator):
             # but with more the first stage has picked its direction from their noise.
             with contextlib.suppress(TooManyInstruments):
                 problem = batch.problem(LinearOperator(has_coefficients, textbook=True), request.grid)
-            return LinearFit(problem, has_open_slope=len(problem.U) > 0)
+            return LinearFit(problem, has_open_slope=problem.U.size > 0)
         return LinearFit(problem)
 
     def infer(self, fitted: Fitted, request: Request) -> Estimate:

@@ -6,6 +6,7 @@ import numpy as np
 
 from regiv.core.grids import Array
 from regiv.core.model import FEW_REGRESSORS
+from regiv.core.stacking import in_a_column, per_sample
 from regiv.estimators.batch import Batch
 from regiv.estimators.filters import Tikhonov
 from regiv.estimators.guided.estimator import Guided
@@ -24,12 +25,15 @@ def _pilot_for_curves(problem: Problem) -> Pilot | None:
     """Tikhonov's fit. Its roughness, doubled since it is shrunken, is no more than a value to try."""
     if not problem.has_every_slope:
         return None
-    gain: Array = np.zeros(len(problem.s))
+    gain: Array = np.zeros_like(problem.s)
     if problem.rank:
-        gain = Tikhonov().gain(problem.eigenvalues, Auto().choose(problem, Tikhonov()).alpha)
+        gain = Tikhonov().gain(problem.eigenvalues, in_a_column(Auto().choose(problem, Tikhonov()).alpha))
     fitted = Fitted(problem, gain, functools.partial(problem.corrected_residuals, gain=gain))
-    roughness = np.linalg.norm(np.linalg.solve(problem.features.roughness_axes, fitted.coefficients))
-    return Pilot(fitted, functools.partial(Roughness, 2 * float(roughness)))
+    in_the_unit_ball = np.linalg.solve(problem.features.roughness_axes, fitted.coefficients[..., None])[
+        ..., 0
+    ]
+    roughness = per_sample(np.linalg.norm(in_the_unit_ball, axis=-1))
+    return Pilot(fitted, functools.partial(Roughness, 2 * roughness))
 
 
 def standard_pilot(batch: Batch, grid: Array, of_curves: bool) -> Pilot | None:

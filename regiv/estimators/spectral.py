@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 from regiv.core.features import Operator
+from regiv.core.sample import Sample
 from regiv.core.stacking import is_built_in, takes_stacks
 from regiv.core.validation import check_choice
 from regiv.estimators.batch import Batch
@@ -44,9 +45,10 @@ class Spectral(StagedEstimator):
         band = Honest() if self.bands else None
         return Methods(band, self.interval or band)
 
-    @property
-    def takes_stacks(self) -> bool:
-        return takes_stacks(self.operator) and takes_stacks(self.tuning) and is_built_in(self.filter)
+    def takes_stacks_of(self, sample: Sample) -> bool:
+        if not (is_built_in(self.operator) and is_built_in(self.filter) and takes_stacks(self.tuning)):
+            return False
+        return hasattr(self.operator, "takes_stacks_of") and self.operator.takes_stacks_of(sample)
 
     def solve(self, batch: Batch, request: Request) -> Fitted:
         problem = batch.problem(self.operator, request.grid)

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from regiv.core.grids import Array
-from regiv.core.stacking import in_a_column
+from regiv.core.stacking import in_a_column, per_sample
 from regiv.estimators.filters import Filter, alpha_per_eigenvalue
 from regiv.estimators.tuning.candidates import Choice, Tuning
 from regiv.inference.fitted import Fitted, Pilot
@@ -52,7 +52,8 @@ class SpectralFit(Fitted):
     def _with_small_bias(self) -> Fitted:
         """alpha = 2 s_r^2 / sqrt(n) leaves a bias of order n^-1/2 in each of the r clear directions."""
         problem = self.problem
-        smallest_clear = problem.eigenvalues[max(estimated_rank(problem) - 1, 0)]
+        last_clear = np.maximum(estimated_rank(problem) - 1, 0)[..., None]
+        smallest_clear = np.take_along_axis(problem.eigenvalues, last_clear, axis=-1)[..., 0]
         unit = alpha_per_eigenvalue(self._filter, problem.eigenvalues)
-        alpha = min(self.alpha, float(2 * smallest_clear / math.sqrt(problem.n) * unit))
+        alpha = per_sample(np.minimum(self.alpha, 2 * smallest_clear / math.sqrt(problem.n) * unit))
         return SpectralFit(problem, self._filter, Choice(alpha, prescribed=True), self.make_pilot)

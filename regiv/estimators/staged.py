@@ -18,9 +18,12 @@ class StagedEstimator(abc.ABC):
     def methods(self) -> Methods:
         """The band and interval methods for a request that names none."""
 
+    def takes_stacks_of(self, sample: Sample) -> bool:
+        return False
+
     @abc.abstractmethod
     def solve(self, batch: Batch, request: Request) -> Fitted:
-        """The batch has one sample, unless the estimator `takes_stacks`."""
+        """The batch has one sample, unless the estimator takes stacks of them."""
 
     def infer(self, fitted: Fitted, request: Request) -> Estimate:
         estimate = infer(fitted, request, request.methods or self.methods)

@@ -16,15 +16,16 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from regiv.core.blocks import blocks, product, side_by_side
+from regiv.core.blocks import blocks, pairwise_products, product, side_by_side
 from regiv.core.grids import Array
 from regiv.core.sample import Sample, as_columns
-from regiv.core.stacking import times
+from regiv.core.stacking import PerSample, times
 
 # Below either of these, the residuals say next to nothing about a variance, and no bound is given.
 _FEWEST_DEGREES = 0.5
 _LEAST_VISIBLE_SHARE = 0.05
 MANY_ROWS = 20
+_FEWEST_ROWS_A_BLOCK = 64
 
 
 class Student(NamedTuple):
@@ -33,32 +34,28 @@ class Student(NamedTuple):
     degrees: Array | float = math.inf
     scale: Array | float = 1.0
 
-    def stretch(self, critical: float) -> Array | float:
+    def stretch(self, critical: Array | float) -> Array | float:
         """What a normal critical value must be multiplied by, to leave the same tail."""
-        degrees = np.asarray(self.degrees)
-        is_finite = degrees < math.inf
-        if not is_finite.any():
+        if not np.any(np.less(self.degrees, math.inf)):
             return self.scale
-        ratios, tail = np.ones(degrees.shape), scipy.special.ndtr(critical)
-        ratios[is_finite] = (
-            scipy.special.stdtrit(degrees[is_finite].clip(_FEWEST_DEGREES, 1e15), tail) / critical
-        )
+        degrees, critical = np.broadcast_arrays(self.degrees, critical)
+        ratios, is_finite = np.ones(degrees.shape), degrees < math.inf
+        normal, clipped = critical[is_finite], degrees[is_finite].clip(_FEWEST_DEGREES, 1e15)
+        ratios[is_finite] = scipy.special.stdtrit(clipped, scipy.special.ndtr(normal)) / normal
         return np.where(degrees > _FEWEST_DEGREES, self.scale * ratios, np.inf)
 
 
 def combinations(features: Iterable[Array], loadings: Array | None) -> Iterator[Array]:
-    """features @ loadings, in blocks that are small enough for any number of values."""
+    """features @ loadings, in blocks no larger than the features' own, however many the values are."""
     for block in features:
         if loadings is None:
             yield block
         else:
-            parts = blocks(block.shape[-2], loadings.shape[-1])
-            yield from (product(block[..., part, :], loadings) for part in parts)
-
-
-def _outer_products(rows: Array) -> Array:
-    """Each row's with itself, flattened."""
-    return (rows.T[:, None] * rows.T).reshape(-1, len(rows)).T
+            rows, width = block.shape[-2:]
+            size = max(rows * width // loadings.shape[-1], _FEWEST_ROWS_A_BLOCK)
+            yield from (
+                product(block[..., start : start + size, :], loadings) for start in range(0, rows, size)
+            )
 
 
 class Errors(abc.ABC):
@@ -146,10 +143,12 @@ class Errors(abc.ABC):
             return math.inf
         return float(degrees * scipy.special.betaincinv(count / 2, (degrees + 1 - count) / 2, level))
 
-    def mean_square_quantile(self, degrees: Array | float, level: float, most: float = math.inf) -> Array:
+    def mean_square_quantile(self, degrees: PerSample, level: float, most: PerSample = math.inf) -> Array:
         """Of a sum of squares with these degrees of freedom over its estimated mean: an F quantile."""
-        # Each of the squares brings its own estimated variance. A billion stands for infinity.
-        estimated_with = np.minimum(degrees * self.degrees, min(most, 1e9))
+        if np.all(np.minimum(self.degrees, most) == math.inf):
+            return np.asarray(scipy.special.chdtri(degrees, 1 - level) / degrees)
+        # Each of the squares brings its own estimated variance.
+        estimated_with = np.minimum(degrees * self.degrees, most)
         return np.asarray(scipy.special.fdtri(degrees, estimated_with, level))
 
 
@@ -169,7 +168,9 @@ class IndependentRows(Errors):
         return np.asarray(self.inflation * sum(times(squares.mT, u * u) for u, _, squares in triples))
 
     def traces(self, triples: Iterable[tuple[Array, Array, Array]]) -> Array:
-        return np.asarray(self.inflation * sum((z.T * np.vecdot(b, b)) @ x for b, z, x in triples))
+        return np.asarray(
+            self.inflation * sum((z.mT * np.vecdot(b, b)[..., None, :]) @ x for b, z, x in triples)
+        )
 
     def student(self, features: Iterable[Array], loadings: Array | None = None) -> Student:
         """An estimate rests on (sum h^2)^2 / sum h^4 rows in effect. From twenty on, the law is normal."""
@@ -258,9 +259,9 @@ class ClusteredRows(Errors):
                 sums, squares = np.hsplit(both, 2)
                 yield clusters, sums, squares
             return
-        count, pairs = len(loadings), _outer_products(loadings.T).T
+        count, pairs = len(loadings), pairwise_products(loadings.T, loadings.T).T
         rows = (block[part] for block in features for part in blocks(len(block), loadings.shape[1] // 4))
-        for clusters, both in self._sums(side_by_side(own, _outer_products(own)) for own in rows):
+        for clusters, both in self._sums(side_by_side(own, pairwise_products(own, own)) for own in rows):
             yield clusters, product(both[:, :count], loadings), product(both[:, count:], pairs)
 
     def student(self, features: Iterable[Array], loadings: Array | None = None) -> Student:

@@ -12,26 +12,27 @@ def pointwise_critical_value(level: float) -> float:
     return float(scipy.special.ndtri(0.5 + level / 2))
 
 
-def uniform_critical_value(variances: Array, neighbour_covariances: Array, level: float) -> float:
+def uniform_critical_value(variances: Array, neighbour_covariances: Array, level: float) -> Array:
     """A bound on the quantile of the largest |t| along a path, from the expected number of crossings.
 
     |t| starts above k with probability 2 Phi(-k), and climbs past it between neighbours with correlation
     cos(theta) with probability at most 4 T(k, tan(theta / 2)), for Owen's T. The bound needs no random
-    draws, so a band depends on neither a seed nor the order of the rows.
+    draws, so a band depends on neither a seed nor the order of the rows. It comes in a column.
     """
     sd = np.sqrt(np.maximum(variances, 1e-300))
-    correlations = np.minimum(np.abs(neighbour_covariances / sd[1:] / sd[:-1]), 1)
-    slope = np.tan(np.arccos(correlations) / 2)
+    correlations = np.minimum(np.abs(neighbour_covariances / sd[..., 1:] / sd[..., :-1]), 1)
+    slopes = np.tan(np.arccos(correlations) / 2)
 
-    def log_excess(square: float) -> float:
+    def log_excess(square: float, slope: Array) -> float:
         """Nearly a straight line in k^2, whose root is soon found."""
         crossings = 4 * scipy.special.owens_t(math.sqrt(square), slope).sum()
         return math.log((2 * scipy.special.ndtr(-math.sqrt(square)) + crossings) / (1 - level))
 
-    return math.sqrt(scipy.optimize.brentq(log_excess, 0, 144, xtol=1e-10))
+    squares = [scipy.optimize.brentq(log_excess, 0, 144, (own,), xtol=1e-10) for own in np.atleast_2d(slopes)]
+    return np.asarray(np.sqrt(squares)).reshape(*slopes.shape[:-1], 1)
 
 
-def bias_aware_half_width(bias: Array, sd: Array, critical: float) -> Array:
+def bias_aware_half_width(bias: Array, sd: Array, critical: Array | float) -> Array:
     """What |bias + sd N(0, 1)| exceeds as rarely as |N(0, 1)| exceeds `critical`."""
     ratio, tail = np.minimum(np.abs(bias) / np.maximum(sd, 1e-150), 10), 2 * scipy.special.ndtr(-critical)
     # The half-width is the bias plus k sd, where Phi(-k) + Phi(-k - 2 ratio) = tail. Newton's method finds k.

@@ -1,7 +1,7 @@
 """What an estimator is asked for, and what it answers."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
@@ -115,18 +115,19 @@ class Request:
     model: Model | None = None
     lengths: Mapping[str, int] = field(default_factory=dict)
 
-    def of_one_sample(
+    def of_a_batch(
         self,
         grid: Array,
         integrals: Mapping[str, Array],
-        stream: Callable[[], np.random.Generator],
+        streams: Sequence[Callable[[], np.random.Generator]],
         methods: Methods | None,
     ) -> "Request":
         """As `dataclasses.replace`, which would take a tenth of a quick replication."""
         changed = object.__new__(Request)
         own = changed.__dict__
         own.update(self.__dict__)
-        own["grid"], own["integrals"], own["stream"], own["methods"] = grid, integrals, stream, methods
+        own["grid"], own["integrals"], own["methods"] = grid, integrals, methods
+        own["stream"], own["_further_streams"] = streams[0], streams[1:]
         return changed
 
     def model_of(self, sample: Sample) -> Model:
@@ -138,6 +139,11 @@ class Request:
     def rng(self) -> np.random.Generator:
         """Apart from the sample's. Made on first use: it costs 15 µs."""
         return self.stream()
+
+    @cached_property
+    def rngs(self) -> list[np.random.Generator]:
+        """One for each sample of a stack; otherwise `rng` alone."""
+        return [self.rng, *(stream() for stream in vars(self).get("_further_streams", ()))]
 
 
 @dataclass(eq=False, slots=True)
@@ -166,7 +172,7 @@ class Estimate:
 
 
 def unstacked(estimate: Estimate, count: int) -> list[Estimate]:
-    """Each sample's part of a stack's estimate, which has no bands. None has a `fitted` of its own."""
+    """Each sample's part of a stack's estimate. None has a `fitted` of its own."""
 
     def each(numbers: PerSample) -> list[float]:
         return list(np.broadcast_to(numbers, count).tolist())
@@ -183,9 +189,17 @@ def unstacked(estimate: Estimate, count: int) -> list[Estimate]:
         for named in (estimate.functionals, estimate.statistics, estimate.p_values)
     )
     intervals = by_sample({name: map(Interval, *map(each, own)) for name, own in estimate.intervals.items()})
+    bands = by_sample(
+        {
+            name: [Band(*ends, band.kind, band.of) for ends in zip(band.lower, band.upper, strict=True)]
+            for name, band in estimate.bands.items()
+        }
+    )
     alphas = each(estimate.alpha)
     return [
-        Estimate(curve, alphas[k], {}, functionals[k], intervals[k], statistics[k], p_values=p_values[k])
+        Estimate(
+            curve, alphas[k], bands[k], functionals[k], intervals[k], statistics[k], p_values=p_values[k]
+        )
         for k, curve in enumerate(estimate.curve)
     ]
 

@@ -11,7 +11,7 @@ from regiv.core.blocks import side_by_side
 from regiv.core.cache import Cache
 from regiv.core.features import LinearMap, Rows
 from regiv.core.grids import Array
-from regiv.core.stacking import PerSample, times
+from regiv.core.stacking import PerSample, per_sample, times
 from regiv.inference.covariance import MANY_ROWS, Errors, Student, combinations
 from regiv.inference.identification import Identification, identification
 from regiv.inference.problem import Problem
@@ -46,7 +46,10 @@ class Fitted:
         coefficients: Array | None = None,
     ) -> None:
         self.problem, self.features, self.gain = problem, problem.features, gain
-        self.coordinates = gain * problem.s * problem.c if coefficients is None else coefficients @ problem.V
+        if coefficients is None:
+            self.coordinates: Array = gain * problem.s * problem.c
+        else:
+            self.coordinates = times(problem.V.mT, coefficients)
         self.coefficients = times(problem.V, self.coordinates)
         self._residuals = residuals
 
@@ -69,7 +72,7 @@ class Fitted:
         return None
 
     @property
-    def statistics(self) -> dict[str, float]:
+    def statistics(self) -> dict[str, PerSample]:
         return {}
 
     @property
@@ -93,8 +96,9 @@ class Fitted:
         return self._residuals(rows) if self._residuals else rows.y - times(rows.a, self.coordinates)
 
     @cached_property
-    def residual_variance(self) -> float:
-        return sum(float(np.sum(self.residuals(rows) ** 2)) for rows in self.problem.rows()) / self.problem.n
+    def residual_variance(self) -> PerSample:
+        squares = (np.sum(self.residuals(rows) ** 2, axis=-1) for rows in self.problem.rows())
+        return per_sample(sum(squares) / self.problem.n)
 
     def loadings(self, linear_map: LinearMap) -> Array:
         """(values, moments): how the map's values respond to the moments."""
@@ -123,7 +127,7 @@ class Fitted:
     def neighbour_covariances(self, linear_map: LinearMap) -> Array:
         """Of each value with the next, which is what a uniform band needs."""
         loadings = self.loadings(linear_map)
-        covariances: Array = np.vecdot(loadings[1:] @ self.moment_covariance, loadings[:-1])
+        covariances: Array = np.vecdot(loadings[..., 1:, :] @ self.moment_covariance, loadings[..., :-1, :])
         return covariances
 
     def student(self, linear_map: LinearMap) -> Student:
@@ -162,17 +166,17 @@ class CurvaturePrior(NamedTuple):
     basis: Array
     mean: Array
     covariance: Array
-    y_variance: float
-    unexplained: float
+    y_variance: PerSample
+    unexplained: PerSample
     estimate: Array
-    degrees: float
+    degrees: PerSample
 
 
 class Roughness(NamedTuple):
     """What a pilot shows: with nonlinear control functions, and without, since they can take up curvature."""
 
-    controlled: float = 0.0
-    uncontrolled: float = 0.0
+    controlled: PerSample = 0.0
+    uncontrolled: PerSample = 0.0
 
 
 class Pilot(NamedTuple):
@@ -186,9 +190,9 @@ class Pilot(NamedTuple):
     prior: CurvaturePrior | None = None
 
     @property
-    def roughness(self) -> float:
+    def roughness(self) -> PerSample:
         return self.measure_roughness().controlled
 
     @property
-    def shown_roughness(self) -> float:
-        return max(self.measure_roughness())
+    def shown_roughness(self) -> PerSample:
+        return per_sample(np.maximum(*self.measure_roughness()))

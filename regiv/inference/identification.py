@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regiv.core.grids import Array
+from regiv.core.stacking import PerSample, count_leading, in_a_column, per_sample
 from regiv.inference.noise_level import noise_degrees
 from regiv.inference.problem import Problem
 
@@ -29,10 +30,11 @@ class Identification(NamedTuple):
         return self.identified_slopes + self.identified_shapes
 
     @property
-    def effective_shapes(self) -> float:
+    def effective_shapes(self) -> PerSample:
         """The identified shapes, each counted by the share of its s^2 that lies above the noise level."""
-        clear = slice(self.slopes, self.slopes + self.identified_shapes)
-        return float(np.sum(1 - (self.noise_levels[clear] / self.singular_values[clear]) ** 2))
+        shares = 1 - (self.noise_levels[..., self.slopes :] / self.singular_values[..., self.slopes :]) ** 2
+        is_clear = np.arange(shares.shape[-1]) < in_a_column(self.identified_shapes)
+        return per_sample((shares * is_clear).sum(axis=-1))
 
     @property
     def irrelevant(self) -> bool:
@@ -41,22 +43,22 @@ class Identification(NamedTuple):
 
 
 def identification(problem: Problem) -> Identification:
-    s, slopes = problem.s[: problem.rank], problem.features.slopes
+    s, slopes = problem.s[..., : problem.rank], problem.features.slopes
     # A variable's own variation is never spurious.
     noise = np.zeros_like(s)
     if not problem.features.exogenous:
         mean, degrees = problem.noise_level, noise_degrees(problem.moments, problem.rank)
         noise = np.sqrt(mean * problem.errors.mean_square_quantile(degrees, 1 - _LEVEL))
+    of_the_slopes = *s.shape[:-1], slopes.strength.shape[-1]
     return Identification(
-        np.append(slopes.strength, s),
-        np.append(slopes.noise, noise),
-        len(slopes.strength),
+        np.concatenate([np.broadcast_to(slopes.strength, of_the_slopes), s], axis=-1),
+        np.concatenate([np.broadcast_to(slopes.noise, of_the_slopes), noise], axis=-1),
+        of_the_slopes[-1],
         slopes.identified,
-        int(np.cumprod(s > noise).sum()),
+        count_leading(s > noise),
     )
 
 
-def estimated_rank(problem: Problem) -> int:
+def estimated_rank(problem: Problem) -> PerSample:
     """How many eigenvalues stand log(n) times above their noise, so that errors die out as n grows."""
-    clear = problem.eigenvalues[: problem.rank] > math.log(problem.n) * problem.noise_level
-    return int(np.cumprod(clear).sum())
+    return count_leading(problem.eigenvalues[..., : problem.rank] > math.log(problem.n) * problem.noise_level)

@@ -22,7 +22,7 @@ class Moments(NamedTuple):
 
 
 def second_moments(all_rows: Iterable[Rows], n: int) -> Moments:
-    return Moments(*np.asarray(sum(np.array([a.T @ a, b.T @ b]) for _, a, b, *_ in all_rows)) / n)
+    return Moments(*np.asarray(sum(np.array([a.mT @ a, b.mT @ b]) for _, a, b, *_ in all_rows)) / n)
 
 
 def _corner_sums(matrix: Array) -> Array:
@@ -34,8 +34,8 @@ def _corner_sums(matrix: Array) -> Array:
 
 def _effective_dimensions(covariance: Array, rank: int) -> Array:
     """trace(C)^2 / trace(C^2), for each corner C."""
-    traces = covariance.diagonal()[::-1].cumsum()[::-1]
-    dimensions: Array = traces[:rank] ** 2 / _corner_sums(covariance**2)[:rank]
+    traces = np.linalg.diagonal(covariance)[..., ::-1].cumsum(axis=-1)[..., ::-1]
+    dimensions: Array = traces[..., :rank] ** 2 / _corner_sums(covariance**2)[..., :rank]
     return dimensions
 
 

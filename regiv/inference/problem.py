@@ -10,7 +10,7 @@ from regiv.core.blocks import Part, product
 from regiv.core.cache import Cache, in_cache
 from regiv.core.features import Features, Rows
 from regiv.core.grids import Array
-from regiv.core.stacking import Some, times
+from regiv.core.stacking import PerSample, Some, in_a_column, padded, times
 from regiv.core.validation import InputError
 from regiv.inference.covariance import Errors, errors_of
 from regiv.inference.decomposition import cross_moments, decompose
@@ -19,12 +19,6 @@ from regiv.inference.noise_level import Moments, noise_level, second_moments
 # A direction counts for nothing once s_k^2 falls to its noise level times this and log(n). Without the
 # logarithm, a fixed share of samples would trust a spurious direction however large n is.
 _SPURIOUS = 0.15
-
-
-def _padded(values: Array, size: int) -> Array:
-    padded = np.zeros((*values.shape[:-1], size))
-    padded[..., : values.shape[-1]] = values
-    return padded
 
 
 class _Products(NamedTuple):
@@ -60,7 +54,7 @@ class Problem:
     def has_every_slope(self) -> bool:
         """Whether the instruments move each regressor. No bound on roughness makes up for an open slope."""
         slopes = self.features.slopes
-        return slopes.free == len(slopes.strength) and not slopes.irrelevant
+        return slopes.free == slopes.strength.shape[-1] and not slopes.irrelevant
 
     @cached_property
     def errors(self) -> Errors:
@@ -122,6 +116,11 @@ class Problem:
         products = map(self._with_products, self.rows())
         return self.cache.get(_Products, lambda: list(products)) if len(self.parts) == 1 else products
 
+    def unfiltered_gain(self, count: PerSample) -> Array:
+        """1 / s^2 for so many directions, and zero for the rest."""
+        is_kept = np.arange(self.s.shape[-1]) < in_a_column(count)
+        return np.divide(1, self.eigenvalues, out=np.zeros_like(self.s), where=is_kept)
+
     def corrected_residuals(self, rows: Rows, gain: Array) -> Array:
         """Those of the fit with this gain, each scaled up by its row's leverage, as in the HC2 sandwich.
 
@@ -145,7 +144,7 @@ class Problem:
         blocks = (
             (self._corrected(own, gain, some), own.rows.b, own.b_squared[some]) for own in self._products()
         )
-        return _padded(self.errors.variances_of_products(blocks) / self.n**2, self.s.shape[-1])
+        return padded(self.errors.variances_of_products(blocks) / self.n**2, self.s.shape[-1])
 
     @property
     @in_cache
@@ -157,7 +156,7 @@ class Problem:
     def noise_level(self) -> Array:
         """What each s_k^2 would be if it were only noise in K."""
         sums = np.asarray(sum((own.rows.a * own.rows.a).mT @ own.b_squared for own in self._products()))
-        squares = _padded(sums / self.n, self.s.shape[-1])
+        squares = padded(sums / self.n, self.s.shape[-1])
         return noise_level(self.rows, squares, self.s[..., : self.rank], self.errors, self.n)
 
     @property

@@ -72,12 +72,15 @@ class Pipeline:
         """Whether anything is computed from its samples themselves, and not from an estimator's copy."""
         return self._staged is not None or self.shape is not None or self.tests
 
-    def batch_size(self, n: int) -> int:
-        """A stack gives estimates and their plain intervals. All else is done one sample at a time."""
-        band, interval = self.request.methods or Methods()
-        needs_each_fit = self.shape or self.sums or self.tests or self.request.lipschitz or band
-        can_stack = takes_stacks(self._staged) and (interval is None or takes_stacks(interval))
-        return batch_size(n) if can_stack and not needs_each_fit else 1
+    def batch_size(self, sample: Sample) -> int:
+        """A stack gives estimates, bands and intervals. All else is done one sample at a time."""
+        request, band = self.request, self.request.methods and self.request.methods.band
+        methods = [method for method in request.methods or () if method is not None]
+        if self.shape or self.sums or self.tests or request.lipschitz or not all(map(takes_stacks, methods)):
+            return 1
+        if self._staged is None or not self._staged.takes_stacks_of(sample):
+            return 1
+        return batch_size(sample, len(request.grid) if band else 0)
 
     def run(self, batch: Batch, streams: Sequence[Stream]) -> list[FittedCurve]:
         """`streams` make the estimator's random numbers, one for each sample."""
@@ -85,7 +88,7 @@ class Pipeline:
         return list(map(functools.partial(self._completed, batch), batch.samples, answers, streams))
 
     def _answers(self, batch: Batch, streams: Sequence[Stream]) -> Sequence[Estimate | Array]:
-        request = self._request(batch.samples[0], streams[0])
+        request = self._request(batch.samples[0], streams)
         if self._staged is None:
             return [self.estimator.fit(batch.sample.copy(), request)]
         try:
@@ -111,7 +114,7 @@ class Pipeline:
     def _grid(self, sample: Sample) -> Array:
         return self.request.grid if len(self.request.grid) else stand_in_grid(sample, self.model)
 
-    def _request(self, sample: Sample, stream: Stream) -> Request:
+    def _request(self, sample: Sample, streams: Sequence[Stream]) -> Request:
         asked = self.request
         grid, integrals, methods = asked.grid, asked.integrals, asked.methods
         if self._staged is None or self.users_parts:
@@ -119,7 +122,7 @@ class Pipeline:
             integrals = {name: weights.copy() for name, weights in integrals.items()} if integrals else {}
         if methods and not len(grid):
             grid, methods = self._grid(sample), Methods(interval=methods.interval)
-        return asked.of_one_sample(grid, integrals, stream, methods)
+        return asked.of_a_batch(grid, integrals, streams, methods)
 
     def _completed(
         self, batch: Batch, sample: Sample, answer: Estimate | Array, stream: Stream

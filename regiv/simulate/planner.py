@@ -128,7 +128,8 @@ class Planner:
             presentation=dict(cell.presentation),
         )
         has_users_code = first.samples.has_users_code or Payload(resolved.pipeline).has_users_code
-        job = Job(resolved.pipeline, self._shares(resolved, manifest.id), has_users_code)
+        batch_size = resolved.pipeline.batch_size(first.sample)
+        job = Job(resolved.pipeline, self._shares(resolved, manifest.id), has_users_code, batch_size)
         return Plan(
             manifest, first.samples, Payload(job), resolved.unused, first.seconds, cell.most_replications
         )

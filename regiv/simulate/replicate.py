@@ -40,6 +40,7 @@ class Job(NamedTuple):
     pipeline: Pipeline
     shares: str
     has_users_code: bool
+    batch_size: int
 
 
 class Computed(NamedTuple):
@@ -129,7 +130,7 @@ class _Unit:
         self._keeps_samples = any(job.pipeline.reads_the_batch for job in jobs)
         sharing: dict[tuple[Hashable, int], list[int]] = {}
         for cell, job in enumerate(jobs):
-            sharing.setdefault((job.shares, job.pipeline.batch_size(samples.n)), []).append(cell)
+            sharing.setdefault((job.shares, job.batch_size), []).append(cell)
         self._groups = [(size, cells) for (_, size), cells in sharing.items()]
         self.rows: list[dict[int, Row]] = [{} for _ in jobs]
         self.refusals: list[str | None] = [None] * len(jobs)

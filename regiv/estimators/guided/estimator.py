@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from regiv.core.grids import Array
+from regiv.core.sample import Sample
 from regiv.core.validation import InputError
 from regiv.estimators.batch import Batch
 from regiv.estimators.filters import Tikhonov
@@ -47,6 +48,9 @@ class Guided(StagedEstimator):
     def operator(self) -> Conditional:
         return Conditional(self.knots, self.resolution, EVENNESS)
 
+    def takes_stacks_of(self, sample: Sample) -> bool:
+        return self.operator().takes_stacks_of(sample)
+
     def solve(self, batch: Batch, request: Request) -> Fitted:
         if request.model_of(batch.sample).has_coefficients:
             raise InputError(
@@ -64,7 +68,7 @@ class Guided(StagedEstimator):
             if isinstance(features, ProductFeatures):
                 return GuidedProductFit(features)
             problem = batch.problem(operator, grid)
-            if not len(problem.V):
+            if not problem.V.size:
                 return LinearFit(problem, has_open_slope=not problem.has_every_slope)
             if not problem.has_every_slope:
                 # Without a slope from the instrument there is nothing to guide.

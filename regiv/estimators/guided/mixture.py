@@ -13,8 +13,10 @@ import itertools
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 
-from regiv.core.grids import Array, probabilities
+from regiv.core.grids import Array
+from regiv.core.stacking import PerSample, diagonal_matrix, in_a_column, in_a_matrix, quadratic_form, times
 from regiv.estimators.guided import constants
 
 
@@ -37,32 +39,37 @@ class Mixture(NamedTuple):
     responses: Array
 
     def average(self, values: Array, instrument_only: bool = False) -> Array:
-        log_weights = (
-            np.where(self.shares == 0, self.log_weights, -np.inf) if instrument_only else self.log_weights
-        )
-        return np.asarray((values.T @ probabilities(log_weights)).T)
+        """Of anything that each component has."""
+        is_counted = (self.shares == 0) | (not instrument_only)
+        weights = scipy.special.softmax(np.where(is_counted, self.log_weights, -np.inf), axis=-1)
+        averages = times(values.reshape(*weights.shape, -1).mT, weights)
+        return averages.reshape(weights.shape[:-1] + values.shape[weights.ndim :])
 
 
 def updated(
-    mean: Array, covariance: Array, y_variance: float, operator: Array, c: Array, noise: Array
+    mean: Array, covariance: Array, y_variance: PerSample, operator: Array, c: Array, noise: Array
 ) -> Mixture:
     """Gaussian conditioning on c = operator @ theta + independent errors of variance `noise`.
 
     `mean` and `covariance` are the control-function estimate's.
     """
     shares, variances, weights = _components()
+    # These gain an axis for the components.
+    mean, c, noise = mean[..., None, :], c[..., None, :], noise[..., None, :]
+    covariance, operator = covariance[..., None, :, :], operator[..., None, :, :]
+
     means = shares[:, None] * mean
-    deviations = (variances * y_variance)[:, None, None] * np.eye(len(mean))
-    covariances = shares[:, None, None] * covariance + deviations
-    with_c = covariances @ operator.T
-    predicted = operator @ with_c + np.diag(noise)
-    inverse, innovations = np.linalg.inv(predicted), c - means @ operator.T
-    deviances = np.einsum("hi,hij,hj->h", innovations, inverse, innovations) + np.linalg.slogdet(predicted)[1]
+    deviations = in_a_matrix(variances * in_a_column(y_variance)) * np.eye(mean.shape[-1])
+    covariances = in_a_matrix(shares) * covariance + deviations
+    with_c = covariances @ operator.mT
+    predicted = operator @ with_c + diagonal_matrix(noise)
+    inverse, innovations = np.linalg.inv(predicted), c - times(operator, means)
+    deviances = quadratic_form(inverse, innovations) + np.linalg.slogdet(predicted)[1]
     responses = with_c @ inverse
     return Mixture(
         shares,
         np.log(weights) - deviances / 2,
-        means + np.einsum("hij,hj->hi", responses, innovations),
+        means + times(responses, innovations),
         covariances - responses @ with_c.mT,
         responses,
     )

@@ -4,12 +4,14 @@ import functools
 from functools import cached_property
 
 import numpy as np
+import scipy
 
 from regiv.core.features import Rows
-from regiv.core.grids import Array, probabilities
+from regiv.core.grids import Array
+from regiv.core.stacking import PerSample, in_a_column, padded, per_sample, quadratic_form, times
 from regiv.estimators.guided import constants
 from regiv.estimators.guided.control_function import control_function_estimate
-from regiv.estimators.guided.mixture import updated
+from regiv.estimators.guided.mixture import Mixture, updated
 from regiv.estimators.guided.prior import prior_of
 from regiv.estimators.operators.two_stage.scalar_regressors import ScalarFeatures
 from regiv.inference.fitted import CurvaturePrior, Fitted, Pilot, Roughness
@@ -26,46 +28,50 @@ class GuidedFit(Fitted):
         prior = prior_of(features)
         self._basis, self._y_variance = prior.basis, prior.y_variance
         self._control_function = estimate = control_function_estimate(features.columns, prior)
-        self._residual_degrees = max(
+        self._residual_degrees = np.maximum(
             1 - (estimate.fitted_count + features.slopes.free) / problem.n, constants.LEAST_RESIDUAL_DEGREES
         )
-        used = slice(int(np.count_nonzero(problem.trust)))
-        to_coordinates = problem.V.T @ prior.basis
-        operator = problem.s[used, None] * to_coordinates[used]
+        self.problem, self._to_coordinates = problem, problem.V.mT @ prior.basis
 
         # The noise is measured from residuals, which depend on the fit: first the regression, then this one.
-        theta = estimate.mean
+        coordinates = times(self._to_coordinates, estimate.mean)
         for _ in range(constants.PASSES):
-            coordinates = to_coordinates @ theta
-            scores = (
-                self._corrected(rows, coordinates)[:, None] * rows.b[:, used] for rows in problem.rows()
-            )
-            noise = (
-                problem.errors.variances(scores) / problem.n**2
-                + constants.LEAST_MOMENT_NOISE * prior.y_variance
-            )
-            self._mixture = updated(
-                estimate.mean,
-                estimate.covariance,
-                prior.y_variance,
-                operator,
-                problem.c[used],
-                noise / problem.trust[used],
-            )
+            self._mixture = self._updated(coordinates)
             theta = self._mixture.average(self._mixture.means)
-            move = to_coordinates @ theta - coordinates
-            if move @ problem.moments.regressors @ move < constants.SMALL_MOVE * estimate.noise:
+            fitted = times(self._to_coordinates, theta)
+            move = quadratic_form(problem.moments.regressors, fitted - coordinates)
+            if np.all(is_settled := move < constants.SMALL_MOVE * estimate.noise):
                 break
+            coordinates = np.where(in_a_column(is_settled), coordinates, fitted)
 
-        response = to_coordinates @ self._mixture.average(self._mixture.responses, instrument_only=True)
-        gain = np.zeros(len(problem.s))
-        gain[used] = response.diagonal() / problem.s[used]
-        super().__init__(problem, gain, coefficients=prior.basis @ theta)
+        responses = self._mixture.average(self._mixture.responses, instrument_only=True)
+        shares = np.vecdot(self._to_coordinates[..., : problem.rank, :], responses.mT)
+        gain = padded(shares / problem.s[..., : problem.rank], problem.s.shape[-1])
+        super().__init__(problem, gain, coefficients=times(prior.basis, theta))
+
+    def _updated(self, coordinates: Array) -> Mixture:
+        """With the noise in the residuals at these coordinates. A moment that is not trusted says nothing."""
+        problem, estimate = self.problem, self._control_function
+        directions, is_trusted = slice(problem.rank), problem.trust > 0
+        used = slice(is_trusted.sum(axis=-1).max())
+        scores = (
+            self._corrected(rows, coordinates)[..., None] * rows.b[..., used] for rows in problem.rows()
+        )
+        noise = padded(problem.errors.variances(scores), problem.rank) / problem.n**2
+        noise += constants.LEAST_MOMENT_NOISE * in_a_column(self._y_variance)
+        return updated(
+            estimate.mean,
+            estimate.covariance,
+            self._y_variance,
+            (problem.s[..., directions] * is_trusted)[..., None] * self._to_coordinates[..., directions, :],
+            problem.c[..., directions] * is_trusted,
+            np.divide(noise, problem.trust, out=np.ones_like(noise), where=is_trusted),
+        )
 
     def _corrected(self, rows: Rows, coordinates: Array) -> Array:
         """Residuals, scaled up for what the controls and the curve have fitted."""
-        left = np.maximum(1 - rows.leverage, constants.LEAST_UNFITTED) * self._residual_degrees
-        residuals: Array = (rows.y - rows.a @ coordinates) / np.sqrt(left)
+        left = np.maximum(1 - rows.leverage, constants.LEAST_UNFITTED) * in_a_column(self._residual_degrees)
+        residuals: Array = (rows.y - times(rows.a, coordinates)) / np.sqrt(left)
         return residuals
 
     def residuals(self, rows: Rows) -> Array:
@@ -75,7 +81,7 @@ class GuidedFit(Fitted):
     def instrument_only(self) -> Fitted:
         """The posterior mean over the components that ignore the regression."""
         theta = self._mixture.average(self._mixture.means, instrument_only=True)
-        return Fitted(self.problem, self.gain, coefficients=self._basis @ theta)
+        return Fitted(self.problem, self.gain, coefficients=times(self._basis, theta))
 
     @property
     def undersmoothed(self) -> Fitted:
@@ -83,17 +89,17 @@ class GuidedFit(Fitted):
         return Fitted(self.problem, self.gain)
 
     @property
-    def statistics(self) -> dict[str, float]:
+    def statistics(self) -> dict[str, PerSample]:
         """The root mean square of the nonlinear part, and the share of it that is the regression's.
 
         That part is the instrument-only one plus what is borrowed. Each counts by its mean square.
         """
         own = self.instrument_only.coordinates
         whole, unaided, borrowed = (
-            max(float(part @ self.problem.moments.regressors @ part), 0.0)
+            np.maximum(quadratic_form(self.problem.moments.regressors, part), 0)
             for part in (self.coordinates, own, self.coordinates - own)
         )
-        return {"bend": whole**0.5, "borrowed": borrowed / (unaided + borrowed) if borrowed else 0.0}
+        return {"bend": np.sqrt(whole), "borrowed": borrowed / np.maximum(unaided + borrowed, constants.TINY)}
 
     @cached_property
     def pilot(self) -> Pilot:
@@ -101,11 +107,9 @@ class GuidedFit(Fitted):
         mean, covariance, *_, unexplained, _ = self._control_function
         theta = mixture.average(mixture.means)
         # The posterior variance of the finest function is about the prior's, which all of them share.
-        variances = mixture.covariances.diagonal(axis1=1, axis2=2) + constants.TINY
-        degrees = mixture.average((1 - variances / variances.max(axis=1, keepdims=True)).sum(axis=1))
-        prior = CurvaturePrior(
-            self._basis, mean, covariance, self._y_variance, unexplained, theta, float(degrees)
-        )
+        variances = np.linalg.diagonal(mixture.covariances) + constants.TINY
+        degrees = mixture.average((1 - variances / variances.max(axis=-1, keepdims=True)).sum(axis=-1))
+        prior = CurvaturePrior(self._basis, mean, covariance, self._y_variance, unexplained, theta, degrees)
         return Pilot(self, functools.partial(self.cache.get, Roughness, self._roughness), prior)
 
     def _roughness(self) -> Roughness:
@@ -114,17 +118,19 @@ class GuidedFit(Fitted):
         Both are root mean squares under a posterior, so they count curvature that the data cannot exclude.
         """
         to_unit_ball = np.linalg.solve(self.features.roughness_axes, self._basis)
-        gram, mixture, estimate = to_unit_ball.T @ to_unit_ball, self._mixture, self._control_function
+        gram, mixture, estimate = to_unit_ball.mT @ to_unit_ball, self._mixture, self._control_function
 
-        def roughness(means: Array, covariances: Array) -> Array:
-            squares = np.vecdot(means @ gram, means) + np.tensordot(covariances, gram)
+        def roughness(gram: Array, mean: Array, covariance: Array) -> Array:
+            squares = quadratic_form(gram, mean) + (gram * covariance).sum(axis=(-2, -1))
             return np.asarray(np.sqrt(np.maximum(squares, 0)))
 
         of_the_fit = np.quantile(
-            roughness(mixture.means, mixture.covariances),
+            roughness(gram[..., None, :, :], mixture.means, mixture.covariances),
             constants.ROUGHNESS_QUANTILE,
-            weights=probabilities(mixture.log_weights),
+            axis=-1,
+            weights=scipy.special.softmax(mixture.log_weights, axis=-1),
             method="inverted_cdf",
         )
-        controlled = max(float(roughness(estimate.mean, estimate.covariance)), float(of_the_fit))
-        return Roughness(controlled, float(np.linalg.norm(to_unit_ball @ estimate.uncontrolled()[0])))
+        controlled = np.maximum(roughness(gram, estimate.mean, estimate.covariance), of_the_fit)
+        uncontrolled = np.linalg.norm(times(to_unit_ball, estimate.uncontrolled()[0]), axis=-1)
+        return Roughness(per_sample(controlled), per_sample(uncontrolled))

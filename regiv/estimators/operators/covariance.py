@@ -6,11 +6,11 @@ from typing import ClassVar
 import numpy as np
 import scipy
 
-from regiv.core.blocks import Part, blocks
+from regiv.core.blocks import Part
 from regiv.core.features import Features, LinearMap, Offers, Rows
-from regiv.core.fixed_effects import ColumnsOf
 from regiv.core.grids import Array, quadrature_weights
 from regiv.core.sample import Sample, as_columns
+from regiv.core.stacking import common, diagonal_matrix, one_at_a_time, times
 from regiv.core.validation import InputError, check_choice, when_set
 from regiv.estimators.operators.controls import Controls
 from regiv.estimators.operators.sobolev import Sobolev
@@ -47,8 +47,11 @@ class Covariance:
         if self.standardise and self.smoothness:
             raise InputError("operator.smoothness is for a curve in one unit, so leave out standardise")
 
+    def takes_stacks_of(self, sample: Sample) -> bool:
+        return not self.smoothness
+
     def features(self, sample: Sample, grid: Array) -> "CovarianceFeatures":
-        columns = as_columns(sample.z).shape[1]
+        columns = sample.regressor_count
         if grid.shape != (columns,):
             raise InputError(
                 f"operator=covariance needs a column of z for each of the grid's {len(grid)} points, "
@@ -80,34 +83,28 @@ def _deviance(features: "CovarianceFeatures") -> float:
     return float(np.min(np.log1p(ratios * variances).sum(axis=1) + (len(sample.y) - 1) * np.log(noises)))
 
 
-def _check_units(name: str, values: Array) -> None:
+def _check_units(name: str, ranges: Array) -> None:
     """K holds products of two columns, so one in far larger units leaves no digits for the others.
 
     Sizes that fall gradually are a curve's own, and those near zero are rounding error.
     """
-    ranges = np.ptp(values, axis=0)
-    larger = np.sort(ranges)[(len(ranges) - 1) // 2 :]
-    if larger[-1] < _ONLY_ROUNDING * larger[0] and np.any(larger[1:] > _MOST_UNITS_APART * larger[:-1]):
+    larger = np.sort(ranges)[..., (ranges.shape[-1] - 1) // 2 :]
+    has_a_gap = np.any(larger[..., 1:] > _MOST_UNITS_APART * larger[..., :-1], axis=-1)
+    if np.any(has_a_gap & (larger[..., -1] < _ONLY_ROUNDING * larger[..., 0])):
+        one_at_a_time(ranges[..., None])
         raise InputError(
             f"{name}: column {ranges.argmax() + 1} varies {larger[-1] / larger[0]:.0e} times as much as most "
             "others, whose effects would be lost in rounding; rescale it, or give operator.standardise=true"
         )
 
 
-def _at_low_rank(rows_of: ColumnsOf, n: int, columns: int) -> tuple[Array, Array] | None:
-    """An orthonormal basis of a few rows, and all the rows in it, if it spans them but for rounding."""
-    if (most := min(columns // 2, _MOST_LOW_RANK)) < _LEAST_SAVING:
-        return None
-    factors, _, reflections, *_ = scipy.linalg.lapack.dgeqp3(rows_of(np.arange(most) * n // most).T)
+def _row_basis(rows: Array) -> Array:
+    """An orthonormal one, but for rounding, by a QR decomposition with pivoting."""
+    factors, _, reflections, *_ = scipy.linalg.lapack.dgeqp3(rows.T)
     sizes = np.abs(factors.diagonal())
-    if not 0 < (rank := np.count_nonzero(sizes > _ROUNDING / 10 * sizes[0])) < most:
-        return None
-    basis: Array = scipy.linalg.lapack.dorgqr(factors[:, :rank], reflections[:rank])[0]
-    # A row outside the basis shows in its product with what the basis leaves of an irregular vector.
-    vector = np.sin(np.arange(1.0, columns + 1) ** 2)
-    with_the_rest = np.column_stack([vector - basis @ (vector @ basis), basis])
-    rows = np.vstack([rows_of(part) @ with_the_rest for part in blocks(n, columns)])
-    return (basis, rows[:, 1:]) if np.abs(rows[:, 0]).max() < _ROUNDING * sizes[0] else None
+    if not (rank := np.count_nonzero(sizes > _ROUNDING / 10 * sizes[0])):
+        return np.empty((rows.shape[1], 0))
+    return np.asarray(scipy.linalg.lapack.dorgqr(factors[:, :rank], reflections[:rank])[0])
 
 
 class _Coordinates:
@@ -120,48 +117,76 @@ class _Coordinates:
     def __init__(
         self,
         name: str,
-        values: Array,
+        sample: Sample,
         weights: Array,
         controls: Controls,
         standardise: bool,
         norm: Sobolev | None = None,
     ):
-        n, columns = values.shape
+        values = as_columns(getattr(sample, name))
+        n, columns = values.shape[-2:]
         if min(n, columns) > MAX_DIMENSION:
             raise InputError(
                 f"{name} has {n:,} rows and {columns:,} columns; the smaller may be at most {MAX_DIMENSION:,}"
             )
-        self._norm = norm
+        ranges = np.ptp(values, axis=-2)
+        if name == "z" and not ranges.any(axis=-1).all():
+            raise InputError("z is the same in every row, so it cannot explain y")
+        self._norm, self._parts = norm, sample.blocks(columns)
         self._weights, self.explained = weights, controls.explain(values)
         self._residuals = controls.net(values, self.explained)
         self._scale = np.sqrt(weights)
         if standardise:
-            squares = np.sum([(self._residuals(p) ** 2).sum(axis=0) for p in blocks(n, columns)], axis=0)
-            varies = np.ptp(values, axis=0) > 0
-            self._scale = self._scale * varies / np.sqrt(np.where(varies, squares / n, 1))
+            squares = np.sum([(self._residuals(part) ** 2).sum(axis=-2) for part in self._parts], axis=0)
+            self._scale = self._scale * (ranges > 0) / np.sqrt(np.where(ranges > 0, squares / n, 1))
         else:
-            _check_units(name, values)
+            _check_units(name, ranges)
         self._reduced: tuple[Array, Array] | None = None
-        if columns <= n:
-            self._reduced = _at_low_rank(self.__getitem__, n, columns)
+        if columns <= n and (most := min(columns // 2, _MOST_LOW_RANK)) >= _LEAST_SAVING:
+            self._reduced = self._in_the_basis_of(self[sample.rows_at(np.arange(most) * n // most)])
         self.low_rank_basis = self._reduced[0] if self._reduced else None
         if columns > n:
-            basis, triangle = scipy.linalg.qr(self[:].T, mode="economic", overwrite_a=True)
-            self._reduced = basis, triangle.T
-        self.width = self._reduced[0].shape[1] if self._reduced else columns
+            basis, triangle = scipy.linalg.qr(self[:].mT, mode="economic", overwrite_a=True)
+            self._reduced = basis, triangle.mT
+        self.width = self._reduced[0].shape[-1] if self._reduced else columns
+
+    def _in_the_basis_of(self, few_rows: Array) -> tuple[Array, Array] | None:
+        """An orthonormal basis of them, and all the rows in it, if it spans those but for rounding."""
+        *samples, count, columns = few_rows.shape
+        bases = list(map(_row_basis, few_rows.reshape(-1, count, columns)))
+        if not 0 < (rank := common(np.array([own.shape[1] for own in bases]))) < count:
+            return None
+        basis = np.array(bases).reshape(*samples, columns, rank)
+        # A row outside the basis shows in its product with what the basis leaves of an irregular vector.
+        vector = np.sin(np.arange(1.0, columns + 1) ** 2)
+        rest = vector - times(basis, times(basis.mT, vector))
+        with_the_rest = np.concatenate([rest[..., None], basis], axis=-1)
+        rows = np.concatenate([self._times(with_the_rest, part) for part in self._parts], axis=-2)
+        longest = np.sqrt(np.vecdot(few_rows, few_rows).max(axis=-1))
+        return (
+            (basis, rows[..., 1:])
+            if common(np.abs(rows[..., 0]).max(axis=-1) < _ROUNDING * longest)
+            else None
+        )
+
+    def _times(self, matrix: Array, part: Part) -> Array:
+        """self[part] @ matrix. The matrix has fewer numbers to scale than the rows have."""
+        return (
+            self[part] @ matrix if self._norm else self._residuals(part) @ (self._scale[..., None] * matrix)
+        )
 
     def __getitem__(self, part: Part) -> Array:
         if self._reduced:
             return self._reduced[1][part]
         if self._norm:
             return self._norm.loadings((self._residuals(part) * self._weights).T).T
-        return self._residuals(part) * self._scale
+        return self._residuals(part) * self._scale[..., None, :]
 
     def to_function(self) -> Array:
         if self._norm:
             return self._norm.functions(self._reduced[0] if self._reduced else np.eye(self.width))
         factor = self._scale / self._weights
-        return self._reduced[0] * factor[:, None] if self._reduced else np.diag(factor)
+        return self._reduced[0] * factor[..., None] if self._reduced else diagonal_matrix(factor)
 
 
 class CovarianceFeatures(Features):
@@ -177,19 +202,15 @@ class CovarianceFeatures(Features):
         self.exogenous = sample.exogenous
         if sample.categorical:
             raise InputError("operator=covariance takes numeric instruments; turn categories into indicators")
-        if not np.any(sample.z[1:] != sample.z[0]):
-            raise InputError("z is the same in every row, so it cannot explain y")
         self._controls = controls = Controls(sample, sample.intercept)
         self._weights = quadrature_weights(grid, sample.quadrature)
-        self._y_explained = controls.explain(sample.y)
-        self._y = controls.net(sample.y, self._y_explained)
+        self._y_explained = controls.explain(sample.y[..., None])
+        self._y = controls.net(sample.y[..., None], self._y_explained)
         norm = Sobolev(smoothness, grid, self._weights) if smoothness else None
-        self._z = self._w = _Coordinates(
-            "z", as_columns(sample.z), self._weights, controls, standardise, norm
-        )
+        self._z = self._w = _Coordinates("z", sample, self._weights, controls, standardise, norm)
         if not self.exogenous:
-            w = as_columns(sample.instruments)
-            self._w = _Coordinates("w", w, self._instrument_weights(w.shape[1]), controls, standardise)
+            weights = self._instrument_weights(as_columns(sample.instruments).shape[-1])
+            self._w = _Coordinates("w", sample, weights, controls, standardise)
         self.width, self.instrument_basis = self._z.width + self._w.width, self._w.low_rank_basis
 
     def _instrument_weights(self, columns: int) -> Array:
@@ -204,22 +225,22 @@ class CovarianceFeatures(Features):
         a, controls = self._z[part], self._controls
         b = a if self.exogenous else self._w[part]
         free = controls.basis[part] if self.offers.controls else None
-        return Rows(self._y(part), a, b, controls.leverage(part), free)
+        return Rows(self._y(part)[..., 0], a, b, controls.leverage(part), free)
 
     def at(self, points: Array, controls: Array | None = None) -> LinearMap:
         """phi on the grid that the curves are observed on, which is all there is."""
         functions = self._z.to_function()
-        free = np.zeros((len(functions), len(self._y_explained))) if self.offers.controls else None
-        return LinearMap(functions, free=free)
+        shape = *self.sample.y.shape[:-1], functions.shape[-2], self._controls.count
+        return LinearMap(functions, free=np.zeros(shape) if self.offers.controls else None)
 
     def control_effects(self) -> LinearMap:
         """Those of a regression of y - <z, phi> on the controls."""
         slopes = self._controls.slopes()
         through_phi = (slopes @ self._z.explained * self._weights) @ self._z.to_function()
-        return LinearMap(-through_phi, slopes @ self._y_explained, slopes)
+        return LinearMap(-through_phi, (slopes @ self._y_explained)[..., 0], slopes)
 
     def predict(self, curve: Array, z: Array, controls: Array | None) -> Array:
         slopes = self._weights * curve
-        level = self._controls.at(controls, len(z)) @ (self._y_explained - self._z.explained @ slopes)
+        level = self._controls.at(controls, len(z)) @ (self._y_explained[:, 0] - self._z.explained @ slopes)
         fitted: Array = z @ slopes + level
         return fitted

@@ -36,7 +36,6 @@ class Density:
     project: bool = False
 
     takes_curves: ClassVar[bool] = False
-    takes_stacks: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         for name in ("bandwidth_factor", "bandwidth_z", "bandwidth_w"):
@@ -44,6 +43,9 @@ class Density:
         if self.nodes is not None:
             check_whole("operator.nodes", self.nodes, 2, _MAX_NODES)
         check_choice("operator.project", self.project, [False, True])
+
+    def takes_stacks_of(self, sample: Sample) -> bool:
+        return True
 
     def features(self, sample: Sample, grid: Array) -> "DensityFeatures":
         return DensityFeatures(sample, self, grid)

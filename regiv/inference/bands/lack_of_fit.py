@@ -12,6 +12,9 @@ import scipy
 
 from regiv.core.blocks import blocks
 from regiv.core.grids import Array
+from regiv.core.ranking import Ranking
+from regiv.core.sample import as_columns
+from regiv.core.stacking import common
 from regiv.inference.fitted import Fitted
 
 _BIN_COUNTS, _FEWEST_ROWS_A_BIN = (16, 32, 64), 10
@@ -26,23 +29,25 @@ def lacks_fit(fitted: Fitted) -> bool:
     counts = [count for count in _BIN_COUNTS if count * _FEWEST_ROWS_A_BIN <= problem.n]
     if not (counts and fitted.features.exogenous and sample.regressor_count == 1):
         return False
-    z = sample.z.ravel()
-    places = np.searchsorted(np.sort(z), z) / len(z)
-    finest = (places * counts[-1]).astype(int)
+    finest = (Ranking(as_columns(sample.z)[..., 0]).share_below(0) * counts[-1]).astype(int)
     # The wavelets' values in each of the finest bins.
     wavelets = np.hstack(
         [np.kron(np.eye(count // 2), [[1], [-1]]).repeat(counts[-1] // count, axis=0) for count in counts]
     )
-    totals = np.zeros(wavelets.shape[1])
+    totals, sizes = np.zeros((2, *sample.y.shape[:-1], wavelets.shape[1]))
 
     def scores() -> Iterator[Array]:
         for part, rows in zip(problem.parts, problem.rows(), strict=True):
-            residuals = sample.weigh(fitted.residuals(rows)[:, None], part)
-            for piece in blocks(len(residuals), len(totals)):
-                block = residuals[piece] * wavelets[finest[part][piece]]
-                totals[:] += block.sum(axis=0)
+            residuals = sample.weigh(fitted.residuals(rows)[..., None], part)
+            for piece in blocks(residuals.shape[-2], wavelets.shape[1]):
+                signs = wavelets[finest[part][..., piece]]
+                block = residuals[..., piece, :] * signs
+                totals[:] += block.sum(axis=-2)
+                sizes[:] += np.count_nonzero(signs, axis=-2)
                 yield block
 
-    sizes = np.bincount(finest, minlength=counts[-1]) @ np.abs(wavelets)
-    variances = (problem.errors.variances(scores()) + _LEAST_NOISE * sample.y.var() * sizes)[sizes > 0]
-    return bool(np.sum(totals[sizes > 0] ** 2 / variances) > scipy.special.chdtri(len(variances), _LEVEL))
+    variances = (
+        problem.errors.variances(scores()) + _LEAST_NOISE * sample.y.var(axis=-1, keepdims=True) * sizes
+    )
+    statistic = np.divide(totals**2, variances, out=np.zeros_like(totals), where=sizes > 0).sum(axis=-1)
+    return bool(common(statistic > scipy.special.chdtri(np.count_nonzero(sizes, axis=-1), _LEVEL)))

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from regiv.core.grids import Array
 
 
@@ -12,3 +14,6 @@ class Limits(NamedTuple):
     highest: Array
     below: Array
     above: Array
+
+    def around(self, estimate: Array) -> tuple[Array, Array]:
+        return np.minimum(self.lowest, estimate) - self.below, np.maximum(self.highest, estimate) + self.above

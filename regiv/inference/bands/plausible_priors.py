@@ -1,4 +1,4 @@
-"""The envelope of the posterior bands of all the priors on phi's curvature that the instrument allows.
+"""The priors on phi's curvature that the instrument allows, and the posterior under each.
 
 The nonlinear part of phi has coefficients theta, and the clear directions have moments c = K theta + noise.
 Each prior is
@@ -16,6 +16,7 @@ allowance for bias is never less than a share of the confounding that the data s
 docs/methods/bands.md has the method, and docs/methods/constants.md the study behind the constants.
 """
 
+import functools
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -23,13 +24,20 @@ from numpy.typing import NDArray
 
 from regiv.core.features import LinearMap
 from regiv.core.grids import Array
-from regiv.core.stacking import times
-from regiv.inference.bands.limits import Limits
-from regiv.inference.critical_values import pointwise_critical_value, uniform_critical_value
+from regiv.core.stacking import (
+    PerSample,
+    Some,
+    diagonal_matrix,
+    in_a_column,
+    in_a_matrix,
+    times,
+)
+from regiv.inference.critical_values import pointwise_critical_value
 from regiv.inference.fitted import CurvaturePrior, Pilot
-from regiv.inference.weak_instruments import SamplingError, joint_covariance
+from regiv.inference.weak_instruments import joint_covariance
 
 SIZES = np.append(0, 10 ** np.arange(-4, 6.1, 0.25))
+_SHARES, _SIZES = (own.ravel() for own in np.meshgrid([0.0, 1.0], SIZES))
 # With a share of 1, D is the identity. Otherwise it grows as this power of the rank, up to this rank, which
 # leaves the variances there falling about as 1 / rank.
 ROUGH_POWER, ROUGH_UNTIL = 4.0, 5.0
@@ -53,192 +61,184 @@ KINK_MULTIPLE = 1.5
 # For data without noise, over the variance of y.
 _LEAST_NOISE = 1e-14
 
-_Positions = NDArray[np.intp]
 
+class Posteriors(NamedTuple):
+    """Of some values. The first three have an axis for the priors, and then one for the values.
 
-class _Posteriors(NamedTuple):
-    """Of some values. The first axis is for the priors, and the second for the values.
-
-    of_bias, of_noise: the two parts of the variance.
-    loadings: on the errors of the unpenalised coefficients and of c.
+    of_bias: the part of the variance that is the prior's.
+    noisiest: the means under the prior that has the most noise in them, as loadings on the coordinates s c.
+    further_noise: the rest of the variance, less what the residuals give for those loadings.
     """
 
     means: Array
     of_bias: Array
-    of_noise: Array
-    loadings: Array
+    further_noise: Array
+    noisiest: Array
 
 
-def hidden_curvature(pilot: Pilot) -> float:
+def hidden_curvature(pilot: Pilot) -> PerSample:
     """The root mean square of the curvature that U may hide."""
     if pilot.prior is None:
         return 0.0
     # The variance of U that the regression's control functions account for.
-    confounding = max(pilot.fitted.residual_variance - pilot.prior.unexplained, 0)
-    of_u = max(pilot.fitted.residual_variance, _LEAST_NOISE * pilot.prior.y_variance)
-    return float(HIDDEN_SHARE * confounding / of_u * np.sqrt(confounding))
+    confounding = np.maximum(pilot.fitted.residual_variance - pilot.prior.unexplained, 0)
+    of_u = np.maximum(pilot.fitted.residual_variance, _LEAST_NOISE * pilot.prior.y_variance)
+    return HIDDEN_SHARE * confounding / of_u * np.sqrt(confounding)
+
+
+def _of_these(priors: NDArray[np.intp], values: Array) -> Array:
+    """`values` has an axis for all the priors, and `priors` are each sample's positions on it."""
+    return values[priors] if priors.ndim == 1 else values[np.arange(len(priors))[:, None], priors]
 
 
 class PlausiblePriors:
-    """For a fit in which the instrument clearly moves at least one direction besides the slopes."""
+    """For `some` samples, in which the instrument clearly moves `clear` directions besides the slopes."""
 
-    def __init__(self, pilot: Pilot) -> None:
-        fitted, prior = pilot.fitted, cast(CurvaturePrior, pilot.prior)
-        problem, self._clear = fitted.problem, fitted.identification.identified_shapes
-        self._fitted, self._prior, clear = fitted, prior, slice(self._clear)
-        joint = joint_covariance(fitted)[0, :, 0]
-        self._free = len(joint) - len(problem.s)
-        self._noise = joint[: self._free + self._clear, : self._free + self._clear]
+    def __init__(self, pilot: Pilot, clear: int, some: Some) -> None:
+        fitted, problem = pilot.fitted, pilot.fitted.problem
+        self.some, self._clear, self._dimension = some, clear, fitted.features.sample.regressor_count
+        self._prior = prior = CurvaturePrior(*map(self._own, cast(CurvaturePrior, pilot.prior)))
+        self._effective_shapes = self._own(fitted.identification.effective_shapes)
+        covariance = joint_covariance(fitted).of_moments
+        self._free = covariance.shape[-1] - problem.s.shape[-1]
+        self._noise = self._own(covariance[..., : self._free + clear, : self._free + clear])
+        least_noise = _LEAST_NOISE * in_a_column(prior.y_variance)
+        self._variances_of_c = np.linalg.diagonal(self._noise)[..., self._free :] + least_noise / problem.n
 
-        # s^2 overstates the square of the true singular value by its noise level.
-        spurious = 0 if fitted.features.exogenous else problem.noise_level[clear]
-        to_coordinates = problem.V.T @ prior.basis
-        self._operator = np.sqrt(problem.s[clear] ** 2 - spurious)[:, None] * to_coordinates[clear]
-        self._shares, self._sizes = (own.ravel() for own in np.meshgrid([0.0, 1.0], SIZES * prior.y_variance))
-        dimension = fitted.features.sample.regressor_count
-        ranks = np.arange(1, len(prior.mean) + 1) ** (1 / dimension)
-        self._decays = np.minimum(ranks, ROUGH_UNTIL) ** (ROUGH_POWER * (1 - self._shares[:, None]))
-        resolved = prior.degrees ** (1 / dimension)
-        finest = KINK_MULTIPLE * prior.estimate / (1 + (resolved / 2 / ranks) ** 4)
-        # Its coefficients are off together, as at a kink, and each by itself, so that no point is spared.
-        self._of_a_kink = np.outer(finest, finest) + np.diag(finest**2)
-        self._variances_of_c = (
-            self._noise.diagonal()[self._free :] + _LEAST_NOISE * prior.y_variance / problem.n
+        s, c, directions = (
+            self._own(problem.s[..., :clear]),
+            self._own(problem.c[..., :clear]),
+            self._own(problem.V),
         )
+        self._to_penalised = (directions[..., :clear] / s[..., None, :]).mT
+        # s^2 overstates the square of the true singular value by its noise level.
+        spurious = 0 if fitted.features.exogenous else self._own(problem.noise_level[..., :clear])
+        to_coordinates = directions.mT @ prior.basis
+        self._operator = np.sqrt(s**2 - spurious)[..., None] * to_coordinates[..., :clear, :]
+        self._innovations = (
+            c[..., None, :] - _SHARES[:, None] * times(self._operator, prior.mean)[..., None, :]
+        )
+        self._sizes = _SIZES * in_a_column(prior.y_variance)
+        self._ranks = np.arange(1, prior.mean.shape[-1] + 1) ** (1 / self._dimension)
 
-        self._residual_variance = max(fitted.residual_variance, _LEAST_NOISE * prior.y_variance)
-        self._inflations: Array = np.ones(len(self._sizes))
-        self._condition()
+        self._decompose(ROUGH_POWER)
+        self._condition(np.ones_like(self._sizes))
         confirmation = self._confirmation()
         self._left = 1 - confirmation * (1 - LEFT_IF_CONFIRMED)
-        if confirmation:
-            self._decays **= 1 - confirmation
-            self._condition()
+        if np.any(confirmation):
+            self._decompose(ROUGH_POWER * (1 - confirmation))
+            self._condition(self._inflations)
         self._hidden: Array = np.zeros_like(prior.covariance)
         if not fitted.features.exogenous:
-            gram = to_coordinates.T @ problem.moments.regressors @ to_coordinates
-            self._hidden = self._hidden_covariance(
-                (self._left * hidden_curvature(pilot)) ** 2, gram.diagonal()
+            regressors = self._own(problem.moments.regressors)
+            gram = to_coordinates.mT @ regressors @ to_coordinates
+            hidden = np.square(self._left * self._own(hidden_curvature(pilot)))
+            self._hidden = self._hidden_covariance(hidden, np.linalg.diagonal(gram))
+            missed = self._missed_by(self._own(fitted.coordinates), to_coordinates, regressors, gram)
+            self._condition(
+                1 + missed / np.maximum(in_a_column(self._own(fitted.residual_variance)), least_noise)
             )
-            self._inflations = self._inflated(to_coordinates, gram)
-            self._condition()
 
-    def _confirmation(self) -> float:
+    def _own(self, values: PerSample) -> Array:
+        return np.array(np.asarray(values)[self.some], order="C")
+
+    def _confirmation(self) -> PerSample:
         """From 0 to 1, over one unit of log likelihood. The first two priors have no size."""
         # One moment agrees with the regression too easily by chance.
         if self._clear == 1:
             return 0.0
-        line, regression = self._log_likelihoods[:2]
-        rival = max(line, self._log_likelihoods.max() - CONFIRMING_DROP)
-        return float(np.clip(regression - rival, 0, 1))
+        line, regression = self._log_likelihoods[..., 0], self._log_likelihoods[..., 1]
+        rival = np.maximum(line, self._log_likelihoods.max(axis=-1) - CONFIRMING_DROP)
+        return np.clip(regression - rival, 0, 1)
 
-    def _condition(self) -> None:
-        """On c. Its noise is taken as uncorrelated, since few clusters could not show more."""
-        problem, operator = self._fitted.problem, self._operator
-        shares, sizes = self._shares[:, None, None], self._sizes[:, None, None]
-        self._with_c = shares * (operator @ self._prior.covariance) + sizes * self._decays[:, None] * operator
-        # In units of the noise, whose size differs by many orders between the directions.
-        scale = np.sqrt(self._inflations[:, None] * self._variances_of_c)
-        signal, axes = np.linalg.eigh(self._with_c @ operator.T / scale[:, :, None] / scale[:, None])
-        variances, whitening = 1 + np.maximum(signal, 0), axes / scale[:, :, None]
-        innovations = problem.c[: self._clear] - self._shares[:, None] * (operator @ self._prior.mean)
-        rotated = np.einsum("hi,hij->hj", innovations, whitening)
-        self._log_likelihoods = -(rotated**2 / variances + np.log(variances * scale**2)).sum(axis=1) / 2
-        self._inverses, self._innovations = (whitening / variances[:, None]) @ whitening.mT, innovations
-
-    def _updated(self, priors: slice | _Positions) -> tuple[Array, Array]:
-        """Under these priors, the posterior means of theta, and their responses to c."""
-        responses = self._with_c[priors].mT @ self._inverses[priors]
-        means = self._shares[priors, None] * self._prior.mean + times(responses, self._innovations[priors])
-        return means, responses
-
-    def _inflated(self, to_coordinates: Array, gram: Array) -> Array:
-        """U holds whatever of phi the fit misses, and that mean square adds to the residuals'."""
-        fitted, prior = self._fitted, self._prior
-        regressors = fitted.problem.moments.regressors
-        means, responses = self._updated(slice(None))
-        distances = means @ to_coordinates.T - fitted.coordinates
-        before = self._shares * np.sum(gram * prior.covariance) + self._sizes * (
-            self._decays @ gram.diagonal()
+    def _decompose(self, power: PerSample) -> None:
+        """Under each prior, the variances of the deviation; and the covariance of K theta, with its axes."""
+        growth = in_a_matrix(power) * (1 - _SHARES[:, None]) * np.log(np.minimum(self._ranks, ROUGH_UNTIL))
+        self._variances = self._sizes[..., None] * np.exp(growth)
+        operator, shared = self._operator[..., None, :, :], self._operator @ self._prior.covariance
+        self._with_c = (
+            in_a_matrix(_SHARES) * shared[..., None, :, :] + self._variances[..., None, :] * operator
         )
-        learnt = np.einsum("hij,hji->h", self._with_c @ gram, responses)
-        missed = np.vecdot(distances @ regressors, distances) + np.maximum(before - learnt, 0)
-        inflations: Array = 1 + missed / self._residual_variance
-        return inflations
+        self._of_c = self._with_c @ operator.mT
+        # In units of the noise, whose size differs by many orders between the directions.
+        scale = np.sqrt(self._variances_of_c)[..., None, :, None]
+        signal, axes = np.linalg.eigh(self._of_c / scale / scale.mT)
+        self._signal, self._whitening = np.maximum(signal, 0), axes / scale
 
-    def _hidden_covariance(self, hidden: float, mean_squares: Array) -> Array:
+    def _condition(self, inflations: Array) -> None:
+        """On c. Its noise is taken as uncorrelated, since few clusters could not show more."""
+        self._inflations, variances = inflations, inflations[..., None] + self._signal
+        rotated = times(self._whitening.mT, self._innovations)
+        self._log_likelihoods = -(rotated**2 / variances + np.log(variances)).sum(axis=-1) / 2
+        self._inverses = (self._whitening / variances[..., None, :]) @ self._whitening.mT
+
+    def _missed_by(self, coordinates: Array, to_coordinates: Array, regressors: Array, gram: Array) -> Array:
+        """Under each prior, the mean square of what the fit misses of phi, which U then holds too."""
+        prior, responses = self._prior, self._inverses @ self._with_c
+        means = _SHARES[:, None] * prior.mean[..., None, :] + times(responses.mT, self._innovations)
+        distances = means @ to_coordinates.mT - coordinates[..., None, :]
+        shared = in_a_column((gram * prior.covariance).sum(axis=(-2, -1)))
+        before = _SHARES * shared + times(self._variances, np.linalg.diagonal(gram))
+        learnt = np.vecdot(self._with_c @ gram[..., None, :, :], responses).sum(axis=-1)
+        missed: Array = np.vecdot(distances @ regressors, distances) + np.maximum(before - learnt, 0)
+        return missed
+
+    def _hidden_covariance(self, hidden: PerSample, mean_squares: Array) -> Array:
         """That of theta given c, under a prior whose curves have the mean square `hidden`."""
-        count = min(round(HIDDEN_FUNCTIONS * self._fitted.features.sample.regressor_count), len(mean_squares))
-        variances = hidden / count / np.maximum(mean_squares, _LEAST_VARIATION * mean_squares[0])
-        variances[count:] = 0
-        with_c = variances[:, None] * self._operator.T
-        of_c = self._operator @ with_c + np.diag(self._variances_of_c)
-        covariance: Array = np.diag(variances) - with_c @ np.linalg.solve(of_c, with_c.T)
+        count = min(round(HIDDEN_FUNCTIONS * self._dimension), mean_squares.shape[-1])
+        variances = (
+            in_a_column(hidden) / count / np.maximum(mean_squares, _LEAST_VARIATION * mean_squares[..., :1])
+        )
+        variances[..., count:] = 0
+        with_c = variances[..., None] * self._operator.mT
+        of_c = self._operator @ with_c + diagonal_matrix(self._variances_of_c)
+        covariance: Array = diagonal_matrix(variances) - with_c @ np.linalg.solve(of_c, with_c.mT)
         return covariance
 
-    def _plausible(self, level: float, is_slope: bool) -> _Positions:
-        """Their positions. The drop grows with the level, as that of a likelihood-ratio test does."""
-        directions = max(self._fitted.identification.effective_shapes, 1)
-        drop = DROP_FOR_SLOPES if is_slope else DROP + FURTHER_DROP / directions
-        drop *= self._left
-        drop *= (pointwise_critical_value(level) / pointwise_critical_value(0.95)) ** 2
-        return np.flatnonzero(self._log_likelihoods >= self._log_likelihoods.max() - drop)
+    def _variances_from_a_kink(self, rows: Array) -> Array:
+        """Its coefficients are off together, and each by itself too, so that no point is spared."""
+        resolved = in_a_column(self._prior.degrees) ** (1 / self._dimension)
+        finest = KINK_MULTIPLE * self._prior.estimate / (1 + (resolved / 2 / self._ranks) ** 4)
+        return np.asarray(times(rows, finest) ** 2 + times(rows**2, finest**2))
 
-    def _posteriors(self, linear_map: LinearMap, priors: _Positions) -> _Posteriors:
-        """An error is the noise in the moments that it uses, plus the prior's spread in what it misses."""
-        rows = linear_map.penalised @ self._prior.basis
-        means, of_theta = self._updated(priors)
-        responses = rows @ of_theta
-        missed = rows - responses @ self._operator
-        loadings = np.empty((len(priors), len(rows), len(self._noise)))
-        loadings[..., : self._free], loadings[..., self._free :] = linear_map.free, responses
-        of_the_prior = times(missed * missed, self._sizes[priors, None] * self._decays[priors])
-        shared = missed[is_shared := self._shares[priors] > 0]
-        of_the_prior[is_shared] += np.vecdot(shared @ self._prior.covariance, shared)
-        of_a_kink = np.vecdot(rows @ self._of_a_kink, rows)
-        return _Posteriors(
-            linear_map.offset + means @ rows.T,
-            np.maximum(of_the_prior + of_a_kink, np.vecdot(rows @ self._hidden, rows)),
-            self._inflations[priors, None] * np.maximum(np.vecdot(loadings @ self._noise, loadings), 0),
-            loadings,
-        )
+    def _plausible(self, level: float, is_slope: bool) -> NDArray[np.intp]:
+        """Their positions. The drop grows with the level, as that of a likelihood-ratio test does.
 
-    def _sampling_error(self, linear_map: LinearMap, loadings: Array) -> SamplingError:
-        """That of one prior's posterior means, which tells what few clusters or a weak slope add."""
-        problem, clear = self._fitted.problem, slice(self._clear)
-        penalised = loadings[:, self._free :] / problem.s[clear] @ problem.V[:, clear].T
-        return SamplingError(self._fitted, linear_map._replace(penalised=penalised), 1.0)
+        In a stack, a sample that has fewer than others repeats its first.
+        """
+        drop = DROP_FOR_SLOPES if is_slope else DROP + FURTHER_DROP / np.maximum(self._effective_shapes, 1)
+        drop = drop * self._left * (pointwise_critical_value(level) / pointwise_critical_value(0.95)) ** 2
+        is_plausible = self._log_likelihoods >= in_a_column(self._log_likelihoods.max(axis=-1) - drop)
+        counts = is_plausible.sum(axis=-1, keepdims=True)
+        positions = np.argsort(~is_plausible, stable=True)[..., : counts.max()]
+        return np.where(np.arange(counts.max()) < counts, positions, positions[..., :1])
 
-    def limits(self, linear_map: LinearMap, level: float, is_band: bool) -> list[Limits | None]:
-        """Those for each value by itself; for a band, first those for all at once. None if unbounded."""
-        priors, pointwise = self._plausible(level, linear_map.is_slope), pointwise_critical_value(level)
-        found = self._posteriors(linear_map, priors)
-        noisiest = int(found.of_noise.sum(axis=1).argmax())
-        noise = self._sampling_error(linear_map, found.loadings[noisiest])
-        # A map that is itself a sample mean adds an error of its own.
-        of_the_mean = noise.variances - found.of_noise[noisiest] / self._inflations[priors[noisiest]]
-        of_noise = np.maximum(found.of_noise + of_the_mean, 0)
-        lowest, highest = found.means.min(axis=0), found.means.max(axis=0)
+    def posteriors(self, linear_map: LinearMap, level: float) -> Posteriors:
+        """An error is the noise in the moments that it uses, plus the prior's spread in what it misses.
 
-        def at(critical: float) -> Limits | None:
-            if is_band and noise.leaves_a_slope_open(critical):
-                return None
-            below, above = (
-                np.sqrt(pointwise**2 * found.of_bias + _stretched(of_noise, own, noise.sd))
-                for own in noise.half_widths(critical)
-            )
-            lower, upper = (found.means - below).min(axis=0), (found.means + above).max(axis=0)
-            return Limits(lowest, highest, lowest - lower, upper - highest)
+        For a value l'theta, a prior covariance S and the response r to c, that spread is
+        (l - K'r)' S (l - K'r) = l'Sl - r'(2 KSl - KSK'r).
+        """
+        prior, priors = self._prior, self._plausible(level, linear_map.is_slope)
+        of_these, shares = functools.partial(_of_these, priors), _SHARES[priors, None]
+        rows = self._own(linear_map.penalised) @ prior.basis
+        # These have the axes (priors, moments, values).
+        values = np.ascontiguousarray(rows.mT)[..., None, :, :]
+        with_c = of_these(self._with_c) @ values
+        responses = of_these(self._inverses) @ with_c
+        free = self._own(cast(Array, linear_map.free).mT)[..., None, :, :]
+        loadings = np.concatenate([np.broadcast_to(free, priors.shape + free.shape[-2:]), responses], axis=-2)
 
-        if not is_band:
-            return [at(pointwise)]
-        return [
-            at(uniform_critical_value(noise.variances, noise.neighbour_covariances(), level)),
-            at(pointwise),
-        ]
+        shared = np.vecdot(rows @ prior.covariance, rows)[..., None, :]
+        before = shares * shared + times((values**2).mT, of_these(self._variances))
+        learnt = (responses * (2 * with_c - of_these(self._of_c) @ responses)).sum(axis=-2)
+        of_the_prior = np.maximum(before - learnt, 0) + self._variances_from_a_kink(rows)[..., None, :]
+        of_bias = np.maximum(of_the_prior, np.vecdot(rows @ self._hidden, rows)[..., None, :])
+        of_noise = np.maximum((loadings * (self._noise[..., None, :, :] @ loadings)).sum(axis=-2), 0)
 
-
-def _stretched(variances: Array, half_width: Array, sd: Array) -> Array:
-    """The squared half-widths for these variances, given that for one standard deviation."""
-    multiple = np.where(np.isfinite(half_width), half_width, 0) / np.maximum(sd, 1e-150)
-    return np.where(np.isfinite(half_width), variances * multiple**2, np.inf)
+        means = self._own(linear_map.offset)[..., None, :] + shares * times(rows, prior.mean)[..., None, :]
+        means += times(responses.mT, of_these(self._innovations))
+        inflated = of_these(self._inflations)[..., None] * of_noise
+        noisiest = inflated.sum(axis=-1).argmax(axis=-1, keepdims=True)
+        penalised = _of_these(noisiest, responses)[..., 0, :, :].mT @ self._to_penalised
+        return Posteriors(means, of_bias, inflated - _of_these(noisiest, of_noise), penalised)

@@ -13,7 +13,7 @@ from regiv.inference.estimate import Band, Bands, Intervals, Request
 from regiv.inference.fitted import Fitted
 
 
-def half_width(se: Array, student: Student, critical: float) -> Array:
+def half_width(se: Array, student: Student, critical: Array | float) -> Array:
     stretch = student.stretch(critical)
     # Not a product alone: a standard error of zero that cannot be trusted bounds nothing.
     is_bounded = np.isfinite(stretch)
@@ -28,7 +28,6 @@ class PlugIn:
     """
 
     takes_stacks: ClassVar[bool] = True
-    """For its intervals."""
 
     def intervals(self, fitted: Fitted, linear_map: LinearMap, request: Request) -> Intervals:
         fitted = fitted.undersmoothed
@@ -40,7 +39,7 @@ class PlugIn:
         estimate, variances = fitted.value(linear_map), fitted.variances(linear_map)
         student = fitted.student(linear_map)
 
-        def band(critical: float) -> Band:
+        def band(critical: Array | float) -> Band:
             margin = half_width(np.sqrt(variances), student, critical)
             return Band(estimate - margin, estimate + margin)
 

@@ -12,7 +12,6 @@ With `axes` taking the unit ball to the coefficients that the bound allows, dire
 prior variance t_k = |V_k' axes|^2, and a moment of variance v_k. Its ridge gain is t / (t s^2 + v).
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +19,7 @@ import scipy
 
 from regiv.core.features import LinearMap
 from regiv.core.grids import Array
+from regiv.core.stacking import PerSample, in_a_column, in_a_matrix, times
 from regiv.inference.bands.limits import Limits
 from regiv.inference.critical_values import (
     bias_aware_half_width,
@@ -45,45 +45,48 @@ class Ridge:
     variance; and it cancels that curvature in whatever part of K is noise.
     """
 
-    def __init__(self, pilot: Pilot, bound: float) -> None:
-        self._fitted, self._bound, problem = pilot.fitted, bound, pilot.fitted.problem
-        self._s, self._directions = problem.s[: problem.rank], problem.V[:, : problem.rank]
-        self._axes = bound * problem.features.roughness_axes
+    def __init__(self, pilot: Pilot, bound: PerSample) -> None:
+        self._fitted, self._bound, problem = pilot.fitted, in_a_column(bound), pilot.fitted.problem
+        self._s, self._directions = problem.s[..., : problem.rank], problem.V[..., : problem.rank]
+        self._axes = in_a_matrix(bound) * problem.features.roughness_axes
         # Of the unpenalised coefficients, and then of the directions that have a singular value.
-        self._free = len(joint_covariance(self._fitted)[0]) - len(problem.s)
+        covariance = joint_covariance(self._fitted).of_moments
+        self._free = covariance.shape[-1] - problem.s.shape[-1]
         used = slice(self._free + problem.rank)
-        self._covariance = joint_covariance(self._fitted)[0, used, 0, used]
+        self._covariance = covariance[..., used, used]
 
-        unseen = math.sqrt(1 - (pilot.roughness / bound) ** 2) if bound > pilot.roughness else 0.0
+        found = in_a_column(pilot.roughness)
+        seen = np.divide(found, self._bound, out=np.ones_like(found * self._bound), where=self._bound > found)
+        unseen = np.sqrt(1 - seen**2)
         self._signal = 1 - unseen * (1 - self._signal_shares())
-        self.inflation = self._inflation(unseen) if unseen and len(problem.V) else 1.0
+        self.inflation = self._inflation(unseen) if unseen.any() and problem.V.size else 1.0
 
     def _signal_shares(self) -> Array:
         """Of each s_k^2; nothing, for a direction that does not stand clear of the noise."""
         problem = self._fitted.problem
         if problem.features.exogenous:
             return np.ones(problem.rank)
-        clear = np.arange(problem.rank) < self._fitted.identification.identified_shapes
+        clear = np.arange(problem.rank) < in_a_column(self._fitted.identification.identified_shapes)
         return np.where(clear, 1 - problem.noise_level / self._s**2, 0)
 
-    def _gains(self, scales: Array, inflation: float) -> Array:
-        """A row for each scale. A direction that noise in K made copies the bias of OLS: it gets none."""
+    def _gains(self, scale: Array | float, inflation: PerSample) -> Array:
+        """For this multiple of t. A direction that noise in K made copies the bias of OLS: it gets none."""
         weights = self._fitted.problem.trust * self._signal
-        priors = scales[:, None] * ((self._directions.T @ self._axes) ** 2).sum(axis=1) * weights
-        variances = inflation * self._covariance.diagonal()[self._free :]
+        priors = scale * ((self._directions.mT @ self._axes) ** 2).sum(axis=-1) * weights
+        variances = in_a_column(inflation) * np.linalg.diagonal(self._covariance)[..., self._free :]
         gains: Array = priors / np.maximum(priors * self._s**2 * self._signal + variances, 1e-300)
         return gains
 
-    def _inflation(self, unseen: float) -> float:
+    def _inflation(self, unseen: Array) -> PerSample:
         """1 + the variance of the largest unseen curve that the instrument leaves, over the residuals'."""
         problem, inflation = self._fitted.problem, 1.0
         # More noise hides more curvature from the instrument, and so adds noise in its turn.
         for _ in range(3):
-            (pinned,) = self._gains(np.ones(1), inflation) * self._s**2 * self._signal
-            left = unseen * problem.V.T @ self._axes
-            left[: problem.rank] *= 1 - pinned[:, None]
-            largest = np.linalg.eigvalsh(left.T @ problem.moments.regressors @ left)[-1]
-            inflation = 1 + float(largest) / max(self._fitted.residual_variance, 1e-300)
+            pinned = self._gains(1.0, inflation) * self._s**2 * self._signal
+            left = unseen[..., None] * problem.V.mT @ self._axes
+            left[..., : problem.rank, :] *= 1 - pinned[..., None]
+            largest = np.linalg.eigvalsh(left.mT @ problem.moments.regressors @ left)[..., -1]
+            inflation = 1 + largest / np.maximum(self._fitted.residual_variance, 1e-300)
         return inflation
 
     def narrowest(self, linear_map: LinearMap, critical: float) -> tuple[LinearMap, Array]:
@@ -91,27 +94,28 @@ class Ridge:
 
         The estimates come as a map that is to be applied to the coordinates s c.
         """
-        between_knots = (
-            self._bound**2 * linear_map.unspanned if self._bound and linear_map.unspanned is not None else 0
-        )
+        unspanned = 0 if linear_map.unspanned is None else np.where(self._bound > 0, linear_map.unspanned, 0)
+        between_knots = self._bound**2 * unspanned
 
-        # These have the axes (ridge estimates, values, ...).
-        filtered = (linear_map.penalised @ self._directions) * self._gains(_PRIOR_SCALES, self.inflation)[
-            :, None
-        ]
-        caught = (filtered * self._s**2 * self._signal) @ (self._directions.T @ self._axes)
-        missed = linear_map.penalised @ self._axes - caught
+        # These have a first axis for the ridge estimates, even before a stack's.
+        gains = self._gains(np.expand_dims(_PRIOR_SCALES, tuple(range(1, 1 + self._s.ndim))), self.inflation)
+        filtered: Array = (linear_map.penalised @ self._directions) * gains[..., None, :]
+        caught = (filtered * (self._s**2 * self._signal)[..., None, :]) @ (self._directions.mT @ self._axes)
+        missed: Array = linear_map.penalised @ self._axes - caught
         biases = np.sqrt(np.vecdot(missed, missed) + between_knots)
-        loadings = np.empty((*biases.shape, len(self._covariance)))
-        loadings[..., : self._free], loadings[..., self._free :] = linear_map.free, filtered * self._s
-        sd = np.sqrt(self.inflation * np.maximum(np.vecdot(loadings @ self._covariance, loadings), 0))
+        loadings = np.empty((*biases.shape, self._covariance.shape[-1]))
+        loadings[..., : self._free] = linear_map.free
+        loadings[..., self._free :] = filtered * self._s[..., None, :]
+        variances = np.maximum(np.vecdot(loadings @ self._covariance, loadings), 0)
+        sd = np.sqrt(in_a_column(self.inflation) * variances)
 
         # A blend of the narrowest few, so that neighbouring values get similar estimates.
         half_widths = np.where(np.isfinite(biases), biases, 0) + critical * sd + 1e-300
-        weights = scipy.special.softmax(-_SHARPNESS * np.log(half_widths), axis=0)[..., None]
-        filtered, missed = (weights * filtered).sum(axis=0), (weights * missed).sum(axis=0)
+        log_weights = np.ascontiguousarray(np.moveaxis(-_SHARPNESS * np.log(half_widths), 0, -1))
+        weights = scipy.special.softmax(log_weights, axis=-1)
+        filtered, missed = (times(np.moveaxis(own, 0, -1), weights) for own in (filtered, missed))
         bias = np.sqrt(np.vecdot(missed, missed) + between_knots)
-        return linear_map._replace(penalised=filtered @ self._directions.T), bias
+        return linear_map._replace(penalised=filtered @ self._directions.mT), bias
 
 
 class RidgeError(NamedTuple):
@@ -121,29 +125,29 @@ class RidgeError(NamedTuple):
     noise: SamplingError
 
 
-def ridge_error(pilot: Pilot, linear_map: LinearMap, bound: float, critical: float) -> RidgeError:
-    """`critical` is about the multiple of the noise that will be added."""
-    ridge = pilot.fitted.cache.get((Ridge, bound), lambda: Ridge(pilot, bound))
+def ridge_error(pilot: Pilot, linear_map: LinearMap, bound: float | None, critical: float) -> RidgeError:
+    """`critical` is about the multiple of the noise that will be added. No `bound` means the pilot's own."""
+    ridge = pilot.fitted.cache.get(
+        (Ridge, bound), lambda: Ridge(pilot, pilot.shown_roughness if bound is None else bound)
+    )
     shrunken, bias = ridge.narrowest(linear_map, critical)
     return RidgeError(bias, SamplingError(pilot.fitted, shrunken, ridge.inflation))
 
 
-def band_limits(pilot: Pilot, linear_map: LinearMap, bound: float, level: float) -> list[Limits | None]:
-    """Of the uniform and the pointwise band; None for one that is unbounded."""
+def band_limits(pilot: Pilot, linear_map: LinearMap, bound: float, level: float) -> list[Limits]:
+    """Of the uniform and the pointwise band."""
     pointwise = pointwise_critical_value(level)
     bias, noise = ridge_error(pilot, linear_map, bound, _USUAL_UNIFORM_RATIO * pointwise)
 
-    def limits(critical: float) -> Limits | None:
-        if noise.leaves_a_slope_open(critical):
-            return None
+    def limits(critical: Array | float) -> Limits:
         allowance = allowance_for(bias, noise.sd, critical)
-        return Limits(noise.values - allowance, noise.values + allowance, *noise.half_widths(critical))
+        return Limits(noise.values - allowance, noise.values + allowance, *noise.band_half_widths(critical))
 
     uniform = uniform_critical_value(noise.variances, noise.neighbour_covariances(), level)
     return [limits(uniform), limits(pointwise)]
 
 
-def allowance_for(bias: Array, sd: Array, critical: float) -> Array:
+def allowance_for(bias: Array, sd: Array, critical: Array | float) -> Array:
     """What a bias adds to the half-width, for the same chance of a miss. That is less than the bias itself,
     which cannot lie on both sides at once.
     """

@@ -1,11 +1,13 @@
 """The multiplier bootstrap of a functional's second-order expansion."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from regiv.core.blocks import product, side_by_side
-from regiv.core.grids import Array, quantiles
+from regiv.core.grids import Array
+from regiv.core.stacking import common, times
 from regiv.core.validation import check_whole
 from regiv.inference.critical_values import pointwise_critical_value
 from regiv.inference.estimate import Request
@@ -30,6 +32,8 @@ class Bootstrap(FunctionalIntervals):
 
     draws: int = 999
 
+    takes_stacks: ClassVar[bool] = True
+
     def __post_init__(self) -> None:
         check_whole("interval.draws", self.draws, 99, 10**6)
 
@@ -42,37 +46,43 @@ class Bootstrap(FunctionalIntervals):
         around, quadratic = self._expansion(fitted)
         span = _instrument_span(problem)
         coordinates = ((v, a, product(b, span)) for v, a, b in expansion_scores(around, functional.mu))
-        scores = (side_by_side(v[:, None] * b, a[:, None] * b) for v, a, b in coordinates)
+        scores = (side_by_side(v[..., None] * b, a[..., None] * b) for v, a, b in coordinates)
         variances, axes = np.linalg.eigh(fitted.errors.covariance(scores) / problem.n**2)
         # The symmetric root, which rounding cannot turn as it can single eigenvectors.
-        root = (axes * np.sqrt(np.maximum(variances, 0))) @ axes.T
+        root = (axes * np.sqrt(np.maximum(variances, 0))[..., None, :]) @ axes.mT
 
         # G_V and G_A are standard normal draws times these two halves of the root.
-        to_v, to_a = root[:, : span.shape[1]], root[:, span.shape[1] :]
+        to_v, to_a = np.split(root, 2, axis=-1)
         on_v, on_a = first_order_weights(around, functional.mu)
-        linear = to_v @ (on_v @ span) + to_a @ (on_a @ span)
-        to_singular = span.T @ problem.U
-        second_order = to_v @ (to_singular * quadratic) @ (to_a @ to_singular).T
-        draws = request.rng.standard_normal((int(self.draws), len(root)))
-        errors = draws @ linear + np.vecdot(draws @ second_order, draws)
+        linear = times(to_v, times(span.mT, on_v)) + times(to_a, times(span.mT, on_a))
+        to_singular = span.mT @ problem.U
+        second_order = to_v @ (to_singular * quadratic[..., None, :]) @ (to_a @ to_singular).mT
+        each = map(self._simulated, request.rngs, np.atleast_2d(linear), np.array(second_order, ndmin=3))
+        errors = np.reshape(list(each), (*linear.shape[:-1], -1))
 
-        high, middle, low = quantiles(errors, [0.5 + level / 2, 0.5, 0.5 - level / 2])
-        stretch = float(np.squeeze(around.student(functional.map).stretch(pointwise_critical_value(level))))
-        (estimate,) = fitted.value(functional.map)
+        high, middle, low = np.quantile(errors, [0.5 + level / 2, 0.5, 0.5 - level / 2], axis=-1)
+        stretch = np.atleast_1d(around.student(functional.map).stretch(pointwise_critical_value(level)))[
+            ..., 0
+        ]
+        estimate = fitted.value(functional.map)[..., 0]
         centre = estimate - middle
         lower, upper = centre - stretch * (high - middle), centre + stretch * (middle - low)
-        return FunctionalInterval(estimate, lower, upper, float(errors.std(ddof=1)))
+        return FunctionalInterval(estimate, lower, upper, errors.std(axis=-1, ddof=1))
+
+    def _simulated(self, rng: np.random.Generator, linear: Array, second_order: Array) -> Array:
+        draws = rng.standard_normal((int(self.draws), len(linear)))
+        return np.asarray(draws @ linear + np.vecdot(draws @ second_order, draws))
 
 
 def _instrument_span(problem: Problem) -> Array:
     """Curves often span far fewer dimensions than they have points, and only those need draws."""
-    spread, axes = np.linalg.eigh(np.sum([rows.b.T @ rows.b for rows in problem.raw_rows()], 0, dtype=float))
-    axes = axes[:, spread > 1e-13 * spread[-1]]
+    spread, axes = np.linalg.eigh(np.sum([rows.b.mT @ rows.b for rows in problem.raw_rows()], 0, dtype=float))
+    axes = axes[..., common((spread <= 1e-13 * spread[..., -1:]).sum(axis=-1)) :]
     # An eigenvector's sign differs between processors, and the draws would with it. So each is turned
     # toward one fixed vector, which has no symmetry that could make it orthogonal to any.
     basis = getattr(problem.features, "instrument_basis", None)
     as_observed = axes if basis is None else basis @ axes
-    span: Array = axes * np.copysign(1, np.sqrt(np.arange(len(as_observed))) @ as_observed)
+    span: Array = axes * np.copysign(1, np.sqrt(np.arange(as_observed.shape[-2]))[None] @ as_observed)
     return span
 
 
@@ -86,4 +96,5 @@ class RankBootstrap(Bootstrap):
     def _expansion(self, fitted: Fitted) -> tuple[Fitted, Array]:
         truncated = at_the_estimated_rank(fitted.problem)
         kept = truncated.gain > 0
-        return truncated, fitted.gain_at(fitted.problem.eigenvalues * kept) if kept.any() else fitted.gain
+        kept |= ~kept.any(axis=-1, keepdims=True)
+        return truncated, fitted.gain_at(fitted.problem.eigenvalues * kept)

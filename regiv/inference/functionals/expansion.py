@@ -14,6 +14,7 @@ import numpy as np
 
 from regiv.core.features import LinearMap
 from regiv.core.grids import Array
+from regiv.core.stacking import PerSample, each_column, times
 from regiv.core.validation import InputError
 from regiv.inference.estimate import Intervals, Request
 from regiv.inference.fitted import Fitted
@@ -28,14 +29,14 @@ class Functional(NamedTuple):
 
     map: LinearMap
     mu: Array
-    unspanned: float
+    unspanned: PerSample
 
 
 class FunctionalInterval(NamedTuple):
-    estimate: float
-    lower: float
-    upper: float
-    se: float
+    estimate: PerSample
+    lower: PerSample
+    upper: PerSample
+    se: PerSample
 
 
 class FunctionalIntervals(abc.ABC):
@@ -48,27 +49,27 @@ class FunctionalIntervals(abc.ABC):
         if not fitted.features.offers.norm or linear_map.unspanned is None:
             raise InputError(f"this interval= {NEEDS_A_NORM}; leave it out")
         answers = []
-        for row, unspanned in zip(linear_map.penalised, linear_map.unspanned, strict=True):
-            functional = Functional(LinearMap(row[None]), row @ fitted.problem.V, unspanned)
+        for position, unspanned in enumerate(each_column(linear_map.unspanned)):
+            own = linear_map.combine(np.eye(linear_map.unspanned.shape[-1])[[position]])
+            functional = Functional(own, (own.penalised @ fitted.problem.V)[..., 0, :], unspanned)
             answers.append(self._interval(fitted.undersmoothed, functional, request))
-        return Intervals(*np.array(answers).T)
+        return Intervals(*(np.stack(own, axis=-1) for own in zip(*answers, strict=True)))
 
 
 def expansion_scores(fitted: Fitted, mu: Array) -> Iterator[tuple[Array, Array, Array]]:
     """V, A and b for each block of rows."""
     problem = fitted.problem
-    left_out = problem.V @ ((1 - fitted.gain * problem.eigenvalues) * mu)
+    left_out = times(problem.V, (1 - fitted.gain * problem.eigenvalues) * mu)
     for rows in problem.raw_rows():
-        yield rows.y - rows.a @ fitted.coefficients, rows.a @ left_out, rows.b
+        yield rows.y - times(rows.a, fitted.coefficients), times(rows.a, left_out), rows.b
 
 
 def first_order_weights(fitted: Fitted, mu: Array) -> tuple[Array, Array]:
     """What G_V and G_A are multiplied by."""
     problem = fitted.problem
     response = fitted.gain * problem.s
-    return problem.U @ (response * mu), problem.U @ (response**2 * problem.c)
+    return times(problem.U, response * mu), times(problem.U, response**2 * problem.c)
 
 
 def at_the_estimated_rank(problem: Problem) -> Fitted:
-    rank = estimated_rank(problem)
-    return Fitted(problem, np.pad(1 / problem.eigenvalues[:rank], (0, len(problem.s) - rank)))
+    return Fitted(problem, problem.unfiltered_gain(estimated_rank(problem)))

@@ -31,11 +31,11 @@ class LeastSquaresIntervals:
 
     def intervals(self, fitted: Fitted, linear_map: LinearMap, request: Request) -> Intervals:
         problem = fitted.problem
-        used = problem.rank + len(linear_map.penalised)
+        used = problem.rank + linear_map.penalised.shape[-2]
         is_open = self.needs_every_column and problem.rank < fitted.features.sample.regressor_count
         if is_open or not fitted.features.exogenous or used > _MOST_DIRECTIONS * problem.n:
             return Honest().intervals(fitted, linear_map, request)
-        gain = np.pad(1 / problem.eigenvalues[: problem.rank], (0, len(problem.s) - problem.rank))
+        gain = problem.unfiltered_gain(problem.rank)
         unbiased = Fitted(problem, gain, functools.partial(problem.corrected_residuals, gain=gain))
         estimate, critical = fitted.value(linear_map), pointwise_critical_value(request.level)
         se, gap = np.sqrt(unbiased.variances(linear_map)), np.abs(estimate - unbiased.value(linear_map))

@@ -24,9 +24,9 @@ class Basis:
         self.count = self.dimension + (self._splines.count if self._splines else 0)
 
     @property
-    def _curvature_unit(self) -> float:
+    def _curvature_unit(self) -> Array:
         """Two variables have no common unit, so their curvature is per standard deviation."""
-        return self._sd.item() ** 2 if self.dimension == 1 else 1.0
+        return self._sd**2 if self.dimension == 1 else np.ones((1, 1))
 
     def lines(self, points: Array) -> Array:
         standardised: Array = (as_columns(points) - self._mean) / self._sd
@@ -58,5 +58,5 @@ class Basis:
     def unspanned(self, points: Array, axis: int | None) -> Array | None:
         if not self._splines:
             return None
-        unit = self._curvature_unit / (1 if axis is None else self._sd.item(axis))
-        return self._splines.squared_gap(self.lines(points), axis is not None) * unit**2
+        unit = self._curvature_unit[..., 0] / (1 if axis is None else self._sd[..., axis])
+        return np.asarray(self._splines.squared_gap(self.lines(points), axis is not None) * unit**2)

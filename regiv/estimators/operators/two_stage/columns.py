@@ -8,7 +8,7 @@ import numpy as np
 from regiv.core.blocks import Part, product, side_by_side
 from regiv.core.grids import Array
 from regiv.core.sample import Sample
-from regiv.core.stacking import in_a_column, one_at_a_time
+from regiv.core.stacking import common, in_a_column, one_at_a_time
 from regiv.estimators.operators.controls import Collinear, Controls, full_rank_whitening
 from regiv.estimators.operators.two_stage import constants
 from regiv.estimators.operators.two_stage.instruments import Instruments
@@ -83,10 +83,14 @@ class Columns:
         x, instruments = self._kept
         return x[part], instruments[part]
 
+    def standardised(self, matrix: Array) -> Array:
+        """It has a row for each whitened instrument, which is divided by that one's standard deviation."""
+        return np.asarray(matrix / np.sqrt(self.variances[..., None]))
+
     @cached_property
     def loadings(self) -> Array:
         """Of the instruments' features on the whitened ones, once those have unit variance."""
-        loadings: Array = (self._whiten / np.sqrt(self.variances)).T @ self._instrument_covariance
+        loadings: Array = self.standardised(self._whiten.mT) @ self._instrument_covariance
         return loadings
 
     @property
@@ -101,9 +105,8 @@ class Columns:
         The first spans the instruments' main effects, and the second the rest. Last come the variances
         that the second had before whitening.
         """
-        axes, spread, _ = np.linalg.svd(self.loadings[:, self._instruments.main])
-        rank = int(np.count_nonzero(spread > constants.MAIN_TOLERANCE * spread.max(initial=0)))
-        main, rest = np.hsplit(axes, [rank])
-        sizes, turn = np.linalg.eigh(rest.T @ self.loadings @ self.loadings.T @ rest)
-        standardise = self.variances[:, None] ** -0.5
-        return standardise * main, standardise * (rest @ turn), np.maximum(sizes, 0)
+        axes, spread, _ = np.linalg.svd(self.loadings[..., self._instruments.main])
+        rank = common((spread > constants.MAIN_TOLERANCE * spread[..., :1]).sum(axis=-1))
+        main, rest = np.split(axes, [rank], axis=-1)
+        sizes, turn = np.linalg.eigh(rest.mT @ self.loadings @ self.loadings.mT @ rest)
+        return self.standardised(main), self.standardised(rest @ turn), np.maximum(sizes, 0)

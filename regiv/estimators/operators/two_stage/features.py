@@ -18,6 +18,7 @@ from regiv.core.blocks import Part, product, side_by_side
 from regiv.core.features import Features, LinearMap, Rows, Slopes
 from regiv.core.grids import Array
 from regiv.core.sample import as_columns
+from regiv.core.stacking import PerSample
 from regiv.core.validation import InputError
 from regiv.estimators.operators.two_stage import constants
 from regiv.estimators.operators.two_stage.columns import Columns
@@ -58,13 +59,15 @@ class TwoStageFeatures(Features):
 
         # Each `_to_` matrix takes a row of x = (y, z, S), or of the whitened instruments, to what it names.
         self._to_free_z, fit = first.directions[..., :free], first.fit[..., :free]
-        moments, self._own = fit.mT @ columns.cross, 0.0
+        moments = fit.mT @ columns.cross
+        self._own: PerSample = 0.0
         if debias and free:
-            own_terms = first.own_observation_terms()[:free]
-            moments, own = moments - own_terms, np.diag(own_terms @ self._to_free_z)
+            own_terms = first.own_observation_terms()[..., :free, :]
+            moments, own = moments - own_terms, np.linalg.diagonal(own_terms @ self._to_free_z)
             # Noise in the first stage meets noise in U in a product, whose variance the sandwich misses. It
             # is at most the sandwich's own times the share of the fit that is noise.
-            fit, self._own = fit * np.sqrt(1 + own / first.strength[:free] ** 2), float(own[-1])
+            fit = fit * np.sqrt(1 + own / first.strength[..., :free] ** 2)[..., None, :]
+            self._own = own[..., -1]
         inverse = np.linalg.inv(moments @ self._to_free_z)
         self._to_q = fit @ inverse.mT
         self._to_b = np.linalg.svd(columns.cross @ self._to_free_z)[0][..., free:]
@@ -97,21 +100,20 @@ class TwoStageFeatures(Features):
         )
 
     def fitted_values(self, controls: Array, regressors: Array) -> LinearMap:
-        """The fitted value of a row with this basis of the controls and these (z, S).
-
-        It is minus the residual that such a row would have if its y were zero.
-        """
-        columns = self.columns
-        x = side_by_side(np.zeros((regressors.shape[-2], 1)), regressors) - product(
-            controls, columns.explained
-        )
-        y_and_a = product(x, self._to_y_and_a)
-        offset = controls[..., 0] * columns.y_mean - y_and_a[..., 0]
-        return LinearMap(y_and_a[..., 1:], offset, side_by_side(controls, product(x, self._to_free_z)))
+        """The fitted value of a row with this basis of the controls and these (z, S)."""
+        explained = product(controls, self.columns.explained)
+        level = controls[..., 0] * self.columns.y_mean + explained[..., 0]
+        return self._net_of(controls, level, regressors - explained[..., 1:])
 
     def changes(self, regressors: Array) -> LinearMap:
         """How the fitted value responds to these changes in (z, S)."""
-        return self.fitted_values(np.zeros((regressors.shape[-2], self.columns.controls.count)), regressors)
+        return self._net_of(np.zeros((regressors.shape[-2], self.columns.controls.count)), 0.0, regressors)
+
+    def _net_of(self, controls: Array, level: Array | float, regressors: Array) -> LinearMap:
+        """What the regressors add to `level` is minus the residual that they would leave of a y of zero."""
+        y_and_a = product(regressors, self._to_y_and_a[..., 1:, :])
+        free = side_by_side(controls, product(regressors, self._to_free_z[..., 1:, :]))
+        return LinearMap(y_and_a[..., 1:], level - y_and_a[..., 0], free)
 
     def control_effects(self) -> LinearMap:
         slopes = self.columns.controls.slopes()

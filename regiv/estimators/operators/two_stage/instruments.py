@@ -8,10 +8,12 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from regiv.core.blocks import Part, side_by_side
+from regiv.core.blocks import Part, pairwise_products, side_by_side
 from regiv.core.conditioning import conditioning
 from regiv.core.grids import Array, legendre_basis
+from regiv.core.ranking import Ranking
 from regiv.core.sample import Sample, as_columns
+from regiv.core.stacking import common, each_column, one_at_a_time
 from regiv.core.validation import InputError
 from regiv.core.whitening import PrincipalComponents
 from regiv.estimators.operators.controls import Controls
@@ -40,15 +42,15 @@ class _Categories:
     """An indicator for each value, centred and scaled."""
 
     def __init__(self, column: Array, weights: Array | None) -> None:
-        self._column = column
-        self._values, position = np.unique(column, return_inverse=True)
-        self.count = len(self._values)
+        ranking = Ranking(column, weights)
+        self._column, self._values = column, ranking.distinct[..., None, :]
+        self.count = self._values.shape[-1]
         if self.count > MAX_CATEGORIES:
             raise InputError(f"w has {self.count:,} categories; the limit is {MAX_CATEGORIES}")
-        self._shares = np.bincount(position, weights) / len(column)
+        self._shares = ranking.shares[..., None, :]
 
     def __getitem__(self, part: Part) -> Array:
-        centred = (self._column[part, None] == self._values) - self._shares
+        centred = (self._column[part][..., None] == self._values) - self._shares
         indicators: Array = centred / np.sqrt(np.where(self._shares > 0, self._shares, np.inf))
         return indicators
 
@@ -61,6 +63,8 @@ class PlainInstruments(Instruments):
         rows, count = columns.shape[-2:]
         are_very_many = count > min(MAX_INSTRUMENTS, sample.n / 2)
         self.is_regularised = are_very_many and not (textbook or sample.exogenous)
+        if self.is_regularised:
+            one_at_a_time(columns)
         if count > MAX_LINEAR_INSTRUMENTS:
             raise InputError(f"w has {count:,} columns; the limit is {MAX_LINEAR_INSTRUMENTS:,}")
 
@@ -87,13 +91,6 @@ class PlainInstruments(Instruments):
         return PrincipalComponents(covariance).whitening(constants.COLLINEAR_VARIANCE)
 
 
-def mid_ranks(values: Array, weights: Array | None) -> Array:
-    position = np.unique(values, return_inverse=True)[1]
-    counts = np.bincount(position, weights)
-    ranks: Array = ((np.cumsum(counts) - counts / 2) / len(values))[position]
-    return ranks
-
-
 def normal_scores(ranks: Array) -> Array:
     scores: Array = scipy.special.ndtri(np.clip(ranks, constants.RANK_MARGIN, 1 - constants.RANK_MARGIN))
     return scores
@@ -108,8 +105,8 @@ def _effective_rows(sample: Sample) -> Array:
     """For each instrument, how many independent rows would give its mean as precisely."""
     columns, errors = as_columns(sample.instruments), errors_of(sample)
     if not errors.dependent:
-        return np.full(columns.shape[1], np.inf)
-    ranks = np.column_stack([mid_ranks(column, None) for column in columns.T]) - 0.5
+        return np.full(columns.shape[-1], np.inf)
+    ranks = np.column_stack([Ranking(column).mid_ranks for column in columns.T]) - 0.5
     variances = errors.variances(ranks[part] for part in sample.parts(ranks.shape[1]))
     floor = constants.CONSTANT_VARIANCE
     sizes: Array = len(ranks) * ((ranks**2).sum(axis=0) + floor) / (variances + floor)
@@ -123,7 +120,7 @@ def _size(degree: NDArray[np.int_] | int, resolution: float) -> Array:
 
 def _polynomials(ranks: Array, resolution: float) -> Array:
     degrees = np.arange(1, math.ceil(constants.HIGHEST_DEGREE * resolution) + 1)
-    polynomials = legendre_basis(ranks, len(degrees) + 1)[:, 1:]
+    polynomials = legendre_basis(ranks, len(degrees) + 1)[..., 1:]
     polynomials *= _size(degrees, resolution)
     return polynomials
 
@@ -147,33 +144,34 @@ class RankInstruments(Instruments):
     def __init__(self, sample: Sample, regressors: Array, controls: Controls, resolution: float) -> None:
         """`regressors` have the `controls` taken out."""
         columns = as_columns(sample.instruments)
-        if columns.shape[1] > MAX_INSTRUMENTS:
+        if columns.shape[-1] > MAX_INSTRUMENTS:
             raise InputError(
-                f"w has {columns.shape[1]} columns; operator=conditional takes at most {MAX_INSTRUMENTS}. "
+                f"w has {columns.shape[-1]} columns; operator=conditional takes at most {MAX_INSTRUMENTS}. "
                 "For slopes alone, give model=linear"
             )
         weights, sizes = sample.relative_weights, _effective_rows(sample)
         self._resolution = max(min(resolution, sizes.min() / constants.ROWS_A_DEGREE), 1)
         self._categories, self._ranks = [], []
-        for position, column in enumerate(columns.T):
+        for position, column in enumerate(each_column(columns)):
             few = max(min(constants.FEW_VALUES, sizes[position] / constants.ROWS_A_VALUE), 2)
-            if position in sample.categorical or len(np.unique(column)) <= few:
+            ranking = Ranking(column, weights)
+            if position in sample.categorical or common(ranking.count <= few):
                 self._categories.append(_Categories(column, weights))
             else:
-                self._ranks.append(mid_ranks(column, weights))
+                self._ranks.append(ranking.mid_ranks)
         indexes = self._best_indexes(regressors, controls) if len(self._ranks) > 1 else []
-        self._indexes = [mid_ranks(index, weights) for index in indexes]
+        self._indexes = [Ranking(index, weights).mid_ranks for index in indexes]
         groups = self._groups(slice(1))
-        self.main = np.concatenate([np.arange(group.shape[1]) < main for group, main in groups])
+        self.main = np.concatenate([np.arange(group.shape[-1]) < main for group, main in groups])
         self.count = len(self.main)
 
     def _best_indexes(self, regressors: Array, controls: Controls) -> list[Array]:
         """Each regressor's linear prediction from the normal scores of the continuous instruments."""
-        scores = normal_scores(np.column_stack(self._ranks))
+        scores = normal_scores(np.stack(self._ranks, axis=-1))
         net = controls.net(scores)(slice(None))
-        loadings = np.linalg.lstsq(net.T @ net, net.T @ regressors, rcond=constants.INDEX_TOLERANCE)[0]
+        loadings = np.linalg.pinv(net.mT @ net, constants.INDEX_TOLERANCE) @ (net.mT @ regressors)
         # Summed column by column, so that equal rows get equal indexes wherever they stand.
-        return [(scores * loading).sum(axis=1) for loading in loadings.T]
+        return [(scores * loading[..., None, :]).sum(axis=-1) for loading in each_column(loadings)]
 
     def whitening(self, covariance: Array) -> Array:
         """A direction of variance v keeps v / (1 + v), so that the small ones fade out."""
@@ -190,7 +188,7 @@ class RankInstruments(Instruments):
         groups += [(_polynomials(ranks[part], self._resolution), 0) for ranks in self._indexes]
         if len(self._indexes) == 2:
             groups.append((_products(self._indexes[0][part], self._indexes[1][part], self._resolution), 0))
-        leading = [np.sqrt(12) * (ranks[part, None] - 0.5) for ranks in self._ranks]
+        leading = [np.sqrt(12) * (ranks[part][..., None] - 0.5) for ranks in self._ranks]
         for categories in self._categories:
             indicators = categories[part]
             groups.append((constants.INDICATOR_SIZE * indicators, categories.count))
@@ -198,6 +196,5 @@ class RankInstruments(Instruments):
                 leading.append(indicators)
         if len(leading) <= constants.MOST_INTERACTING:
             for first, second in itertools.combinations(leading, 2):
-                products = first[:, :, None] * second[:, None, :]
-                groups.append((products.reshape(len(products), -1) * _size(2, side_resolution), 0))
+                groups.append((pairwise_products(first, second) * _size(2, side_resolution), 0))
         return groups

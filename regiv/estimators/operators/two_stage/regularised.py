@@ -57,8 +57,7 @@ def _design_effect(columns: Columns) -> float:
 def regularised_root(columns: Columns) -> Array:
     """The root of the smoother, for `FirstStage`."""
     sample, regressors = columns.sample, columns.regressors
-    standardise = columns.variances[:, None] ** -0.5
-    z = standardise * columns.cross[:, 1 : 1 + regressors.dimension]
+    z = columns.standardised(columns.cross[:, 1 : 1 + regressors.dimension])
     z = z / np.sqrt(columns.covariance.diagonal()[1 : 1 + regressors.dimension])
     rows: float = len(sample.y) - columns.controls.count - sample.absorbed_count
     # Dependent rows count for fewer, or a cluster's shock would pass for the effect of its instruments.
@@ -68,7 +67,7 @@ def regularised_root(columns: Columns) -> Array:
     sizes, finer = np.linalg.eigh(left @ left.T)
     sizes, finer = sizes[main.shape[1] :], finer[:, main.shape[1] :]
     if not len(sizes):
-        return np.asarray(standardise * main)
+        return columns.standardised(main)
 
     # Direction j explains about (1 + ratio_j) times its share of noise. The noise's variance is profiled out.
     unexplained = 1 - np.sum((main.T @ z) ** 2, axis=0)
@@ -82,5 +81,4 @@ def regularised_root(columns: Columns) -> Array:
     )
     # A fit with more degrees of freedom would be mostly each row's own z.
     best = np.where(shares.sum(axis=1) <= rows / 2, deviances, np.inf).argmin()
-    root: Array = standardise * np.hstack([main, finer * np.sqrt(shares[best])])
-    return root
+    return columns.standardised(np.hstack([main, finer * np.sqrt(shares[best])]))

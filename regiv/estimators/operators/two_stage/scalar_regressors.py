@@ -7,6 +7,7 @@ import numpy as np
 from regiv.core.features import LinearMap, Offers
 from regiv.core.grids import Array
 from regiv.core.sample import Sample, as_columns
+from regiv.core.stacking import PerSample, common
 from regiv.core.validation import InputError
 from regiv.estimators.operators.two_stage.basis import Basis
 from regiv.estimators.operators.two_stage.columns import Columns, Regressors
@@ -17,13 +18,14 @@ from regiv.estimators.operators.two_stage.instruments import PlainInstruments, R
 _FEWEST_VALUES = 5
 
 
-def _distinct_rows(columns: Array, most: int) -> int:
+def _distinct_rows(columns: Array, most: int) -> PerSample:
     """Their count, or `most` if it is at least that."""
-    for count in range(most):
-        if not len(columns):
-            return count
-        columns = columns[(columns != columns[0]).any(axis=1)]
-    return most
+    count, is_unseen = np.zeros(columns.shape[:-2], int), np.ones(columns.shape[:-1], bool)
+    for _ in range(most):
+        count += is_unseen.any(axis=-1)
+        first_unseen = np.take_along_axis(columns, is_unseen.argmax(axis=-1)[..., None, None], axis=-2)
+        is_unseen &= (columns != first_unseen).any(axis=-1)
+    return count
 
 
 class ScalarFeatures(TwoStageFeatures):
@@ -74,5 +76,7 @@ class ScalarFeatures(TwoStageFeatures):
         same = self.sample.regressors_among_instruments
         if same.any(axis=1).all() or self.basis.count == self.basis.dimension:
             return True
-        values = _distinct_rows(w[:, ~same.any(axis=0)], _FEWEST_VALUES)
-        return values == _FEWEST_VALUES or _distinct_rows(z[:, ~same.any(axis=1)], _FEWEST_VALUES) <= values
+        values = _distinct_rows(w[..., ~same.any(axis=0)], _FEWEST_VALUES)
+        if np.all(values == _FEWEST_VALUES):
+            return True
+        return bool(common(_distinct_rows(z[..., ~same.any(axis=1)], _FEWEST_VALUES) <= values))

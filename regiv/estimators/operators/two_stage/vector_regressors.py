@@ -72,12 +72,12 @@ class SmoothCurveFeatures(_VectorFeatures):
     offers = Offers(curves=True, roughness=True, fixed_effects=True)
 
     def __init__(self, sample: Sample, grid: Array) -> None:
-        knots = int(np.clip(len(sample.y) // _ROWS_A_KNOT, 3, _KNOTS))
+        knots = int(np.clip(sample.y.shape[-1] // _ROWS_A_KNOT, 3, _KNOTS))
         self._basis, functions = _smooth_functions(grid, knots)
         w = as_columns(sample.instruments)
-        if w.shape[1] > knots:
+        if w.shape[-1] > knots:
             # Long instruments enter through their integrals with splines, as z does.
-            w_grid = grid if w.shape[1] == len(grid) else np.arange(float(w.shape[1]))
+            w_grid = grid if w.shape[-1] == len(grid) else np.arange(float(w.shape[-1]))
             weighted = (
                 quadrature_weights(w_grid, sample.quadrature)[:, None] * _smooth_functions(w_grid, knots)[1]
             )
