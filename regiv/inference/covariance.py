@@ -25,7 +25,6 @@ from regiv.core.stacking import PerSample, times
 _FEWEST_DEGREES = 0.5
 _LEAST_VISIBLE_SHARE = 0.05
 MANY_ROWS = 20
-_FEWEST_ROWS_A_BLOCK = 64
 
 
 class Student(NamedTuple):
@@ -46,16 +45,38 @@ class Student(NamedTuple):
 
 
 def combinations(features: Iterable[Array], loadings: Array | None) -> Iterator[Array]:
-    """features @ loadings, in blocks no larger than the features' own, however many the values are."""
+    """features @ loadings, in blocks that are small enough for any number of values."""
     for block in features:
         if loadings is None:
             yield block
         else:
-            rows, width = block.shape[-2:]
-            size = max(rows * width // loadings.shape[-1], _FEWEST_ROWS_A_BLOCK)
-            yield from (
-                product(block[..., start : start + size, :], loadings) for start in range(0, rows, size)
+            parts = blocks(block.shape[-2], loadings.shape[-1])
+            yield from (product(block[..., part, :], loadings) for part in parts)
+
+
+def _has_many_values(loadings: Array) -> bool:
+    """More than there are pairs of features. Sums of h^2 are then cheaper from those pairs' products."""
+    features, values = loadings.shape[-2:]
+    return bool(features**2 <= values)
+
+
+def _second_and_fourth_powers(features: Iterable[Array], loadings: Array | None) -> tuple[Array, Array]:
+    """The sums over the rows of h^2 and of h^4, for h = features @ loadings."""
+    total = squares = np.zeros(())
+    if loadings is None or not _has_many_values(loadings):
+        for h in combinations(features, loadings):
+            contributions = (h * h).mT
+            total, squares = (
+                total + contributions.sum(axis=-1),
+                squares + np.vecdot(contributions, contributions),
             )
+        return total, squares
+    for block in features:
+        for part in blocks(block.shape[-2], block.shape[-1] ** 2):
+            products = pairwise_products(block[..., part, :], block[..., part, :])
+            total, squares = total + products.sum(axis=-2), squares + products.mT @ products
+    pairs = pairwise_products(loadings.mT, loadings.mT)
+    return times(pairs, total), np.vecdot(pairs @ squares, pairs)
 
 
 class Errors(abc.ABC):
@@ -174,11 +195,7 @@ class IndependentRows(Errors):
 
     def student(self, features: Iterable[Array], loadings: Array | None = None) -> Student:
         """An estimate rests on (sum h^2)^2 / sum h^4 rows in effect. From twenty on, the law is normal."""
-        total = squares = np.zeros(())
-        for h in combinations(features, loadings):
-            contributions = h * h
-            total = total + contributions.sum(axis=-2)
-            squares = squares + np.vecdot(contributions.mT, contributions.mT)
+        total, squares = _second_and_fourth_powers(features, loadings)
         effective = np.where(squares > 0, total**2 / np.where(squares > 0, squares, 1), np.inf)
         few = effective < MANY_ROWS
         return Student(np.where(few, (effective - 1) / np.where(few, 1 - effective / MANY_ROWS, 1), np.inf))
@@ -252,7 +269,7 @@ class ClusteredRows(Errors):
         self, features: Iterable[Array], loadings: Array | None
     ) -> Iterator[tuple[slice, Array, Array]]:
         """Each cluster's sum of h and of h^2. For many values of few features, the loadings come last."""
-        if loadings is None or len(loadings) ** 2 > loadings.shape[1]:
+        if loadings is None or not _has_many_values(loadings):
             for clusters, both in self._sums(
                 side_by_side(h, h * h) for h in combinations(features, loadings)
             ):

@@ -11,14 +11,18 @@ from regiv.core.blocks import side_by_side
 from regiv.core.cache import Cache
 from regiv.core.features import LinearMap, Rows
 from regiv.core.grids import Array
-from regiv.core.stacking import PerSample, per_sample, times
+from regiv.core.stacking import PerSample, count_leading, groups_of, per_sample, times
 from regiv.inference.covariance import MANY_ROWS, Errors, Student, combinations
 from regiv.inference.identification import Identification, identification
 from regiv.inference.problem import Problem
 
 
-def moment_features(rows: Rows) -> Array:
-    return rows.b if rows.free is None else side_by_side(rows.free, rows.b)
+def moment_features(rows: Rows, count: int | None = None) -> Array:
+    """Of the first so many moments, which are the unpenalised coefficients and then c."""
+    if rows.free is None:
+        return rows.b[..., :count]
+    free = rows.free[..., :count]
+    return side_by_side(free, rows.b[..., : count and count - free.shape[-1]])
 
 
 class Fitted:
@@ -132,9 +136,19 @@ class Fitted:
 
     def student(self, linear_map: LinearMap) -> Student:
         """The correction to normal critical values for these values, where there are few clusters."""
+        return self.student_of(self.loadings(linear_map))
+
+    def student_of(self, loadings: Array) -> Student:
+        """The same for values with these loadings, which may leave out the last moments."""
         if len(self.problem.parts) > 1 and not self.errors.dependent and self._has_no_heavy_row():
             return Student()
-        return self.errors.student(self._weighed_features(), self.loadings(linear_map).mT)
+        degrees, scale = np.empty(loadings.shape[:-1]), np.empty(loadings.shape[:-1])
+        # A band rests on only the first few moments, and the others need not be gone over.
+        unused = count_leading(~loadings.any(axis=-2)[..., :0:-1])
+        for count, some in groups_of(loadings.shape[-1] - unused):
+            features = (block[some] for block in self._weighed_features(count))
+            degrees[some], scale[some] = self.errors.student(features, loadings[..., :count][some].mT)
+        return Student(degrees, scale)
 
     def _has_no_heavy_row(self) -> bool:
         """Any value rests on at least 1 / (the largest leverage) rows, which spares a pass for each."""
@@ -149,10 +163,10 @@ class Fitted:
 
         return self.problem.cache.get("has no heavy row", make)
 
-    def _weighed_features(self) -> Iterator[Array]:
+    def _weighed_features(self, count: int | None = None) -> Iterator[Array]:
         """The rows' weights in the moments, a column each."""
         for part, rows in zip(self.problem.parts, self.problem.rows(), strict=True):
-            yield self.features.sample.weigh(moment_features(rows), part)
+            yield self.features.sample.weigh(moment_features(rows, count), part)
 
 
 class CurvaturePrior(NamedTuple):

@@ -22,7 +22,10 @@ class Moments(NamedTuple):
 
 
 def second_moments(all_rows: Iterable[Rows], n: int) -> Moments:
-    return Moments(*np.asarray(sum(np.array([a.mT @ a, b.mT @ b]) for _, a, b, *_ in all_rows)) / n)
+    regressors = instruments = np.zeros(())
+    for _, a, b, *_ in all_rows:
+        regressors, instruments = regressors + a.mT @ a, instruments + b.mT @ b
+    return Moments(regressors / n, instruments / n)
 
 
 def _corner_sums(matrix: Array) -> Array:

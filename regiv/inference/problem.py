@@ -149,7 +149,9 @@ class Problem:
     @property
     @in_cache
     def moments(self) -> Moments:
-        return second_moments(self.rows(), self.n)
+        return second_moments(
+            (rows._replace(b=rows.b[..., : self.U.shape[-2]]) for rows in self.rows()), self.n
+        )
 
     @property
     @in_cache

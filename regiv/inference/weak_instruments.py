@@ -13,37 +13,44 @@ instrument grows strong, and widen without a jump until they are infinite at k^2
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from regiv.core.blocks import blocks, pairwise_products, side_by_side
 from regiv.core.features import LinearMap
 from regiv.core.grids import Array
-from regiv.core.stacking import PerSample, in_a_column
+from regiv.core.stacking import PerSample, in_a_column, times
 from regiv.inference.covariance import Student
 from regiv.inference.fitted import Fitted, moment_features
 
 
 class JointCovariance(NamedTuple):
-    """Of the moments' features times the residual, and times each v in turn; as three blocks."""
+    """Of the moments' features times the residual, and times each v in turn; as three blocks.
 
+    The moments are the `free` coefficients, and then those of c that have a singular value.
+    """
+
+    free: int
     of_moments: Array
     across: Array
     of_first_stage: Array
 
 
 def joint_covariance(pilot: Fitted) -> JointCovariance:
+    problem = pilot.problem
+
     def make() -> JointCovariance:
-        both = pilot.errors.covariance(scores()) / pilot.problem.n**2
-        count = moment_features(next(pilot.problem.rows())).shape[-1]
+        free = moment_features(next(problem.rows())).shape[-1] - problem.s.shape[-1]
+        count = free + problem.rank
+        both = pilot.errors.covariance(scores(count)) / problem.n**2
         return JointCovariance(
-            both[..., :count, :count], both[..., :count, count:], both[..., count:, count:]
+            free, both[..., :count, :count], both[..., :count, count:], both[..., count:, count:]
         )
 
-    def scores() -> Iterator[Array]:
-        for rows in pilot.problem.rows():
-            factors, features = pilot.residuals(rows)[..., None], moment_features(rows)
+    def scores(count: int) -> Iterator[Array]:
+        for rows in problem.rows():
+            factors, features = pilot.residuals(rows)[..., None], moment_features(rows, count)
             factors = factors if rows.unmoved is None else side_by_side(factors, rows.unmoved)
             for part in blocks(features.shape[-2], factors.shape[-1] * features.shape[-1]):
                 yield pairwise_products(factors[..., part, :], features[..., part, :])
@@ -56,9 +63,11 @@ def _sampling_covariances(pilot: Fitted, sampling: Array) -> tuple[Array, Array]
 
     def make() -> tuple[Array, Array, Array]:
         problem, count = pilot.problem, sampling.shape[-1]
+        moments = joint_covariance(pilot).of_moments.shape[-1]
         scores = (
             side_by_side(
-                sampling[part], (pilot.residuals(rows) / problem.n)[..., None] * moment_features(rows)
+                sampling[part],
+                (pilot.residuals(rows) / problem.n)[..., None] * moment_features(rows, moments),
             )
             for part, rows in zip(problem.parts, problem.rows(), strict=True)
         )
@@ -70,16 +79,14 @@ def _sampling_covariances(pilot: Fitted, sampling: Array) -> tuple[Array, Array]
 
 
 class SamplingError:
-    """That of the values of `linear_map` at the unfiltered coordinates s c, by the residuals of `pilot`.
+    """That of estimates of a map's values, which have these `responses` to c, by the residuals of `pilot`.
 
     `inflation` multiplies the variance that those residuals give.
     """
 
-    def __init__(self, pilot: Fitted, linear_map: LinearMap, inflation: PerSample) -> None:
-        linear = Fitted(pilot.problem, np.ones_like(pilot.problem.s), pilot.residuals)
-        self._pilot, self._linear, self._map = pilot, linear, linear_map
-        self._joint = joint_covariance(pilot)
-        self._loadings = linear.loadings(linear_map)
+    def __init__(self, pilot: Fitted, linear_map: LinearMap, responses: Array, inflation: PerSample) -> None:
+        self._pilot, self._joint = pilot, joint_covariance(pilot)
+        self._loadings = np.concatenate([cast(Array, linear_map.free), responses], axis=-1)
         self._with_moments = self._loadings @ self._joint.of_moments
         self._inflation = in_a_column(inflation)
         self._of_moments = np.maximum(np.vecdot(self._with_moments, self._loadings), 0)
@@ -87,7 +94,8 @@ class SamplingError:
         if linear_map.sampling is not None:
             with_moments, own = _sampling_covariances(pilot, linear_map.sampling)
             self.variances = np.maximum(self.variances + 2 * np.vecdot(self._loadings, with_moments) + own, 0)
-        self.values, self.sd = linear.value(linear_map), np.sqrt(self.variances)
+        self.values = linear_map.offset + times(responses, pilot.problem.c[..., : pilot.problem.rank])
+        self.sd = np.sqrt(self.variances)
 
     def neighbour_covariances(self) -> Array:
         covariances = np.vecdot(self._with_moments[..., 1:, :], self._loadings[..., :-1, :])
@@ -97,8 +105,7 @@ class SamplingError:
     def _slopes(self) -> slice:
         """Their places among the moments. Each has a v."""
         moments, times_v = self._joint.across.shape[-2:]
-        end = moments - self._pilot.problem.s.shape[-1]
-        return slice(end - times_v // moments, end)
+        return slice(self._joint.free - times_v // moments, self._joint.free)
 
     @cached_property
     def _b_and_c(self) -> tuple[Array, Array]:
@@ -106,19 +113,17 @@ class SamplingError:
         on_v = pairwise_products(kappa, self._loadings)
         b = np.vecdot(self._loadings @ self._joint.across, on_v)
         c = np.vecdot(on_v @ self._joint.of_first_stage, on_v)
-        return b, in_a_column(self._linear.features.slopes.selection_factor) * c
+        return b, in_a_column(self._pilot.features.slopes.selection_factor) * c
 
     @cached_property
     def _student(self) -> Student:
-        return self._linear.student(self._map)
+        return self._pilot.student_of(self._loadings)
 
     def _student_of_slopes(self) -> Student:
-        problem, slopes = self._pilot.problem, self._slopes
-        if not len(free := np.eye(slopes.stop)[slopes]):
+        if not len(each := np.eye(self._joint.free)[self._slopes]):
             return Student()
-        free = np.broadcast_to(free, problem.s.shape[:-1] + free.shape)
-        linear_map = LinearMap(np.zeros((free.shape[-2], problem.V.shape[-2])), free=free)
-        return self._pilot.cache.get(Student, lambda: self._linear.student(linear_map))
+        loadings = np.broadcast_to(each, self.sd.shape[:-1] + each.shape)
+        return self._pilot.cache.get(Student, lambda: self._pilot.student_of(loadings))
 
     def band_half_widths(self, critical: Array | float) -> tuple[Array, Array]:
         """An open slope leaves a curve unbounded everywhere, though it matters little near the mean of z."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from regiv.core.features import LinearMap
 from regiv.core.grids import Array
-from regiv.core.stacking import groups_of
+from regiv.core.stacking import groups_of, padded
 from regiv.inference.bands.limits import Limits
 from regiv.inference.bands.plausible_priors import PlausiblePriors
 from regiv.inference.critical_values import pointwise_critical_value, uniform_critical_value
@@ -28,17 +28,14 @@ def envelope(pilot: Pilot, linear_map: LinearMap, level: float, is_band: bool) -
     They are infinite where the instrument clearly moves no direction besides the slopes.
     """
     groups = [(priors.some, priors.posteriors(linear_map, level)) for priors in _plausible_priors(pilot)]
-    penalised = np.zeros(linear_map.penalised.shape)
-    lowest, highest = np.zeros(penalised.shape[:-1]), np.zeros(penalised.shape[:-1])
+    shape, rank = linear_map.penalised.shape[:-1], pilot.fitted.problem.rank
+    responses, lowest, highest = np.zeros((*shape, rank)), np.zeros(shape), np.zeros(shape)
     for some, found in groups:
-        penalised[some], lowest[some], highest[some] = (
-            found.noisiest,
-            found.means.min(-2),
-            found.means.max(-2),
-        )
+        responses[some] = padded(found.noisiest, rank)
+        lowest[some], highest[some] = found.means.min(axis=-2), found.means.max(axis=-2)
     # One prior's sampling error tells what few clusters or a weak slope add, and what a map adds that is
     # itself a sample mean.
-    noise = SamplingError(pilot.fitted, linear_map._replace(penalised=penalised), 1.0)
+    noise = SamplingError(pilot.fitted, linear_map, responses, 1.0)
     pointwise = pointwise_critical_value(level)
     variances = [
         (

@@ -37,7 +37,8 @@ from regiv.inference.fitted import CurvaturePrior, Pilot
 from regiv.inference.weak_instruments import joint_covariance
 
 SIZES = np.append(0, 10 ** np.arange(-4, 6.1, 0.25))
-_SHARES, _SIZES = (own.ravel() for own in np.meshgrid([0.0, 1.0], SIZES))
+# Of each prior. Those without the regression come first.
+_SHARES = np.repeat([0.0, 1.0], len(SIZES))
 # With a share of 1, D is the identity. Otherwise it grows as this power of the rank, up to this rank, which
 # leaves the variances there falling about as 1 / rank.
 ROUGH_POWER, ROUGH_UNTIL = 4.0, 5.0
@@ -66,14 +67,32 @@ class Posteriors(NamedTuple):
     """Of some values. The first three have an axis for the priors, and then one for the values.
 
     of_bias: the part of the variance that is the prior's.
-    noisiest: the means under the prior that has the most noise in them, as loadings on the coordinates s c.
-    further_noise: the rest of the variance, less what the residuals give for those loadings.
+    noisiest: the responses to c of the means, under the prior that has the most noise in them.
+    further_noise: the rest of the variance, less what the residuals give for those responses.
     """
 
     means: Array
     of_bias: Array
     further_noise: Array
     noisiest: Array
+
+
+class _Priors(NamedTuple):
+    """Each array has an axis for them.
+
+    variances: of the deviation's coefficients. with_c: the covariance of K theta with theta.
+    of_signal: that of K theta. whitening: takes the noise in c to unit variances, and K theta to `signal`.
+    """
+
+    variances: Array
+    with_c: Array
+    of_signal: Array
+    signal: Array
+    whitening: Array
+
+    def joined(self, others: "_Priors") -> "_Priors":
+        axis = self.signal.ndim - 2
+        return _Priors(*(np.concatenate(both, axis) for both in zip(self, others, strict=True)))
 
 
 def hidden_curvature(pilot: Pilot) -> PerSample:
@@ -99,35 +118,31 @@ class PlausiblePriors:
         self.some, self._clear, self._dimension = some, clear, fitted.features.sample.regressor_count
         self._prior = prior = CurvaturePrior(*map(self._own, cast(CurvaturePrior, pilot.prior)))
         self._effective_shapes = self._own(fitted.identification.effective_shapes)
-        covariance = joint_covariance(fitted).of_moments
-        self._free = covariance.shape[-1] - problem.s.shape[-1]
+        self._free, covariance, *_ = joint_covariance(fitted)
         self._noise = self._own(covariance[..., : self._free + clear, : self._free + clear])
         least_noise = _LEAST_NOISE * in_a_column(prior.y_variance)
         self._variances_of_c = np.linalg.diagonal(self._noise)[..., self._free :] + least_noise / problem.n
 
-        s, c, directions = (
-            self._own(problem.s[..., :clear]),
-            self._own(problem.c[..., :clear]),
-            self._own(problem.V),
-        )
-        self._to_penalised = (directions[..., :clear] / s[..., None, :]).mT
+        s, c = self._own(problem.s[..., :clear]), self._own(problem.c[..., :clear])
         # s^2 overstates the square of the true singular value by its noise level.
         spurious = 0 if fitted.features.exogenous else self._own(problem.noise_level[..., :clear])
-        to_coordinates = directions.mT @ prior.basis
+        to_coordinates = self._own(problem.V).mT @ prior.basis
         self._operator = np.sqrt(s**2 - spurious)[..., None] * to_coordinates[..., :clear, :]
-        self._innovations = (
-            c[..., None, :] - _SHARES[:, None] * times(self._operator, prior.mean)[..., None, :]
-        )
-        self._sizes = _SIZES * in_a_column(prior.y_variance)
+        predicted = times(self._operator, prior.mean)
+        self._innovations = c[..., None, :] - _SHARES[:, None] * predicted[..., None, :]
+        self._sizes = SIZES[:, None] * in_a_matrix(prior.y_variance)
         self._ranks = np.arange(1, prior.mean.shape[-1] + 1) ** (1 / self._dimension)
 
-        self._decompose(ROUGH_POWER)
-        self._condition(np.ones_like(self._sizes))
+        with_the_regression, no_inflation = self._with_the_regression(), np.ones(self._innovations.shape[:-1])
+        self._priors = self._without_the_regression(ROUGH_POWER).joined(with_the_regression)
+        self._condition(no_inflation)
         confirmation = self._confirmation()
         self._left = 1 - confirmation * (1 - LEFT_IF_CONFIRMED)
         if np.any(confirmation):
-            self._decompose(ROUGH_POWER * (1 - confirmation))
-            self._condition(self._inflations)
+            self._priors = self._without_the_regression(ROUGH_POWER * (1 - confirmation)).joined(
+                with_the_regression
+            )
+            self._condition(no_inflation)
         self._hidden: Array = np.zeros_like(prior.covariance)
         if not fitted.features.exogenous:
             regressors = self._own(problem.moments.regressors)
@@ -143,43 +158,52 @@ class PlausiblePriors:
         return np.array(np.asarray(values)[self.some], order="C")
 
     def _confirmation(self) -> PerSample:
-        """From 0 to 1, over one unit of log likelihood. The first two priors have no size."""
+        """From 0 to 1, over one unit of log likelihood. The first prior of each share has no size."""
         # One moment agrees with the regression too easily by chance.
         if self._clear == 1:
             return 0.0
-        line, regression = self._log_likelihoods[..., 0], self._log_likelihoods[..., 1]
+        line, regression = self._log_likelihoods[..., 0], self._log_likelihoods[..., len(SIZES)]
         rival = np.maximum(line, self._log_likelihoods.max(axis=-1) - CONFIRMING_DROP)
         return np.clip(regression - rival, 0, 1)
 
-    def _decompose(self, power: PerSample) -> None:
-        """Under each prior, the variances of the deviation; and the covariance of K theta, with its axes."""
-        growth = in_a_matrix(power) * (1 - _SHARES[:, None]) * np.log(np.minimum(self._ranks, ROUGH_UNTIL))
-        self._variances = self._sizes[..., None] * np.exp(growth)
-        operator, shared = self._operator[..., None, :, :], self._operator @ self._prior.covariance
-        self._with_c = (
-            in_a_matrix(_SHARES) * shared[..., None, :, :] + self._variances[..., None, :] * operator
-        )
-        self._of_c = self._with_c @ operator.mT
-        # In units of the noise, whose size differs by many orders between the directions.
+    def _principal_axes(self, of_signal: Array) -> tuple[Array, Array]:
+        """In units of the noise, whose size differs by many orders between the directions."""
         scale = np.sqrt(self._variances_of_c)[..., None, :, None]
-        signal, axes = np.linalg.eigh(self._of_c / scale / scale.mT)
-        self._signal, self._whitening = np.maximum(signal, 0), axes / scale
+        signal, axes = np.linalg.eigh(of_signal / scale / scale.mT)
+        return np.maximum(signal, 0), axes / scale
+
+    def _with_the_regression(self) -> _Priors:
+        operator, variances = self._operator[..., None, :, :], self._sizes * np.ones_like(self._ranks)
+        with_c = operator @ self._prior.covariance[..., None, :, :] + self._sizes[..., None] * operator
+        of_signal = with_c @ operator.mT
+        return _Priors(variances, with_c, of_signal, *self._principal_axes(of_signal))
+
+    def _without_the_regression(self, power: PerSample) -> _Priors:
+        """They are multiples of one another, so one decomposition serves all."""
+        decay = np.exp(in_a_matrix(power) * np.log(np.minimum(self._ranks, ROUGH_UNTIL)))
+        operator, sizes = self._operator[..., None, :, :], self._sizes[..., None]
+        with_c = decay[..., None, :] * operator
+        signal, axes = self._principal_axes(of_signal := with_c @ operator.mT)
+        whitening = np.repeat(axes, len(SIZES), axis=-3)
+        return _Priors(
+            self._sizes * decay, sizes * with_c, sizes * of_signal, self._sizes * signal, whitening
+        )
 
     def _condition(self, inflations: Array) -> None:
         """On c. Its noise is taken as uncorrelated, since few clusters could not show more."""
-        self._inflations, variances = inflations, inflations[..., None] + self._signal
-        rotated = times(self._whitening.mT, self._innovations)
+        whitening, variances = self._priors.whitening, inflations[..., None] + self._priors.signal
+        rotated = times(whitening.mT, self._innovations)
         self._log_likelihoods = -(rotated**2 / variances + np.log(variances)).sum(axis=-1) / 2
-        self._inverses = (self._whitening / variances[..., None, :]) @ self._whitening.mT
+        self._inflations, self._inverses = inflations, (whitening / variances[..., None, :]) @ whitening.mT
 
     def _missed_by(self, coordinates: Array, to_coordinates: Array, regressors: Array, gram: Array) -> Array:
         """Under each prior, the mean square of what the fit misses of phi, which U then holds too."""
-        prior, responses = self._prior, self._inverses @ self._with_c
+        prior, responses = self._prior, self._inverses @ self._priors.with_c
         means = _SHARES[:, None] * prior.mean[..., None, :] + times(responses.mT, self._innovations)
         distances = means @ to_coordinates.mT - coordinates[..., None, :]
         shared = in_a_column((gram * prior.covariance).sum(axis=(-2, -1)))
-        before = _SHARES * shared + times(self._variances, np.linalg.diagonal(gram))
-        learnt = np.vecdot(self._with_c @ gram[..., None, :, :], responses).sum(axis=-1)
+        before = _SHARES * shared + times(self._priors.variances, np.linalg.diagonal(gram))
+        learnt = np.vecdot(self._priors.with_c @ gram[..., None, :, :], responses).sum(axis=-1)
         missed: Array = np.vecdot(distances @ regressors, distances) + np.maximum(before - learnt, 0)
         return missed
 
@@ -224,14 +248,14 @@ class PlausiblePriors:
         rows = self._own(linear_map.penalised) @ prior.basis
         # These have the axes (priors, moments, values).
         values = np.ascontiguousarray(rows.mT)[..., None, :, :]
-        with_c = of_these(self._with_c) @ values
+        with_c = of_these(self._priors.with_c) @ values
         responses = of_these(self._inverses) @ with_c
         free = self._own(cast(Array, linear_map.free).mT)[..., None, :, :]
         loadings = np.concatenate([np.broadcast_to(free, priors.shape + free.shape[-2:]), responses], axis=-2)
 
         shared = np.vecdot(rows @ prior.covariance, rows)[..., None, :]
-        before = shares * shared + times((values**2).mT, of_these(self._variances))
-        learnt = (responses * (2 * with_c - of_these(self._of_c) @ responses)).sum(axis=-2)
+        before = shares * shared + times((values**2).mT, of_these(self._priors.variances))
+        learnt = (responses * (2 * with_c - of_these(self._priors.of_signal) @ responses)).sum(axis=-2)
         of_the_prior = np.maximum(before - learnt, 0) + self._variances_from_a_kink(rows)[..., None, :]
         of_bias = np.maximum(of_the_prior, np.vecdot(rows @ self._hidden, rows)[..., None, :])
         of_noise = np.maximum((loadings * (self._noise[..., None, :, :] @ loadings)).sum(axis=-2), 0)
@@ -240,5 +264,5 @@ class PlausiblePriors:
         means += times(responses.mT, of_these(self._innovations))
         inflated = of_these(self._inflations)[..., None] * of_noise
         noisiest = inflated.sum(axis=-1).argmax(axis=-1, keepdims=True)
-        penalised = _of_these(noisiest, responses)[..., 0, :, :].mT @ self._to_penalised
-        return Posteriors(means, of_bias, inflated - _of_these(noisiest, of_noise), penalised)
+        further_noise = inflated - _of_these(noisiest, of_noise)
+        return Posteriors(means, of_bias, further_noise, _of_these(noisiest, responses)[..., 0, :, :].mT)

@@ -49,11 +49,7 @@ class Ridge:
         self._fitted, self._bound, problem = pilot.fitted, in_a_column(bound), pilot.fitted.problem
         self._s, self._directions = problem.s[..., : problem.rank], problem.V[..., : problem.rank]
         self._axes = in_a_matrix(bound) * problem.features.roughness_axes
-        # Of the unpenalised coefficients, and then of the directions that have a singular value.
-        covariance = joint_covariance(self._fitted).of_moments
-        self._free = covariance.shape[-1] - problem.s.shape[-1]
-        used = slice(self._free + problem.rank)
-        self._covariance = covariance[..., used, used]
+        self._free, self._covariance, *_ = joint_covariance(self._fitted)
 
         found = in_a_column(pilot.roughness)
         seen = np.divide(found, self._bound, out=np.ones_like(found * self._bound), where=self._bound > found)
@@ -89,10 +85,10 @@ class Ridge:
             inflation = 1 + largest / np.maximum(self._fitted.residual_variance, 1e-300)
         return inflation
 
-    def narrowest(self, linear_map: LinearMap, critical: float) -> tuple[LinearMap, Array]:
+    def narrowest(self, linear_map: LinearMap, critical: float) -> tuple[Array, Array]:
         """For each value, the estimate with the least bias + critical * sd; and that worst bias.
 
-        The estimates come as a map that is to be applied to the coordinates s c.
+        The estimates come as their responses to c.
         """
         unspanned = 0 if linear_map.unspanned is None else np.where(self._bound > 0, linear_map.unspanned, 0)
         between_knots = self._bound**2 * unspanned
@@ -115,7 +111,7 @@ class Ridge:
         weights = scipy.special.softmax(log_weights, axis=-1)
         filtered, missed = (times(np.moveaxis(own, 0, -1), weights) for own in (filtered, missed))
         bias = np.sqrt(np.vecdot(missed, missed) + between_knots)
-        return linear_map._replace(penalised=filtered @ self._directions.mT), bias
+        return filtered * self._s[..., None, :], bias
 
 
 class RidgeError(NamedTuple):
@@ -130,8 +126,8 @@ def ridge_error(pilot: Pilot, linear_map: LinearMap, bound: float | None, critic
     ridge = pilot.fitted.cache.get(
         (Ridge, bound), lambda: Ridge(pilot, pilot.shown_roughness if bound is None else bound)
     )
-    shrunken, bias = ridge.narrowest(linear_map, critical)
-    return RidgeError(bias, SamplingError(pilot.fitted, shrunken, ridge.inflation))
+    responses, bias = ridge.narrowest(linear_map, critical)
+    return RidgeError(bias, SamplingError(pilot.fitted, linear_map, responses, ridge.inflation))
 
 
 def band_limits(pilot: Pilot, linear_map: LinearMap, bound: float, level: float) -> list[Limits]:

@@ -107,7 +107,7 @@ class FirstStage:
             return _Noise(np.inf)
         if common((trace := np.linalg.trace(covariance)) == 0):
             return _Noise(0.0)
-        degrees = trace**2 / np.sum(covariance**2, axis=(-2, -1))
+        degrees = np.square(trace) / np.sum(covariance**2, axis=(-2, -1))
         of_the_fit = np.atleast_1d(errors.student(fits).degrees)[..., 0]
         estimated_with = np.minimum(
             residual_degrees, degrees * np.maximum(of_the_fit, constants.LEAST_STUDENT_DEGREES)
@@ -155,7 +155,7 @@ class FirstStage:
         if not common((threshold > 0) & (threshold < squared_strength)):
             return 1.0
         noise = self._noise[-1]
-        squared_t = (threshold - own) ** 2 / (threshold + own) / noise.along_the_fit
+        squared_t = np.square(threshold - own) / (threshold + own) / noise.along_the_fit
         single = self._errors.mean_square_quantile(
             1.0, 1 - constants.RELEVANT_LEVEL, noise.estimated_with / noise.degrees
         )
