@@ -16,7 +16,7 @@ from regiv.inference.bands.plug_in import PlugIn
 from regiv.inference.functionals.bootstrap import RankBootstrap
 from regiv.pipeline.resolution import resolve
 from regiv.pipeline.specification import Specification
-from regiv.results.store.rows import as_row
+from regiv.results.store.rows import as_rows
 
 GRID = np.linspace(0, 1, 11)
 
@@ -36,9 +36,13 @@ def assert_stacks_alike(samples, request, monkeypatch, **settings):
     with monkeypatch.context() as patch:
         patch.setattr(np.linalg, "svd", lambda a, **how: sizes.extend(a.shape[:-2]) or svd(a, **how))
         together = pipeline.run(Batch(samples), streams)
-    for sample, stream, curve in zip(samples, streams, together, strict=True):
-        (alone,) = pipeline.run(Batch([sample]), [stream])
-        np.testing.assert_equal(as_row(curve.estimate, 0), as_row(alone.estimate, 0))
+    assert sorted(position for positions, _ in together for position in positions) == list(
+        range(len(samples))
+    )
+    for positions, estimate in together:
+        for position, row in zip(positions, as_rows(estimate, 0), strict=True):
+            alone = pipeline.fit(Batch([samples[position]]), [streams[position]])
+            np.testing.assert_equal([row], as_rows(alone.estimate, 0))
     return sizes
 
 

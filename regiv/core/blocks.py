@@ -24,7 +24,8 @@ def blocks(count: int, width: int, fewest: int = 0) -> list[slice]:
 
 def product(rows: Array, matrix: Array) -> Array:
     """rows @ matrix, stored by columns. numpy scales, sums and joins long columns faster than short rows."""
-    transposed: Array = matrix.mT @ rows.mT
+    # For a single column, as the constant is, matmul takes twice as long.
+    transposed: Array = matrix.mT * rows.mT if rows.shape[-1] == 1 else matrix.mT @ rows.mT
     return transposed.mT
 
 

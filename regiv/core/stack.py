@@ -14,7 +14,7 @@ from regiv.core.stacking import Unlike, common
 
 _WITH_COLUMNS = ("z", "w", "controls")
 # In one array of features.
-_MOST_NUMBERS = 2**21
+_MOST_NUMBERS = 2**22
 
 
 def has_plain_rows(sample: Sample) -> bool:

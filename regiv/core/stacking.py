@@ -89,9 +89,9 @@ def per_sample(values: ArrayLike) -> PerSample:
     return array if array.ndim else array.item()
 
 
-def count_leading(passes: NDArray[np.bool_]) -> PerSample:
+def count_leading(passes: ArrayLike) -> PerSample:
     """How many pass before the first that fails."""
-    return per_sample(np.cumprod(passes, axis=-1).sum(axis=-1))
+    return per_sample(np.asarray(passes).cumprod(axis=-1).sum(axis=-1))
 
 
 def diagonal_matrix(diagonal: Array) -> Array:

@@ -14,17 +14,17 @@ from regiv.inference.problem import Problem
 Value = TypeVar("Value")
 
 # Larger batches save no more time, and take memory.
-_MOST_NUMBERS, _MOST_SAMPLES = 2**20, 128
-# About how many features a row has, and how many numbers a band takes for each of its points.
-_NUMBERS_A_ROW, _NUMBERS_A_POINT = 32, 128
+_MOST_NUMBERS, _MOST_SAMPLES = 2**21, 128
+# About how many it takes for a row; and with bands, for a row or a point of the grid.
+_NUMBERS_A_ROW, _NUMBERS_WITH_BANDS = 32, 128
 
 
-def batch_size(sample: Sample, points: int) -> int:
-    """How many such samples are worth estimating together, with bands at so many points."""
+def batch_size(sample: Sample, band_points: int) -> int:
+    """How many such samples are worth estimating together, with any bands at so many points."""
     if not has_plain_rows(sample):
         return 1
-    numbers = _NUMBERS_A_ROW * sample.n + sample.z.size + sample.instruments.size
-    return min(max(_MOST_NUMBERS // max(numbers, _NUMBERS_A_POINT * points), 1), _MOST_SAMPLES)
+    work = _NUMBERS_WITH_BANDS * max(sample.n, band_points) if band_points else _NUMBERS_A_ROW * sample.n
+    return min(max(_MOST_NUMBERS // (work + sample.z.size + sample.instruments.size), 1), _MOST_SAMPLES)
 
 
 class Batch:

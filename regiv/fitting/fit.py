@@ -118,7 +118,7 @@ def _estimated(specification: Specification, variables: Variables, points: Point
     )
     refuse_unused(specification.changed(), [resolved.unused])
     with estimator_errors():
-        (curve,) = resolved.pipeline.run(batch, [fixed_stream])
+        curve = resolved.pipeline.fit(batch, [fixed_stream])
     if not len(curve.estimate.curve):
         raise InputError("estimator: it gives no curve, so it serves only in a study")
     return Fit(variables, resolved, batch, points, curve)

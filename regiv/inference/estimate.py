@@ -1,7 +1,7 @@
 """What an estimator is asked for, and what it answers."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
@@ -161,7 +161,7 @@ class Estimate:
     """
 
     curve: Array = field(default_factory=no_curve)
-    alpha: float = math.nan
+    alpha: PerSample = math.nan
     bands: Mapping[str, Band] = field(default_factory=dict)
     functionals: Mapping[str, Any] = field(default_factory=dict)
     intervals: Mapping[str, Interval] = field(default_factory=dict)
@@ -169,39 +169,6 @@ class Estimate:
     derivatives: tuple[Array, ...] = ()
     fitted: Fitted | None = None
     p_values: Mapping[str, float] = field(default_factory=dict)
-
-
-def unstacked(estimate: Estimate, count: int) -> list[Estimate]:
-    """Each sample's part of a stack's estimate. None has a `fitted` of its own."""
-
-    def each(numbers: PerSample) -> list[float]:
-        return list(np.broadcast_to(numbers, count).tolist())
-
-    def by_sample(by_name: Mapping[str, Iterable[Any]]) -> list[dict[str, Any]]:
-        parts: list[dict[str, Any]] = [{} for _ in range(count)]
-        for name, values in by_name.items():
-            for part, value in zip(parts, values, strict=True):
-                part[name] = value
-        return parts
-
-    functionals, statistics, p_values = (
-        by_sample({name: each(numbers) for name, numbers in named.items()})
-        for named in (estimate.functionals, estimate.statistics, estimate.p_values)
-    )
-    intervals = by_sample({name: map(Interval, *map(each, own)) for name, own in estimate.intervals.items()})
-    bands = by_sample(
-        {
-            name: [Band(*ends, band.kind, band.of) for ends in zip(band.lower, band.upper, strict=True)]
-            for name, band in estimate.bands.items()
-        }
-    )
-    alphas = each(estimate.alpha)
-    return [
-        Estimate(
-            curve, alphas[k], bands[k], functionals[k], intervals[k], statistics[k], p_values=p_values[k]
-        )
-        for k, curve in enumerate(estimate.curve)
-    ]
 
 
 class Estimator(Protocol):

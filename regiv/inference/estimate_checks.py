@@ -9,6 +9,7 @@ import numpy as np
 
 from regiv.core.grids import Array, no_curve
 from regiv.core.sample import all_finite, as_columns, has_masked
+from regiv.core.stacking import PerSample
 from regiv.core.validation import InputError, check_choice
 from regiv.inference.estimands import derivative_name
 from regiv.inference.estimate import Band, Estimate, Interval, Request
@@ -19,43 +20,56 @@ BUILT_IN_NAMES = frozenset(
 ) | {"n", "replication", "cell", "error"}
 
 
-def checked(answer: Estimate | Array, request: Request) -> Estimate:
-    """A malformed answer is an InputError; a number that is masked or not finite, a FloatingPointError."""
-    curve = _curve(answer, request)
+def checked(answer: Estimate | Array, request: Request, samples: tuple[int, ...] = ()) -> Estimate:
+    """A malformed answer is an InputError; a number that is masked or not finite, a FloatingPointError.
+
+    For a stack, `samples` is the shape that comes before each value's own.
+    """
+
+    def number(value: Any) -> PerSample:
+        return np.broadcast_to(value, samples).astype(float) if samples else float(value)
+
+    curve = _curve(answer, request, samples)
     functionals: dict[str, Array | float] = {}
     for name, integral in request.integrals.items() if len(curve) else ():
-        functionals[name] = float(integral @ curve)
+        functionals[name] = number(curve @ integral)
     if not isinstance(answer, Estimate):
         return Estimate(curve, functionals=functionals)
     for name, value in answer.functionals.items():
-        functionals[name] = _numbers(f"the estimate of {name}", value, request.lengths.get(name))
+        functionals[name] = _numbers(f"the estimate of {name}", value, request.lengths.get(name), samples)
         _check_finite(name, functionals[name])
     estimate = Estimate(
-        curve, float(answer.alpha), {}, functionals, {}, {}, answer.derivatives, answer.fitted, {}
+        curve, number(answer.alpha), {}, functionals, {}, {}, answer.derivatives, answer.fitted, {}
     )
     # Most estimates of a large study have none of these, and even an empty comprehension takes time.
     # A pandas Series has a length, but no truth value.
     if len(answer.statistics):
-        estimate.statistics = {name: float(value) for name, value in answer.statistics.items()}
+        estimate.statistics = {name: number(value) for name, value in answer.statistics.items()}
     if answer.bands:
-        estimate.bands = {name: _band(name, Band(*band), request) for name, band in answer.bands.items()}
+        estimate.bands = {
+            name: _band(name, Band(*own), request, samples) for name, own in answer.bands.items()
+        }
     if answer.intervals:
-        estimate.intervals = {name: _interval(name, own, request) for name, own in answer.intervals.items()}
+        estimate.intervals = {
+            name: _interval(name, own, request, samples) for name, own in answer.intervals.items()
+        }
     if len(answer.p_values):
-        estimate.p_values = {name: _p_value(name, float(value)) for name, value in answer.p_values.items()}
+        estimate.p_values = {name: _p_value(name, number(value)) for name, value in answer.p_values.items()}
     if not len(curve):
         _check_it_estimates_something(estimate, request)
     _check_names(estimate)
     return estimate
 
 
-def _numbers(what: str, value: Any, length: int | None) -> Array | float:
+def _numbers(what: str, value: Any, length: int | None, samples: tuple[int, ...]) -> Array | float:
     """A float, or for a vector estimand of this length an array of its own."""
     if isinstance(value, float) and length is None:
         return float(value)
     if has_masked(value):
         raise FloatingPointError(f"{what} is masked")
     array = np.array(value, dtype=np.float64)
+    if samples:
+        return array.reshape(*samples, length) if length else array.reshape(samples)
     if array.size != (length or 1) or array.size != max(array.shape, default=1):
         expected = f"({length},), as in the truth" if length else "a number, as the truth has no such vector"
         raise InputError(f"{what} has shape {array.shape}; expected {expected}")
@@ -69,7 +83,7 @@ def _check_finite(name: str, value: Array | float) -> None:
         raise FloatingPointError(f"the estimate of {name} has NaN or infinite entries")
 
 
-def _curve(answer: Estimate | Array, request: Request) -> Array:
+def _curve(answer: Estimate | Array, request: Request, samples: tuple[int, ...]) -> Array:
     if isinstance(answer, Estimate) and not np.size(answer.curve):
         return no_curve()
     if not len(request.grid):
@@ -77,7 +91,7 @@ def _curve(answer: Estimate | Array, request: Request) -> Array:
             "the design has no curve, so the estimator must return regiv.Estimate(functionals=, intervals=, "
             "p_values=) with none"
         )
-    curve = _on_grid("curve", answer.curve if isinstance(answer, Estimate) else answer, request)
+    curve = _on_grid("curve", answer.curve if isinstance(answer, Estimate) else answer, request, samples)
     if not all_finite(curve):
         raise FloatingPointError("the estimate has NaN or infinite values")
     return curve
@@ -94,8 +108,8 @@ def _check_it_estimates_something(estimate: Estimate, request: Request) -> None:
         )
 
 
-def _p_value(name: str, value: float) -> float:
-    if not 0 <= value <= 1:
+def _p_value(name: str, value: PerSample) -> PerSample:
+    if not np.all((value >= 0) & (value <= 1)):
         raise FloatingPointError(f"the p-value of {name} is {value}, not between 0 and 1")
     return value
 
@@ -114,7 +128,7 @@ def _check_names(estimate: Estimate) -> None:
             raise InputError(f"the estimator's statistic {name} has the name of a built-in column; rename it")
 
 
-def _on_grid(name: str, values: object, request: Request) -> Array:
+def _on_grid(name: str, values: object, request: Request, samples: tuple[int, ...]) -> Array:
     if type(values) is not np.ndarray and has_masked(values):
         raise FloatingPointError(f"the estimator's {name} has masked entries")
     try:
@@ -122,22 +136,26 @@ def _on_grid(name: str, values: object, request: Request) -> Array:
         array = np.array(values, dtype=np.float64)
     except (TypeError, ValueError):
         raise InputError(f"the estimator's {name} is {type(values).__name__}; expected numbers") from None
-    if array.shape != request.grid.shape[:1]:
+    if array.shape != (*samples, len(request.grid)):
         raise InputError(f"the estimator's {name} has shape {array.shape}; expected ({len(request.grid)},)")
     return array
 
 
-def _interval(name: str, given: Sequence[Any], request: Request) -> Interval:
+def _interval(name: str, given: Sequence[Any], request: Request, samples: tuple[int, ...]) -> Interval:
     length, (lower, upper, se) = request.lengths.get(name), Interval(*given)
     se = np.full(length, se) if length and not np.ndim(se) else se
-    interval = Interval(*(_numbers(f"the interval for {name}", own, length) for own in (lower, upper, se)))
-    if not (np.all(interval.lower <= interval.upper) if length else interval.lower <= interval.upper):
+    interval = Interval(
+        *(_numbers(f"the interval for {name}", own, length, samples) for own in (lower, upper, se))
+    )
+    if not (
+        np.all(interval.lower <= interval.upper) if length or samples else interval.lower <= interval.upper
+    ):
         raise FloatingPointError(f"the interval for {name} has NaN ends, or ends in the wrong order")
     return interval
 
 
-def _band(name: str, band: Band, request: Request) -> Band:
-    lower, upper = (_on_grid(f"{name} band", end, request) for end in (band.lower, band.upper))
+def _band(name: str, band: Band, request: Request, samples: tuple[int, ...]) -> Band:
+    lower, upper = (_on_grid(f"{name} band", end, request, samples) for end in (band.lower, band.upper))
     if not np.all(lower <= upper):
         raise FloatingPointError(f"the {name} band has NaN ends, or ends in the wrong order")
     kind = band.kind or ("pointwise" if "pointwise" in name.lower() else "uniform")

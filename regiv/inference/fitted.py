@@ -144,7 +144,7 @@ class Fitted:
             return Student()
         degrees, scale = np.empty(loadings.shape[:-1]), np.empty(loadings.shape[:-1])
         # A band rests on only the first few moments, and the others need not be gone over.
-        unused = count_leading(~loadings.any(axis=-2)[..., :0:-1])
+        unused = count_leading((loadings[..., :0:-1] == 0).all(axis=-2))
         for count, some in groups_of(loadings.shape[-1] - unused):
             features = (block[some] for block in self._weighed_features(count))
             degrees[some], scale[some] = self.errors.student(features, loadings[..., :count][some].mT)

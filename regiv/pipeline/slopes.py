@@ -9,6 +9,7 @@ import numpy as np
 from regiv.core.grids import Array
 from regiv.core.model import Model
 from regiv.core.sample import Sample
+from regiv.core.stacking import each_column
 from regiv.core.validation import InputError
 from regiv.inference.estimands import coefficient_name
 from regiv.inference.estimate import Estimate, Interval, Request
@@ -43,8 +44,8 @@ def _as_a_vector(answer: Estimate, name: str, request: Request) -> Estimate:
     intervals = [answer.intervals[slope] for slope in slopes if slope in answer.intervals]
     return Estimate(
         alpha=answer.alpha,
-        functionals={name: np.array([answer.functionals[slope] for slope in slopes])},
-        intervals={name: Interval(*np.array(intervals).T)} if intervals else {},
+        functionals={name: np.stack([answer.functionals[slope] for slope in slopes], axis=-1)},
+        intervals={name: Interval(*np.stack(intervals, axis=-1))} if intervals else {},
         p_values=answer.p_values or with_wald_test(answer, 0.0, request.level).p_values,
     )
 
@@ -59,7 +60,7 @@ def slopes_only(answer: Estimate | Array, sample: Sample, request: Request) -> E
         raise InputError("the design has no curve, and this estimator gives nothing else")
     if request.model_of(sample).has_coefficients and not slope_names(answer):
         # A filter gives the coefficients as its curve, and without intervals.
-        slopes = {coefficient_name(position): slope for position, slope in enumerate(answer.curve)}
+        slopes = {coefficient_name(k): slope for k, slope in enumerate(each_column(answer.curve))}
         answer = dataclasses.replace(answer, functionals={**slopes, **answer.functionals})
     vectors = [name for name, length in request.lengths.items() if length == sample.regressor_count]
     if vectors and slope_names(answer):

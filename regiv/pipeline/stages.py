@@ -1,7 +1,6 @@
 """The one pipeline: features, decomposition, solve and inference; then any shape, sums and tests."""
 
 import dataclasses
-import functools
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -18,7 +17,7 @@ from regiv.diagnostics.baselines import Baselines
 from regiv.estimators.batch import Batch, batch_size
 from regiv.estimators.spectral import Spectral
 from regiv.estimators.staged import StagedEstimator
-from regiv.inference.estimate import Estimate, Estimator, IntervalMethod, Methods, Request, unstacked
+from regiv.inference.estimate import Estimate, Estimator, IntervalMethod, Methods, Request
 from regiv.inference.estimate_checks import checked
 from regiv.inference.fitted_curve import FittedCurve
 from regiv.inference.shapes.restricted_curve import RestrictedCurve
@@ -82,26 +81,24 @@ class Pipeline:
             return 1
         return batch_size(sample, len(request.grid) if band else 0)
 
-    def run(self, batch: Batch, streams: Sequence[Stream]) -> list[FittedCurve]:
-        """`streams` make the estimator's random numbers, one for each sample."""
-        answers = self._answers(batch, streams)
-        return list(map(functools.partial(self._completed, batch), batch.samples, answers, streams))
-
-    def _answers(self, batch: Batch, streams: Sequence[Stream]) -> Sequence[Estimate | Array]:
+    def fit(self, batch: Batch, streams: Sequence[Stream]) -> FittedCurve:
+        """`streams` make the estimator's random numbers, one for each sample. A stack may prove `Unlike`."""
         request = self._request(batch.samples[0], streams)
         if self._staged is None:
-            return [self.estimator.fit(batch.sample.copy(), request)]
+            return self._completed(batch, self.estimator.fit(batch.sample.copy(), request), streams[0])
+        return self._completed(batch, self._staged.fit_batch(batch, request), streams[0])
+
+    def run(self, batch: Batch, streams: Sequence[Stream]) -> list[tuple[list[int], Estimate]]:
+        """The estimates of as few stacks as the samples allow, each with its samples' positions."""
         try:
-            estimate = self._staged.fit_batch(batch, request)
+            return [(list(range(len(streams))), self.fit(batch, streams).estimate)]
         except Unlike as unlike:
             groups = unlike.groups()
-        else:
-            return unstacked(estimate, len(streams)) if len(streams) > 1 else [estimate]
-        answers: dict[int, Estimate | Array] = {}
-        for group in groups:
-            found = self._answers(batch.part(group), [streams[position] for position in group])
-            answers.update(zip(group, found, strict=True))
-        return [answers[position] for position in range(len(streams))]
+        return [
+            ([group[position] for position in positions], estimate)
+            for group in groups
+            for positions, estimate in self.run(batch.part(group), [streams[own] for own in group])
+        ]
 
     def baselines(self, batch: Batch) -> Baselines:
         """For a batch of one."""
@@ -124,13 +121,13 @@ class Pipeline:
             grid, methods = self._grid(sample), Methods(interval=methods.interval)
         return asked.of_a_batch(grid, integrals, streams, methods)
 
-    def _completed(
-        self, batch: Batch, sample: Sample, answer: Estimate | Array, stream: Stream
-    ) -> FittedCurve:
-        request = self.request
+    def _completed(self, batch: Batch, answer: Estimate | Array, stream: Stream) -> FittedCurve:
+        request, sample = self.request, batch.sample
         if request.methods and not len(request.grid):
             answer = slopes_only(answer, sample, request)
-        curve = FittedCurve(sample, self.estimator, request, stream, checked(answer, request))
+        curve = FittedCurve(
+            sample, self.estimator, request, stream, checked(answer, request, sample.y.shape[:-1])
+        )
         if self.shape and len(curve.estimate.curve):
             curve = RestrictedCurve(curve, SHAPES[self.shape])
         for name, asked in self.sums.items() if len(curve.estimate.curve) else ():

@@ -24,7 +24,7 @@ from regiv.core.validation import InputError, describe_error
 from regiv.estimators.batch import Batch
 from regiv.pipeline.stages import Pipeline
 from regiv.results.store.columns import Chunk, functional_column, truth_column
-from regiv.results.store.rows import Row, as_chunk, as_row, truth_row
+from regiv.results.store.rows import Row, as_chunk, as_rows, truth_row
 from regiv.simulate.samples import Draw, EstimandsChanged, Samples
 from regiv.simulate.steps import Report
 from regiv.simulate.streams import next_global_draws, seed_global_generators, seeded, stream
@@ -79,11 +79,12 @@ def _add_rows(rows: dict[int, Row], job: Job, key: str, batch: Batch, replicatio
     streams = [functools.partial(stream, key, replication, "estimator") for replication in replications]
     before = _cpu_of_other_programs() if job.has_users_code else 0.0
     with Stopwatch() as stopwatch:
-        curves = job.pipeline.run(batch, streams)
+        estimates = job.pipeline.run(batch, streams)
     of_others = _cpu_of_other_programs() - before if job.has_users_code else 0.0
-    seconds = (stopwatch.seconds + of_others) / len(curves)
-    for index, curve in enumerate(curves):
-        rows[replications[index]] = as_row(curve.estimate, seconds)
+    seconds = (stopwatch.seconds + of_others) / len(replications)
+    for positions, estimate in estimates:
+        for position, row in zip(positions, as_rows(estimate, seconds), strict=True):
+            rows[replications[position]] = row
 
 
 def _true_values(samples: Samples, job: Job, truth: Truth) -> Row:

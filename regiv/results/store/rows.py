@@ -25,7 +25,8 @@ from regiv.results.store.columns import (
 Row = dict[str, Any]
 
 
-def as_row(estimate: Estimate, seconds: float) -> Row:
+def as_rows(estimate: Estimate, seconds: float) -> list[Row]:
+    """One for each sample that it is of."""
     row: Row = {"alpha": estimate.alpha, "seconds": seconds}
     if len(estimate.curve):
         row["curve"] = estimate.curve
@@ -41,7 +42,10 @@ def as_row(estimate: Estimate, seconds: float) -> Row:
         row[metric_column(name)] = value
     for name, value in estimate.p_values.items():
         row[test_column(name)] = value
-    return row
+    if isinstance(estimate.alpha, float):
+        return [row]
+    row["seconds"] = [seconds] * len(estimate.alpha)
+    return [dict(zip(row, own, strict=True)) for own in zip(*row.values(), strict=True)]
 
 
 def truth_row(truth: Truth, first: Truth) -> Row:
@@ -63,7 +67,7 @@ def _given(row: Row) -> Row:
 
 
 def estimate_of(row: Row) -> Estimate:
-    """The inverse of `as_row`, with arrays of its own."""
+    """The inverse of `as_rows`, with arrays of its own."""
     given = _given(row)
 
     def named(family: str, column_of: Callable[[str], str]) -> Row:
