@@ -1,6 +1,7 @@
 """Intervals, bands and the identified set. Tolerances are 3.5 binomial standard errors."""
 
 import dataclasses
+import functools
 import math
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from scipy.stats import norm
 
 import regiv
 from regiv.inference.critical_values import uniform_critical_value
+from regiv.inference.functionals.bootstrap import Bootstrap
 
 REGIMES = {"gaussian": {"m0": 0.02}, "mixed": {}, "chi_square": {"m1": 0.05}}
 WEAK = {"rho2": 0.1, "phi2": 0.7}
@@ -200,3 +202,20 @@ def test_a_functionals_interval_with_controls_is_that_of_the_data_net_of_them(na
         for own in (dataclasses.replace(sample, controls=x), regiv.Sample(*net, intercept=False))
     )
     np.testing.assert_allclose(with_them, without, rtol=1e-6)
+
+
+@pytest.mark.parametrize("unit", [1e-25, 1e-10, 1e14, 1e25])
+@pytest.mark.parametrize("operator", [regiv.Covariance(), regiv.Density()], ids=repr)
+def test_the_bootstrap_does_not_depend_on_the_unit_of_y(operator, unit, rng):
+    design = regiv.NeweyPowell() if operator == regiv.Density() else regiv.BrownianBridge()
+    sample, draws = design.sample(300, rng), 20_000
+    request = functools.partial(regiv.Request, design.truth().grid, {"mean": np.full(101, 1 / 101)})
+    estimator = regiv.Spectral(operator, interval=Bootstrap(draws))
+    usual, scaled = (
+        estimator.fit(dataclasses.replace(sample, y=own * sample.y), request()).intervals["mean"]
+        for own in (1, unit)
+    )
+    # The draws are turned another way. A 2.5% quantile of normal ones has the error 2.7 se / sqrt(draws).
+    np.testing.assert_allclose(
+        np.divide(scaled, unit), usual, atol=3.5 * 2.7 * usual.se * math.sqrt(2 / draws)
+    )

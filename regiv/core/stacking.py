@@ -63,7 +63,10 @@ def takes_stacks(part: object) -> bool:
 
 
 def times(matrix: Array, vector: Array) -> Array:
-    """matrix @ vector, for each sample."""
+    """matrix @ vector, for each sample. A matrix in single precision is not widened, which costs more."""
+    if matrix.dtype == np.float32 != vector.dtype:
+        unit = np.abs(vector).max(axis=-1, keepdims=True, initial=1e-300)
+        return np.asarray(unit * times(matrix, (vector / unit).astype(np.float32)))
     products: Array = (matrix @ vector[..., None])[..., 0]
     return products
 

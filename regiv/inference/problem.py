@@ -10,7 +10,7 @@ from regiv.core.blocks import Part, product
 from regiv.core.cache import Cache, in_cache
 from regiv.core.features import Features, Rows
 from regiv.core.grids import Array
-from regiv.core.stacking import PerSample, Some, in_a_column, padded, times
+from regiv.core.stacking import PerSample, Some, in_a_column, in_a_matrix, padded, times
 from regiv.core.validation import InputError
 from regiv.inference.covariance import Errors, errors_of
 from regiv.inference.decomposition import cross_moments, decompose
@@ -76,7 +76,9 @@ class Problem:
         yield from map(self.features.rows, self.parts[1:])
 
     def _rotated(self, rows: Rows) -> Rows:
-        return rows._replace(a=product(rows.a, self.V), b=product(rows.b, self.U))
+        """In the features' own precision, as more would only be spent on their rounding errors."""
+        v, u = self.V.astype(rows.a.dtype, copy=False), self.U.astype(rows.b.dtype, copy=False)
+        return rows._replace(a=product(rows.a, v), b=product(rows.b, u))
 
     @property
     @in_cache
@@ -157,8 +159,12 @@ class Problem:
     @in_cache
     def noise_level(self) -> Array:
         """What each s_k^2 would be if it were only noise in K."""
-        sums = np.asarray(sum((own.rows.a * own.rows.a).mT @ own.b_squared for own in self._products()))
-        squares = padded(sums / self.n, self.s.shape[-1])
+        # In units of s_1, since fourth powers of the data's own may leave the range of single precision.
+        unit, sums = in_a_matrix(self.s[..., 0] if self.rank else 1.0), np.zeros(())
+        for rows, _, b_squared in self._products():
+            a = rows.a * (1 / unit).astype(rows.a.dtype)
+            sums = sums + np.square(a, out=a).mT @ b_squared
+        squares = padded(sums * (unit**2 / self.n), self.s.shape[-1])
         return noise_level(self.rows, squares, self.s[..., : self.rank], self.errors, self.n)
 
     @property

@@ -22,6 +22,8 @@ from regiv.inference.functionals.expansion import (
 )
 from regiv.inference.problem import Problem
 
+_LEAST_RELATIVE_SIZE = 1e-4
+
 
 @dataclass(frozen=True)
 class Bootstrap(FunctionalIntervals):
@@ -47,12 +49,7 @@ class Bootstrap(FunctionalIntervals):
         span = _instrument_span(problem)
         coordinates = ((v, a, product(b, span)) for v, a, b in expansion_scores(around, functional.mu))
         scores = (side_by_side(v[..., None] * b, a[..., None] * b) for v, a, b in coordinates)
-        variances, axes = np.linalg.eigh(fitted.errors.covariance(scores) / problem.n**2)
-        # The symmetric root, which rounding cannot turn as it can single eigenvectors.
-        root = (axes * np.sqrt(np.maximum(variances, 0))[..., None, :]) @ axes.mT
-
-        # G_V and G_A are standard normal draws times these two halves of the root.
-        to_v, to_a = np.split(root, 2, axis=-1)
+        to_v, to_a = _halves_of_the_root(fitted.errors.covariance(scores) / problem.n**2)
         on_v, on_a = first_order_weights(around, functional.mu)
         linear = times(to_v, times(span.mT, on_v)) + times(to_a, times(span.mT, on_a))
         to_singular = span.mT @ problem.U
@@ -72,6 +69,22 @@ class Bootstrap(FunctionalIntervals):
     def _simulated(self, rng: np.random.Generator, linear: Array, second_order: Array) -> Array:
         draws = rng.standard_normal((int(self.draws), len(linear)))
         return np.asarray(draws @ linear + np.vecdot(draws @ second_order, draws))
+
+
+def _halves_of_the_root(covariance: Array) -> tuple[Array, Array]:
+    """G_V and G_A are standard normal draws times these.
+
+    It is the symmetric root, which rounding cannot turn as it can single eigenvectors. The two have units of
+    their own, so the smaller is raised meanwhile if the other's rounding errors would drown it.
+    """
+    *samples, size, _ = covariance.shape
+    sizes = np.sqrt(np.linalg.diagonal(covariance).reshape(*samples, 2, -1).sum(axis=-1))
+    least = _LEAST_RELATIVE_SIZE * sizes.max(axis=-1, keepdims=True)
+    factors = np.divide(least, sizes, out=np.ones_like(sizes), where=(sizes > 0) & (sizes < least))
+    factors = np.repeat(factors, size // 2, axis=-1)[..., None, :]
+    variances, axes = np.linalg.eigh(covariance * factors * factors.mT)
+    root = (axes * np.sqrt(np.maximum(variances, 0))[..., None, :]) @ axes.mT / factors
+    return root[..., : size // 2], root[..., size // 2 :]
 
 
 def _instrument_span(problem: Problem) -> Array:
