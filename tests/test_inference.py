@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from helpers import assert_rate, measures, slack
 from scipy.optimize import minimize
+from scipy.special import owens_t
 from scipy.stats import norm
 
 import regiv
@@ -219,3 +220,13 @@ def test_the_bootstrap_does_not_depend_on_the_unit_of_y(operator, unit, rng):
     np.testing.assert_allclose(
         np.divide(scaled, unit), usual, atol=3.5 * 2.7 * usual.se * math.sqrt(2 / draws)
     )
+
+
+@pytest.mark.parametrize("level", [1e-6, 0.1, 0.5, 0.95, 1 - 1e-12])
+@pytest.mark.parametrize("points", [1, 2, 50, 5000])
+@pytest.mark.parametrize("least", [0.0, 0.999, 1.0])
+def test_the_uniform_critical_value_solves_its_equation(least, points, level, rng):
+    correlations = rng.uniform(least, 1, points - 1)
+    (k,) = uniform_critical_value(np.ones(points), correlations, level)
+    crossings = 4 * owens_t(k, np.tan(np.arccos(correlations) / 2)).sum()
+    assert 2 * norm.sf(k) + crossings == pytest.approx(1 - level, rel=1e-8, abs=0)

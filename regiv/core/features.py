@@ -140,12 +140,23 @@ class Features(Protocol):
         """mean((y, a) b'), if that is known without a pass over the rows."""
         return None
 
+    def rotated_rows(self, part: Part, v: Array, u: Array) -> Rows | None:
+        """`rows` with a @ v and b @ u, if those cost no more than a and b."""
+        return None
+
     @property
     def slopes(self) -> Slopes:
         return Slopes()
 
     def derivative(self, points: Array, axis: int = 0) -> LinearMap:
         raise TypeError("these features offer no derivative")
+
+    def summed_derivative(
+        self, points: Array, axis: int, weights: Array, coefficients: Array
+    ) -> tuple[LinearMap, Array]:
+        """The map of its weighted sum over the points, and its value at each for these coefficients."""
+        derivative = self.derivative(points, axis)
+        return derivative.combine(weights[None]), derivative(coefficients)
 
     def control_effects(self) -> LinearMap:
         raise TypeError("these features offer no coefficients of controls")

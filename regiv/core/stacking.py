@@ -5,6 +5,7 @@ the data decide a shape or a branch, as a rank does, the code asks for the `comm
 disagree, the stack is divided and each part starts again.
 """
 
+from collections.abc import Callable, Sequence
 from types import EllipsisType
 from typing import Any, TypeAlias
 
@@ -45,6 +46,21 @@ def groups_of(labels: PerSample) -> list[tuple[int, Some]]:
     if not np.ndim(labels):
         return [(int(labels), ...)]
     return [(label, labels == label) for label in np.unique(labels).tolist()]
+
+
+def picked(values: PerSample, some: Some) -> Array:
+    """Theirs, laid out alike for a stack and for one sample, since the layout decides the last bits."""
+    return np.asarray(np.asarray(values)[some], order="C")
+
+
+def by_groups(labels: PerSample, function: Callable[[int, Some], Sequence[PerSample]]) -> list[Array]:
+    """What `function` gives for each of the `groups_of` the labels, in the order of the samples."""
+    if not np.ndim(labels):
+        return list(function(int(labels), ...))
+    # A stable sort of the labels is the order in which the groups come.
+    places = np.argsort(np.argsort(labels, stable=True))
+    answers = zip(*(function(*group) for group in groups_of(labels)), strict=True)
+    return [np.concatenate(own)[places] for own in answers]
 
 
 def one_at_a_time(matrix: Array) -> None:

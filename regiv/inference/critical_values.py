@@ -1,7 +1,5 @@
 """Critical values for normal errors: at a point, along a path, and in the presence of a bias."""
 
-import math
-
 import numpy as np
 import scipy
 
@@ -21,15 +19,20 @@ def uniform_critical_value(variances: Array, neighbour_covariances: Array, level
     """
     sd = np.sqrt(np.maximum(variances, 1e-300))
     correlations = np.minimum(np.abs(neighbour_covariances / sd[..., 1:] / sd[..., :-1]), 1)
-    slopes = np.tan(np.arccos(correlations) / 2)
+    angles = np.arccos(correlations)
+    slopes = np.tan(angles / 2)
 
-    def log_excess(square: float, slope: Array) -> float:
-        """Nearly a straight line in k^2, whose root is soon found."""
-        crossings = 4 * scipy.special.owens_t(math.sqrt(square), slope).sum()
-        return math.log((2 * scipy.special.ndtr(-math.sqrt(square)) + crossings) / (1 - level))
-
-    squares = [scipy.optimize.brentq(log_excess, 0, 144, (own,), xtol=1e-10) for own in np.atleast_2d(slopes)]
-    return np.asarray(np.sqrt(squares)).reshape(*slopes.shape[:-1], 1)
+    # T(k, a) <= arctan(a) exp(-k^2 / 2) / (2 pi) gives a k that is too large. The logarithm of the bound is
+    # concave, so Newton's method descends from there. Each sample of a stack stops when it has settled.
+    k = np.sqrt(2 * np.log((1 + angles.sum(axis=-1, keepdims=True) / np.pi) / (1 - level)))
+    is_moving = np.ones(k.shape, bool)
+    while is_moving.any():
+        crossings = 4 * scipy.special.owens_t(k, slopes).sum(axis=-1, keepdims=True)
+        chance = 2 * scipy.special.ndtr(-k) + crossings
+        rates = 2 + 2 * scipy.special.erf(k * slopes / np.sqrt(2)).sum(axis=-1, keepdims=True)
+        step = np.log(chance / (1 - level)) * chance / (rates * np.exp(-(k**2) / 2) / np.sqrt(2 * np.pi))
+        k, is_moving = k + is_moving * step, is_moving & (np.abs(step) > 1e-5)
+    return np.asarray(k)
 
 
 def bias_aware_half_width(bias: Array, sd: Array, critical: Array | float) -> Array:

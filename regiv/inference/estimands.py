@@ -81,9 +81,10 @@ def average_derivative(fitted: Fitted, axis: int) -> LinearMap:
     shares = (np.ones(n) if sample.relative_weights is None else sample.relative_weights) / n
     slopes, pieces = np.empty(sample.y.shape), []
     for part in sample.blocks(features.width):
-        derivative = features.derivative(sample.z[part], axis)
-        slopes[part] = fitted.value(derivative)
-        pieces.append(derivative.combine(shares[None, part]))
+        piece, slopes[part] = features.summed_derivative(
+            sample.z[part], axis, shares[part], fitted.coefficients
+        )
+        pieces.append(piece)
     free = [piece.free for piece in pieces if piece.free is not None]
     return LinearMap(
         np.sum([piece.penalised for piece in pieces], axis=0),

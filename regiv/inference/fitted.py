@@ -11,7 +11,7 @@ from regiv.core.blocks import side_by_side
 from regiv.core.cache import Cache
 from regiv.core.features import LinearMap, Rows
 from regiv.core.grids import Array
-from regiv.core.stacking import PerSample, count_leading, groups_of, per_sample, times
+from regiv.core.stacking import PerSample, Some, by_groups, count_leading, per_sample, picked, times
 from regiv.inference.covariance import MANY_ROWS, Errors, Student, combinations
 from regiv.inference.identification import Identification, identification
 from regiv.inference.problem import Problem
@@ -142,13 +142,15 @@ class Fitted:
         """The same for values with these loadings, which may leave out the last moments."""
         if len(self.problem.parts) > 1 and not self.errors.dependent and self._has_no_heavy_row():
             return Student()
-        degrees, scale = np.empty(loadings.shape[:-1]), np.empty(loadings.shape[:-1])
+
+        def of_the_first(count: int, some: Some) -> Student:
+            features = (block[some] for block in self._weighed_features(count))
+            degrees, scale = self.errors.student(features, picked(loadings[..., :count], some).mT)
+            return Student(degrees, scale * np.ones_like(degrees))
+
         # A band rests on only the first few moments, and the others need not be gone over.
         unused = count_leading((loadings[..., :0:-1] == 0).all(axis=-2))
-        for count, some in groups_of(loadings.shape[-1] - unused):
-            features = (block[some] for block in self._weighed_features(count))
-            degrees[some], scale[some] = self.errors.student(features, loadings[..., :count][some].mT)
-        return Student(degrees, scale)
+        return Student(*by_groups(loadings.shape[-1] - unused, of_the_first))
 
     def _has_no_heavy_row(self) -> bool:
         """Any value rests on at least 1 / (the largest leverage) rows, which spares a pass for each."""

@@ -71,12 +71,17 @@ class Problem:
         """Most samples are one block, which is then made only once."""
         return self.features.rows(self.parts[0])
 
-    def _all_rows(self) -> Iterator[Rows]:
-        yield self._first
-        yield from map(self.features.rows, self.parts[1:])
+    def _raw(self, block: int) -> Rows:
+        return self.features.rows(self.parts[block]) if block else self._first
 
-    def _rotated(self, rows: Rows) -> Rows:
-        """In the features' own precision, as more would only be spent on their rounding errors."""
+    def _all_rows(self) -> Iterator[Rows]:
+        return map(self._raw, range(len(self.parts)))
+
+    def _rotated(self, block: int) -> Rows:
+        if rotated := self.features.rotated_rows(self.parts[block], self.V, self.U):
+            return rotated
+        # In the features' own precision, as more would only be spent on their rounding errors.
+        rows = self._raw(block)
         v, u = self.V.astype(rows.a.dtype, copy=False), self.U.astype(rows.b.dtype, copy=False)
         return rows._replace(a=product(rows.a, v), b=product(rows.b, u))
 
@@ -85,7 +90,7 @@ class Problem:
     def _kept(self) -> list[Rows]:
         """The first blocks in the singular bases, as many as the sample's memory allows."""
         kept = []
-        for rows in map(self._rotated, self._all_rows()):
+        for rows in map(self._rotated, range(len(self.parts))):
             kept.append(rows)
             if not self.features.sample.memory.allows(sum(getattr(own, "nbytes", 0) for own in rows)):
                 break
@@ -107,7 +112,7 @@ class Problem:
         """The same in the singular bases."""
         self._require_observations()
         yield from (kept := self._kept)
-        yield from map(self._rotated, map(self.features.rows, self.parts[len(kept) :]))
+        yield from map(self._rotated, range(len(kept), len(self.parts)))
 
     def _with_products(self, rows: Rows) -> _Products:
         a, b = rows.a[..., : self.rank], rows.b[..., : self.U.shape[-2]]

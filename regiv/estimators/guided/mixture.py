@@ -67,7 +67,7 @@ def updated(
     deviances = quadratic_form(inverse, innovations) + np.linalg.slogdet(predicted)[1]
     responses = with_c @ inverse
     return Mixture(
-        shares,
+        np.broadcast_to(shares, deviances.shape),
         np.log(weights) - deviances / 2,
         means + times(responses, innovations),
         covariances - responses @ with_c.mT,

@@ -8,7 +8,18 @@ import scipy
 
 from regiv.core.features import Rows
 from regiv.core.grids import Array
-from regiv.core.stacking import PerSample, in_a_column, padded, per_sample, quadratic_form, times
+from regiv.core.stacking import (
+    PerSample,
+    Some,
+    by_groups,
+    count_leading,
+    in_a_column,
+    padded,
+    per_sample,
+    picked,
+    quadratic_form,
+    times,
+)
 from regiv.estimators.guided import constants
 from regiv.estimators.guided.control_function import control_function_estimate
 from regiv.estimators.guided.mixture import Mixture, updated
@@ -50,23 +61,28 @@ class GuidedFit(Fitted):
         super().__init__(problem, gain, coefficients=times(prior.basis, theta))
 
     def _updated(self, coordinates: Array) -> Mixture:
-        """With the noise in the residuals at these coordinates. A moment that is not trusted says nothing."""
-        problem, estimate = self.problem, self._control_function
-        directions, is_trusted = slice(problem.rank), problem.trust > 0
-        used = slice(is_trusted.sum(axis=-1).max())
+        """By the trusted moments, with the noise in the residuals at these coordinates."""
+        problem, estimate, trusted = (
+            self.problem,
+            self._control_function,
+            count_leading(self.problem.trust > 0),
+        )
+        most = np.max(trusted)
         scores = (
-            self._corrected(rows, coordinates)[..., None] * rows.b[..., used] for rows in problem.rows()
+            self._corrected(rows, coordinates)[..., None] * rows.b[..., :most] for rows in problem.rows()
         )
-        noise = padded(problem.errors.variances(scores), problem.rank) / problem.n**2
+        noise = problem.errors.variances(scores) / problem.n**2
         noise += constants.LEAST_MOMENT_NOISE * in_a_column(self._y_variance)
-        return updated(
-            estimate.mean,
-            estimate.covariance,
-            self._y_variance,
-            (problem.s[..., directions] * is_trusted)[..., None] * self._to_coordinates[..., directions, :],
-            problem.c[..., directions] * is_trusted,
-            np.divide(noise, problem.trust, out=np.ones_like(noise), where=is_trusted),
-        )
+        operator = problem.s[..., None] * self._to_coordinates
+
+        def of_a_group(count: int, some: Some) -> Mixture:
+            mean, covariance = picked(estimate.mean, some), picked(estimate.covariance, some)
+            own_noise = picked(noise[..., :count], some) / picked(problem.trust[..., :count], some)
+            moments = picked(operator[..., :count, :], some), picked(problem.c[..., :count], some)
+            mixture = updated(mean, covariance, picked(self._y_variance, some), *moments, own_noise)
+            return mixture._replace(responses=padded(mixture.responses, problem.rank))
+
+        return Mixture(*by_groups(trusted, of_a_group))
 
     def _corrected(self, rows: Rows, coordinates: Array) -> Array:
         """Residuals, scaled up for what the controls and the curve have fitted."""

@@ -30,6 +30,7 @@ from regiv.core.stacking import (
     diagonal_matrix,
     in_a_column,
     in_a_matrix,
+    picked,
     times,
 )
 from regiv.inference.critical_values import pointwise_critical_value
@@ -155,7 +156,7 @@ class PlausiblePriors:
             )
 
     def _own(self, values: PerSample) -> Array:
-        return np.array(np.asarray(values)[self.some], order="C")
+        return picked(values, self.some)
 
     def _confirmation(self) -> PerSample:
         """From 0 to 1, over one unit of log likelihood. The first prior of each share has no size."""
@@ -254,7 +255,7 @@ class PlausiblePriors:
         loadings = np.concatenate([np.broadcast_to(free, priors.shape + free.shape[-2:]), responses], axis=-2)
 
         shared = np.vecdot(rows @ prior.covariance, rows)[..., None, :]
-        before = shares * shared + times((values**2).mT, of_these(self._priors.variances))
+        before = shares * shared + of_these(self._priors.variances @ (rows**2).mT)
         learnt = (responses * (2 * with_c - of_these(self._priors.of_signal) @ responses)).sum(axis=-2)
         of_the_prior = np.maximum(before - learnt, 0) + self._variances_from_a_kink(rows)[..., None, :]
         of_bias = np.maximum(of_the_prior, np.vecdot(rows @ self._hidden, rows)[..., None, :])

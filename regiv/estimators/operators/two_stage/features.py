@@ -86,12 +86,19 @@ class TwoStageFeatures(Features):
         return moments
 
     def rows(self, part: Part) -> Rows:
+        return self._rows(part, self._to_y_and_a, self._to_b)
+
+    def rotated_rows(self, part: Part, v: Array, u: Array) -> Rows:
+        to_y, to_a = np.split(self._to_y_and_a, [1], axis=-1)
+        return self._rows(part, side_by_side(to_y, to_a @ v), self._to_b @ u)
+
+    def _rows(self, part: Part, to_y_and_a: Array, to_b: Array) -> Rows:
         (x, instruments), controls = self.columns[part], self.columns.controls
-        y_and_a = product(x, self._to_y_and_a)
+        y_and_a = product(x, to_y_and_a)
         return Rows(
             y=y_and_a[..., 0].copy(),
             a=y_and_a[..., 1:],
-            b=product(instruments, self._to_b),
+            b=product(instruments, to_b),
             leverage=controls.leverage(part),
             free=side_by_side(controls.basis[part], instruments @ self._to_q),
             unmoved=self._first_stage.residuals(x, instruments)[

@@ -7,7 +7,7 @@ import numpy as np
 from regiv.core.features import LinearMap, Offers
 from regiv.core.grids import Array
 from regiv.core.sample import Sample, as_columns
-from regiv.core.stacking import PerSample, common
+from regiv.core.stacking import PerSample, common, times
 from regiv.core.validation import InputError
 from regiv.estimators.operators.two_stage.basis import Basis
 from regiv.estimators.operators.two_stage.columns import Columns, Regressors
@@ -61,6 +61,13 @@ class ScalarFeatures(TwoStageFeatures):
 
     def derivative(self, points: Array, axis: int = 0) -> LinearMap:
         return self.changes(self.basis.derivative(points, axis))
+
+    def summed_derivative(
+        self, points: Array, axis: int, weights: Array, coefficients: Array
+    ) -> tuple[LinearMap, Array]:
+        """The basis functions are summed first, which spares a map for each point."""
+        slopes, of_each = self.basis.derivative(points, axis), self.changes(np.eye(self.basis.count))
+        return of_each.combine(weights[None] @ slopes), times(slopes, of_each(coefficients))
 
     @property
     def roughness_axes(self) -> Array:
