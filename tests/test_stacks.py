@@ -115,6 +115,14 @@ def with_three_kinds_of_instrument(sample, rng):
     return with_controls(dataclasses.replace(sample, w=w), rng)
 
 
+def with_few_clusters(sample, rng):
+    return with_controls(dataclasses.replace(sample, cluster=np.arange(sample.n) // 25), rng)
+
+
+def with_lags(sample, rng):
+    return with_three_kinds_of_instrument(dataclasses.replace(sample, lags=2), rng)
+
+
 def with_a_binary_instrument(sample, rng):
     return dataclasses.replace(sample, w=sample.w > 0)
 
@@ -122,7 +130,15 @@ def with_a_binary_instrument(sample, rng):
 @pytest.mark.parametrize("estimator", [None, regiv.Guided(), regiv.LinearIV(robust=True)], ids=repr)
 @pytest.mark.parametrize(
     "changed",
-    [with_fine_features, with_controls, with_ties, with_three_kinds_of_instrument, with_a_binary_instrument],
+    [
+        with_fine_features,
+        with_controls,
+        with_ties,
+        with_three_kinds_of_instrument,
+        with_a_binary_instrument,
+        with_few_clusters,
+        with_lags,
+    ],
 )
 def test_honest_bands_on_any_kind_of_data(changed, estimator, rng, monkeypatch):
     samples = [changed(regiv.NeweyPowell().sample(300, rng), rng) for _ in range(10)]
@@ -154,6 +170,7 @@ def test_instruments_that_resolve_none_one_and_more_directions(settings, rng, mo
         (150, None, {}),
         (40, None, {}),
         (150, with_controls, {}),
+        (150, with_few_clusters, {}),
         (150, None, {"interval": RankBootstrap(), "operator": regiv.Covariance(standardise=True)}),
     ],
 )

@@ -112,3 +112,34 @@ def test_auto_copes_with_data_that_have_no_noise(rng):
     np.testing.assert_allclose(
         curve(regiv.Sample(z.sum(axis=1), z), np.arange(5.0), regiv.Covariance()), 1, atol=0.05
     )
+
+
+@pytest.mark.parametrize("cluster", [None, np.arange(300) // 2])
+@pytest.mark.parametrize("discrete", ["z", "w"])
+def test_auto_fits_no_rounding_errors_where_kernels_see_few_values(discrete, cluster, rng):
+    """K has rank two. Another order of the rows changes only its rounding errors."""
+    for _ in range(10):
+        sample, order = regiv.NeweyPowell(2).sample(300, rng), rng.permutation(300)
+        data = {"y": sample.y, "z": sample.z, "w": sample.w} | {discrete: getattr(sample, discrete) > 0}
+        data |= {} if cluster is None else {"cluster": cluster}
+        first, second = (
+            regiv.Spectral(regiv.Density()).fit(
+                regiv.Sample(**{name: own[rows] for name, own in data.items()}),
+                regiv.Request(np.array([0.0, 1.0])),
+            )
+            for rows in (slice(None), order)
+        )
+        assert first.fitted.identification.directions == 2
+        np.testing.assert_allclose(first.curve, second.curve, atol=0.01)
+
+
+@pytest.mark.parametrize("unit", [1e12, 1e20])
+def test_auto_on_kernels_does_not_depend_on_the_units(unit, rng):
+    sample, grid = regiv.NeweyPowell().sample(300, rng), np.linspace(-2, 2, 9)
+    usual, scaled = (
+        regiv.Spectral(regiv.Density()).fit(
+            regiv.Sample(own * sample.y, own * sample.z, own * sample.w), regiv.Request(own * grid)
+        )
+        for own in (1, unit)
+    )
+    np.testing.assert_allclose(scaled.curve / unit, usual.curve, atol=1e-4)

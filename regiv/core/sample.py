@@ -270,7 +270,8 @@ class Sample:
         return self.fixed_effects.within(columns_of) if self.fixed_effects else columns_of
 
     @cached_property
-    def _by_cluster(self) -> NDArray[np.intp] | None:
+    def by_cluster(self) -> NDArray[np.intp] | None:
+        """The order that puts each cluster's rows together; None if they are."""
         if self.cluster is None or np.all(self.cluster[1:] >= self.cluster[:-1]):
             return None
         return np.argsort(self.cluster, kind="stable")
@@ -289,7 +290,7 @@ class Sample:
 
     def parts(self, width: int) -> list[Part]:
         """The same, with each cluster's rows together."""
-        order = self._by_cluster
+        order = self.by_cluster
         return [part if order is None else order[part] for part in self.blocks(width)]
 
 

@@ -13,23 +13,27 @@ from regiv.core.sample import Sample, as_columns
 from regiv.core.stacking import Unlike, common
 
 _WITH_COLUMNS = ("z", "w", "controls")
+_IN_COMMON = ("quadrature", "intercept", "w_grid", "cluster", "lags")
 # In one array of features.
 _MOST_NUMBERS = 2**22
 
 
-def has_plain_rows(sample: Sample) -> bool:
-    """Independent observations of equal weight, which alone are stacked."""
-    is_plain = sample.weights is None and sample.cluster is None and sample.absorb is None
-    return is_plain and not (sample.lags or sample.represents or sample.categorical)
+def can_be_stacked(sample: Sample) -> bool:
+    """Its rows are observations of equal weight, with no fixed effects, and each cluster's are together."""
+    is_plain = (
+        sample.weights is None and sample.absorb is None and not (sample.represents or sample.categorical)
+    )
+    return is_plain and (sample.by_cluster is None)
 
 
 def _kind(sample: Sample) -> object:
-    """Equal for samples that can be stacked."""
-    if not has_plain_rows(sample):
+    """Equal for samples that can be stacked together."""
+    if not can_be_stacked(sample):
         return id(sample)
-    w, controls, w_grid = sample.w, sample.controls, sample.w_grid
+    w, controls, w_grid, cluster = sample.w, sample.controls, sample.w_grid, sample.cluster
     shapes = sample.z.shape, w is not None and w.shape, controls is not None and controls.shape
-    return shapes, sample.intercept, w_grid is not None and w_grid.tobytes()
+    contents = w_grid is not None and w_grid.tobytes(), cluster is not None and cluster.tobytes()
+    return shapes, contents, sample.intercept, sample.lags
 
 
 def _numbered(kinds: Iterable[object]) -> NDArray[np.intp]:
@@ -44,7 +48,7 @@ class Stack(Sample):
         common(_numbered(map(_kind, samples)))
         own, first = vars(self), samples[0]
         own.update(y=np.array([sample.y for sample in samples]), extra={})
-        own.update(quadrature=first.quadrature, intercept=first.intercept, w_grid=first.w_grid)
+        own.update({name: getattr(first, name) for name in _IN_COMMON})
         for name in _WITH_COLUMNS:
             if getattr(first, name) is not None:
                 shape = len(samples), *as_columns(getattr(first, name)).shape

@@ -7,7 +7,7 @@ from regiv.core.cache import Cache
 from regiv.core.features import Features, Operator
 from regiv.core.grids import Array
 from regiv.core.sample import Sample
-from regiv.core.stack import Stack, has_plain_rows
+from regiv.core.stack import Stack, can_be_stacked
 from regiv.core.stacking import Unlike, is_built_in
 from regiv.inference.problem import Problem
 
@@ -21,7 +21,7 @@ _NUMBERS_A_ROW, _NUMBERS_WITH_BANDS = 32, 128
 
 def batch_size(sample: Sample, band_points: int) -> int:
     """How many such samples are worth estimating together, with any bands at so many points."""
-    if not has_plain_rows(sample):
+    if not can_be_stacked(sample):
         return 1
     work = _NUMBERS_WITH_BANDS * max(sample.n, band_points) if band_points else _NUMBERS_A_ROW * sample.n
     return min(max(_MOST_NUMBERS // (work + sample.z.size + sample.instruments.size), 1), _MOST_SAMPLES)

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from regiv.core.blocks import blocks, pairwise_products, product, side_by_side
 from regiv.core.grids import Array
 from regiv.core.sample import Sample, as_columns
-from regiv.core.stacking import PerSample, times
+from regiv.core.stacking import PerSample, Some, picked, times
 
 # Below either of these, the residuals say next to nothing about a variance, and no bound is given.
 _FEWEST_DEGREES = 0.5
@@ -95,10 +95,10 @@ class Errors(abc.ABC):
     def _totals(self, scores: Iterable[Array]) -> Iterator[Array]: ...
 
     @abc.abstractmethod
-    def student(self, features: Iterable[Array], loadings: Array | None = None) -> Student:
+    def student(self, features: Iterable[Array], loadings: Array | None = None, some: Some = ...) -> Student:
         """The small-sample law of estimates whose errors are sum_i h_i U_i, for h = features @ loadings.
 
-        Without `loadings`, each column of the features is an h.
+        Without `loadings`, each column of the features is an h. They may be those of `some` of a stack.
         """
 
     @abc.abstractmethod
@@ -120,22 +120,22 @@ class Errors(abc.ABC):
 
     def variances_of_products(self, triples: Iterable[tuple[Array, Array, Array]]) -> Array:
         """`variances` of the scores u b, from blocks (u, b, b^2)."""
-        return self.variances(u[:, None] * b for u, b, _ in triples)
+        return self.variances(u[..., None] * b for u, b, _ in triples)
 
     def traces(self, triples: Iterable[tuple[Array, Array, Array]]) -> Array:
         """For blocks (b, z, x), the sum over b's columns j of the covariance of sum b_j z with sum b_j x."""
         later = iter(triples)
         first = next(later)
-        instruments, left, right = (block.shape[1] for block in first)
+        *samples, _, instruments = first[0].shape
+        left, both = first[1].shape[-1], first[1].shape[-1] + first[2].shape[-1]
         scores = (
-            (b[part, :, None] * np.hstack([z[part], x[part]])[:, None]).reshape(
-                -1, instruments * (left + right)
-            )
+            pairwise_products(side_by_side(z[..., part, :], x[..., part, :]), b[..., part, :])
             for b, z, x in itertools.chain([first], later)
-            for part in blocks(len(b), instruments * (left + right))
+            for part in blocks(b.shape[-2], instruments * both)
         )
-        stacked = (totals.reshape(-1, left + right) for totals in self._totals(scores))
-        return np.asarray(self.inflation * sum(totals[:, :left].T @ totals[:, left:] for totals in stacked))
+        # A row for each column of z and of x, with the totals for all of b's columns along it.
+        joined = (totals.mT.reshape(*samples, both, -1) for totals in self._totals(scores))
+        return np.asarray(self.inflation * sum(own[..., :left, :] @ own[..., left:, :].mT for own in joined))
 
     def largest_covariance(self, features: Iterable[Array]) -> Array:
         """A bound on the covariance of sum_i t_i features_i, whatever the t_i between -1 and 1 are.
@@ -193,7 +193,7 @@ class IndependentRows(Errors):
             self.inflation * sum((z.mT * np.vecdot(b, b)[..., None, :]) @ x for b, z, x in triples)
         )
 
-    def student(self, features: Iterable[Array], loadings: Array | None = None) -> Student:
+    def student(self, features: Iterable[Array], loadings: Array | None = None, some: Some = ...) -> Student:
         """An estimate rests on (sum h^2)^2 / sum h^4 rows in effect. From twenty on, the law is normal."""
         total, squares = _second_and_fourth_powers(features, loadings)
         effective = np.where(squares > 0, total**2 / np.where(squares > 0, squares, 1), np.inf)
@@ -222,13 +222,14 @@ class ClusteredRows(Errors):
         """The clusters that end in each block, and their sums. One that runs on is carried to the next."""
         position, carried = 0, np.zeros(())
         for block in scores:
-            first, last = np.searchsorted(self._ends, [position, position + len(block)], side="right")
+            rows = block.shape[-2]
+            first, last = np.searchsorted(self._ends, [position, position + rows], side="right")
             starts = np.append(0, self._ends[first:last] - position)
-            sums = np.add.reduceat(block, starts[starts < len(block)], dtype=float)
-            sums[0] += carried
-            carried = sums[last - first :].sum(axis=0)
-            position += len(block)
-            yield slice(first, last), sums[: last - first]
+            sums = np.ascontiguousarray(np.add.reduceat(block.mT, starts[starts < rows], -1, float)).mT
+            sums[..., 0, :] += carried
+            carried = sums[..., last - first :, :].sum(axis=-2)
+            position += rows
+            yield slice(first, last), sums[..., : last - first, :]
 
     def _totals(self, scores: Iterable[Array]) -> Iterator[Array]:
         return (math.sqrt(self._factor) * sums for _, sums in self._sums(scores))
@@ -241,28 +242,30 @@ class ClusteredRows(Errors):
         def products() -> Iterator[Array]:
             start = 0
             for block in weighted_rows:
-                root, start = roots[start : start + len(block)], start + len(block)
-                yield root * np.hstack([root, block])
+                root, start = roots[start : start + block.shape[-2]], start + block.shape[-2]
+                yield root * side_by_side(root, block)
 
-        sums = np.vstack([own for _, own in self._sums(products())])
-        return sums[:, 1:] / np.maximum(sums[:, :1], 1e-300), sums[:, 0]
+        sums = np.concatenate([own for _, own in self._sums(products())], axis=-2)
+        return sums[..., 1:] / np.maximum(sums[..., :1], 1e-300), sums[..., 0]
 
     @cached_property
     def _absorbed(self) -> Array:
         """The share of a shock to each whole cluster that the constant and the controls take up."""
         sample = self._sample
-        columns: Array = np.ones((len(sample.y), 1))
+        columns: Array = np.ones((*sample.y.shape, 1))
         if sample.controls is not None:
             controls = sample.within(as_columns(sample.controls).__getitem__)(slice(None))
-            columns = np.hstack([columns, (controls - sample.mean(controls)) / controls.std(axis=0)])
+            centred = controls - sample.mean(controls)[..., None, :]
+            columns = side_by_side(columns, centred / controls.std(axis=-2, keepdims=True))
         columns = sample.weigh(columns)
-        inverse = np.linalg.pinv(columns.T @ columns, hermitian=True)
-        weighted = (sample.weigh(columns[part], part) for part in sample.parts(columns.shape[1]))
+        inverse = np.linalg.pinv(columns.mT @ columns, hermitian=True)
+        weighted = (sample.weigh(columns[part], part) for part in sample.parts(columns.shape[-1]))
         return np.concatenate(
             [
-                np.vecdot(sums @ inverse, sums) / np.maximum(sums[:, 0], 1e-300)
+                np.vecdot(sums @ inverse, sums) / np.maximum(sums[..., 0], 1e-300)
                 for _, sums in self._sums(weighted)
-            ]
+            ],
+            axis=-1,
         )
 
     def _sums_and_squares(
@@ -273,15 +276,19 @@ class ClusteredRows(Errors):
             for clusters, both in self._sums(
                 side_by_side(h, h * h) for h in combinations(features, loadings)
             ):
-                sums, squares = np.hsplit(both, 2)
+                sums, squares = np.split(both, 2, axis=-1)
                 yield clusters, sums, squares
             return
-        count, pairs = len(loadings), pairwise_products(loadings.T, loadings.T).T
-        rows = (block[part] for block in features for part in blocks(len(block), loadings.shape[1] // 4))
+        count, pairs = loadings.shape[-2], pairwise_products(loadings.mT, loadings.mT).mT
+        rows = (
+            block[..., part, :]
+            for block in features
+            for part in blocks(block.shape[-2], loadings.shape[-1] // 4)
+        )
         for clusters, both in self._sums(side_by_side(own, pairwise_products(own, own)) for own in rows):
-            yield clusters, product(both[:, :count], loadings), product(both[:, count:], pairs)
+            yield clusters, product(both[..., :count], loadings), product(both[..., count:], pairs)
 
-    def student(self, features: Iterable[Array], loadings: Array | None = None) -> Student:
+    def student(self, features: Iterable[Array], loadings: Array | None = None, some: Some = ...) -> Student:
         """Worked out for errors that have correlation 1/2 within a cluster.
 
         Cluster g then adds v_g = (sum h)^2 + sum h^2 to the variance. Only (sum v)^2 / sum v^2 clusters
@@ -290,9 +297,10 @@ class ClusteredRows(Errors):
         total = squares = hidden = np.zeros(())
         for clusters, sums, contributions in self._sums_and_squares(features, loadings):
             contributions += np.square(sums, out=sums)
-            total = total + contributions.sum(axis=0)
-            squares = squares + np.einsum("ij,ij->j", contributions, contributions)
-            hidden = hidden + (self._absorbed[clusters] * (1 + 1 / self._sizes[clusters])) @ sums
+            total = total + contributions.sum(axis=-2)
+            squares = squares + np.vecdot(contributions.mT, contributions.mT)
+            absorbed = picked(self._absorbed[..., clusters], some)
+            hidden = hidden + times(sums.mT, absorbed * (1 + 1 / self._sizes[clusters]))
         varies = squares > 0
         effective = np.where(varies, total**2 / np.where(varies, squares, 1), len(self._sizes))
         visible = 1 - hidden / np.where(varies, total, 1)
@@ -322,21 +330,22 @@ class SerialRows(Errors):
 
     def _window_sums(self, rows: Array) -> Array:
         window = self._lags + 1
-        running = np.vstack([np.zeros(rows.shape[1]), rows.cumsum(axis=0)])
-        sums: Array = (running[window:] - running[:-window]) / math.sqrt(window)
+        running = np.zeros((*rows.shape[:-2], rows.shape[-1], 1 + rows.shape[-2])).mT
+        rows.cumsum(axis=-2, out=running[..., 1:, :])
+        sums: Array = (running[..., window:, :] - running[..., :-window, :]) / math.sqrt(window)
         return sums
 
     def _totals(self, scores: Iterable[Array]) -> Iterator[Array]:
         recent: Array | None = None
         for block in scores:
-            recent = np.zeros((self._lags, block.shape[1])) if recent is None else recent
-            rows = np.vstack([recent, block])
+            recent = np.zeros((*block.shape[:-2], self._lags, block.shape[-1])) if recent is None else recent
+            rows = np.concatenate([recent, block], axis=-2)
             yield self._window_sums(rows)
-            recent = rows[-self._lags :]
+            recent = rows[..., -self._lags :, :]
         if recent is not None:
-            yield self._window_sums(np.vstack([recent, np.zeros_like(recent)]))
+            yield self._window_sums(np.concatenate([recent, np.zeros_like(recent)], axis=-2))
 
-    def student(self, features: Iterable[Array], loadings: Array | None = None) -> Student:
+    def student(self, features: Iterable[Array], loadings: Array | None = None, some: Some = ...) -> Student:
         return Student(self.degrees, (1 - self._share) ** -0.5)
 
     def _companions(self, position: slice) -> int:

@@ -144,9 +144,14 @@ class Fitted:
             return Student()
 
         def of_the_first(count: int, some: Some) -> Student:
-            features = (block[some] for block in self._weighed_features(count))
-            degrees, scale = self.errors.student(features, picked(loadings[..., :count], some).mT)
-            return Student(degrees, scale * np.ones_like(degrees))
+            features = (picked(block.mT, some).mT for block in self._weighed_features(count))
+            used = picked(loadings[..., :count], some)
+            return Student(
+                *(
+                    np.broadcast_to(own, used.shape[:-1])
+                    for own in self.errors.student(features, used.mT, some)
+                )
+            )
 
         # A band rests on only the first few moments, and the others need not be gone over.
         unused = count_leading((loadings[..., :0:-1] == 0).all(axis=-2))

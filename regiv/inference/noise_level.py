@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regiv.core.blocks import blocks
+from regiv.core.blocks import blocks, pairwise_products
 from regiv.core.features import Rows
 from regiv.core.grids import Array
+from regiv.core.stacking import diagonal_matrix, padded
 from regiv.inference.covariance import Errors
 
 # Dependence is measured on this many directions. The second half of them stand for all later ones.
@@ -44,19 +45,22 @@ def _effective_dimensions(covariance: Array, rank: int) -> Array:
 
 def _design_effects(all_rows: Iterable[Rows], squares: Array, s: Array, errors: Errors, n: int) -> Array:
     """For each corner of K, its entries' variance under these errors over that for independent rows."""
-    size = min(len(squares), _MEASURED_DIRECTIONS)
-    operator = np.diag(np.pad(s, (0, size))[:size])
+    size = min(squares.shape[-1], _MEASURED_DIRECTIONS)
+    operator = diagonal_matrix(padded(s[..., :size], size))
 
     def deviations() -> Iterator[Array]:
         for _, a, b, *_ in all_rows:
-            for part in blocks(len(a), size**2):
-                yield (a[part, :size, None] * b[part, None, :size] - operator).reshape(-1, size**2)
+            for part in blocks(a.shape[-2], size**2):
+                products = pairwise_products(a[..., part, :size], b[..., part, :size])
+                products[..., :: size + 1] -= np.linalg.diagonal(operator)[..., None, :]
+                yield products
 
-    dependent = _corner_sums(errors.variances(deviations()).reshape(size, size) / n)
-    independent = _corner_sums(squares[:size, :size] - operator**2)
-    corners = np.minimum(np.arange(len(s)), _MEASURED_DIRECTIONS // 2)
-    effects: Array = dependent[corners] / np.maximum(independent[corners], 1e-300)
-    return effects
+    dependent = _corner_sums(errors.variances(deviations()).reshape(operator.shape) / n)
+    independent = _corner_sums(squares[..., :size, :size] - operator**2)
+    corners = np.minimum(np.arange(s.shape[-1]), _MEASURED_DIRECTIONS // 2)
+    # In a corner that is only rounding error, the difference need not be positive.
+    effects: Array = np.divide(dependent, independent, out=np.ones_like(dependent), where=independent > 0)
+    return effects[..., corners]
 
 
 def noise_level(

@@ -19,6 +19,13 @@ from regiv.inference.noise_level import Moments, noise_level, second_moments
 # A direction counts for nothing once s_k^2 falls to its noise level times this and log(n). Without the
 # logarithm, a fixed share of samples would trust a spurious direction however large n is.
 _SPURIOUS = 0.15
+# Rounding errors in K reach about one unit in the last place of s_1.
+_ROUNDINGS = 8
+
+
+def _as_precise_as(features: Array, matrix: Array) -> Array:
+    """Beside features in single precision, more would only be spent on their rounding errors."""
+    return matrix.astype(np.float32) if features.dtype == np.float32 else matrix
 
 
 class _Products(NamedTuple):
@@ -80,10 +87,10 @@ class Problem:
     def _rotated(self, block: int) -> Rows:
         if rotated := self.features.rotated_rows(self.parts[block], self.V, self.U):
             return rotated
-        # In the features' own precision, as more would only be spent on their rounding errors.
         rows = self._raw(block)
-        v, u = self.V.astype(rows.a.dtype, copy=False), self.U.astype(rows.b.dtype, copy=False)
-        return rows._replace(a=product(rows.a, v), b=product(rows.b, u))
+        a = product(rows.a, _as_precise_as(rows.a, self.V))
+        b = a if rows.b is rows.a else product(rows.b, _as_precise_as(rows.b, self.U))
+        return rows._replace(a=a, b=b)
 
     @property
     @in_cache
@@ -149,7 +156,8 @@ class Problem:
     def moment_variances(self, gain: Array, some: Some = ...) -> Array:
         """The variance of each c_k, from the residuals of the fit with this gain g(s^2)."""
         blocks = (
-            (self._corrected(own, gain, some), own.rows.b, own.b_squared[some]) for own in self._products()
+            (self._corrected(own, gain, some), own.rows.b[some], own.b_squared[some])
+            for own in self._products()
         )
         return padded(self.errors.variances_of_products(blocks) / self.n**2, self.s.shape[-1])
 
@@ -161,6 +169,12 @@ class Problem:
         )
 
     @property
+    def rounding_level(self) -> Array:
+        """What an s_k^2 can be from the features' rounding errors alone, as where w has only k - 1 values."""
+        precision = float(np.finfo(next(self.rows()).a.dtype).eps)
+        return (_ROUNDINGS * precision) ** 2 * self.eigenvalues[..., :1]
+
+    @property
     @in_cache
     def noise_level(self) -> Array:
         """What each s_k^2 would be if it were only noise in K."""
@@ -170,7 +184,8 @@ class Problem:
             a = rows.a * (1 / unit).astype(rows.a.dtype)
             sums = sums + np.square(a, out=a).mT @ b_squared
         squares = padded(sums * (unit**2 / self.n), self.s.shape[-1])
-        return noise_level(self.rows, squares, self.s[..., : self.rank], self.errors, self.n)
+        of_sampling = noise_level(self.rows, squares, self.s[..., : self.rank], self.errors, self.n)
+        return of_sampling + self.rounding_level
 
     @property
     @in_cache

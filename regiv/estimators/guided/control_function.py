@@ -28,7 +28,9 @@ from regiv.core.stacking import (
     each_column,
     in_a_column,
     in_a_matrix,
+    one_at_a_time,
     quadratic_form,
+    times,
 )
 from regiv.estimators.guided import constants
 from regiv.estimators.guided.prior import Prior
@@ -128,8 +130,9 @@ class _Regression(NamedTuple):
 
 def _is_set_by_cluster(columns: Columns, errors: ClusteredRows) -> bool:
     sample, z = columns.sample, columns.regressors.net_z
-    means, sizes = errors.means(z[part] for part in sample.parts(z.shape[1]))
-    return bool(np.all(sizes @ means**2 >= constants.BETWEEN_SHARE * (z**2).sum(axis=0)))
+    means, sizes = errors.means(z[part] for part in sample.parts(z.shape[-1]))
+    between = times(means.mT**2, sizes)
+    return bool(common(np.all(between >= constants.BETWEEN_SHARE * (z**2).sum(axis=-2), axis=-1)))
 
 
 def _of_the_clusters(
@@ -140,6 +143,7 @@ def _of_the_clusters(
     The weights are for a shock as large as the noise in the mean of a cluster of average size. Last comes
     the mean square of y within the clusters, which their means leave out.
     """
+    one_at_a_time(columns.covariance)
     controls, instruments = columns.controls.count, len(columns.variances)
     means, sizes = errors.means(np.hstack([out[:, controls:], data]) for out, data in rows)
     root = np.sqrt(sizes / (sizes + sizes.mean()))[:, None]

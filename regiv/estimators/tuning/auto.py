@@ -85,8 +85,10 @@ class _Prior:
     def __init__(self, problem: Problem) -> None:
         eigenvalues = problem.eigenvalues[..., : problem.rank]
         first_untrusted = np.minimum((problem.trust > 0).sum(axis=-1, keepdims=True), problem.rank - 1)
-        lowest = np.take_along_axis(eigenvalues, first_untrusted, axis=-1)[..., 0] / problem.n
-        self.crossovers = descending_candidates(LARGEST_CROSSOVER * eigenvalues[..., 0], lowest)
+        lowest = np.maximum(np.take_along_axis(eigenvalues, first_untrusted, axis=-1), problem.rounding_level)
+        self.crossovers = descending_candidates(
+            LARGEST_CROSSOVER * eigenvalues[..., 0], lowest[..., 0] / problem.n
+        )
 
         last_fitted = np.minimum(np.maximum(first_untrusted - 1, 0), problem.n // ROWS_A_DIRECTION)
         start = np.take_along_axis(eigenvalues, last_fitted, axis=-1) / START_RATIO

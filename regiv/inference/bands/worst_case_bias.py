@@ -109,7 +109,7 @@ class Ridge:
         half_widths = np.where(np.isfinite(biases), biases, 0) + critical * sd + 1e-300
         log_weights = np.ascontiguousarray(np.moveaxis(-_SHARPNESS * np.log(half_widths), 0, -1))
         weights = scipy.special.softmax(log_weights, axis=-1)
-        filtered, missed = (times(np.moveaxis(own, 0, -1), weights) for own in (filtered, missed))
+        filtered, missed = (times(np.stack(list(own), axis=-1), weights) for own in (filtered, missed))
         bias = np.sqrt(np.vecdot(missed, missed) + between_knots)
         return filtered * self._s[..., None, :], bias
 

@@ -101,9 +101,9 @@ class FirstStage:
         covariance = errors.covariance(scores())
         # An instrument that varies only between clusters uses up a whole cluster of the residuals.
         instruments = (self._smoothed(columns[part][1]) for part in self._parts)
-        used = errors.variances(instruments).sum() / n if errors.dependent else 0
+        used = errors.variances(instruments).sum(axis=-1) / n if errors.dependent else 0
         residual_degrees = n - controls - used
-        if residual_degrees < constants.LEAST_RESIDUAL_DEGREES * n:
+        if common(residual_degrees < constants.LEAST_RESIDUAL_DEGREES * n):
             return _Noise(np.inf)
         if common((trace := np.linalg.trace(covariance)) == 0):
             return _Noise(0.0)
@@ -143,7 +143,9 @@ class FirstStage:
         """Then no residual is left by which to tell the instruments' effect from the clusters' shocks."""
         if self._columns.sample.cluster is None:
             return False
-        return bool(self.strength[-1] > constants.LEAST_STRENGTH and self._noise[-1].mean == np.inf)
+        return bool(
+            common((self.strength[..., -1] > constants.LEAST_STRENGTH) & (self._noise[-1].mean == np.inf))
+        )
 
     def selection_factor(self, own: PerSample) -> PerSample:
         """A factor on the weakest slope's noise, since its fit has picked the best of the instruments.

@@ -106,10 +106,10 @@ def _effective_rows(sample: Sample) -> Array:
     columns, errors = as_columns(sample.instruments), errors_of(sample)
     if not errors.dependent:
         return np.full(columns.shape[-1], np.inf)
-    ranks = np.column_stack([Ranking(column).mid_ranks for column in columns.T]) - 0.5
-    variances = errors.variances(ranks[part] for part in sample.parts(ranks.shape[1]))
+    ranks = np.stack([Ranking(column).mid_ranks for column in each_column(columns)], axis=-1) - 0.5
+    variances = errors.variances(ranks[part] for part in sample.parts(ranks.shape[-1]))
     floor = constants.CONSTANT_VARIANCE
-    sizes: Array = len(ranks) * ((ranks**2).sum(axis=0) + floor) / (variances + floor)
+    sizes: Array = sample.n * ((ranks**2).sum(axis=-2) + floor) / (variances + floor)
     return sizes
 
 
@@ -150,10 +150,13 @@ class RankInstruments(Instruments):
                 "For slopes alone, give model=linear"
             )
         weights, sizes = sample.relative_weights, _effective_rows(sample)
-        self._resolution = max(min(resolution, sizes.min() / constants.ROWS_A_DEGREE), 1)
+        if common(sizes.min(axis=-1) / constants.ROWS_A_DEGREE < resolution):
+            one_at_a_time(columns)
+            resolution = sizes.min() / constants.ROWS_A_DEGREE
+        self._resolution = max(resolution, 1)
         self._categories, self._ranks = [], []
         for position, column in enumerate(each_column(columns)):
-            few = max(min(constants.FEW_VALUES, sizes[position] / constants.ROWS_A_VALUE), 2)
+            few = np.clip(sizes[..., position] / constants.ROWS_A_VALUE, 2, constants.FEW_VALUES)
             ranking = Ranking(column, weights)
             if position in sample.categorical or common(ranking.count <= few):
                 self._categories.append(_Categories(column, weights))
