@@ -56,8 +56,8 @@ class MemoryBudget:
         # Their own arrays take about as much as half of it.
         self._left = _BYTES_KEPT / 2 if has_fixed_effects else _BYTES_KEPT
 
-    def allows(self, size: int) -> bool:
-        """Whether these bytes fit. If so, they count as taken."""
-        fits = size <= self._left
-        self._left -= size if fits else 0
-        return fits
+    def room_for(self, count: int, size: int) -> int:
+        """How many of `count` blocks of these bytes fit. They then count as taken."""
+        fitting = min(count, int(self._left // size))
+        self._left -= fitting * size
+        return fitting

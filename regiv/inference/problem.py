@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,6 +26,20 @@ _ROUNDINGS = 8
 def _as_precise_as(features: Array, matrix: Array) -> Array:
     """Beside features in single precision, more would only be spent on their rounding errors."""
     return matrix.astype(np.float32) if features.dtype == np.float32 else matrix
+
+
+def _copied_together(blocks: Iterable[Rows], count: int) -> Iterator[Rows]:
+    """Into one array for each field. Left among their temporaries, they would take a quarter more memory."""
+    space: dict[str, Array] = {}
+    for position, rows in enumerate(blocks):
+        copies: dict[str, Any] = {}
+        for name, own in rows._asdict().items():
+            if np.ndim(own):
+                if name not in space:
+                    space[name] = np.empty((count, *own.T.shape), own.dtype)
+                copies[name] = space[name][position].T[: len(own)]
+                copies[name][:] = own
+        yield rows._replace(**copies)
 
 
 class _Products(NamedTuple):
@@ -96,12 +110,10 @@ class Problem:
     @in_cache
     def _kept(self) -> list[Rows]:
         """The first blocks in the singular bases, as many as the sample's memory allows."""
-        kept = []
-        for rows in map(self._rotated, range(len(self.parts))):
-            kept.append(rows)
-            if not self.features.sample.memory.allows(sum(getattr(own, "nbytes", 0) for own in rows)):
-                break
-        return kept
+        first = self._rotated(0)
+        size = sum(getattr(own, "nbytes", 0) for own in first)
+        further = self.features.sample.memory.room_for(len(self.parts) - 1, size)
+        return [first, *_copied_together(map(self._rotated, range(1, 1 + further)), further)]
 
     def _require_observations(self) -> None:
         if self.features.sample.represents:
