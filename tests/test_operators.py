@@ -6,6 +6,7 @@ from helpers import curve
 from scipy.stats import norm
 
 import regiv
+from regiv.inference.problem import Problem
 
 
 def on_a_fine_grid(sample, alpha, low=0.0, high=1.0):
@@ -151,3 +152,16 @@ def test_a_users_filter_is_handed_one_spectrum_at_a_time(rng):
         curve(sample, grid, regiv.Density(), f, regiv.Residual()) for f in (Ridge(), regiv.Tikhonov())
     )
     np.testing.assert_allclose(own, usual)
+
+
+@pytest.mark.parametrize("bandwidths", [(0.03, 0.2), (0.2, 0.03), (0.3, 0.3)])
+def test_the_kernels_decomposition_is_their_singular_value_decomposition(bandwidths, rng):
+    operator = regiv.Density(bandwidth_z=bandwidths[0], bandwidth_w=bandwidths[1])
+    features = operator.features(regiv.Sine(np.inf).sample(300, rng), np.linspace(0, 1, 5))
+    problem, (_, a, b, *_) = Problem(features), features.rows(slice(None))
+    k = b.T.astype(float) @ a.astype(float) / 300
+    rounding = 1e-6 * problem.s[0]
+    np.testing.assert_allclose(problem.s[: min(k.shape)], np.linalg.svd(k).S, atol=rounding)
+    np.testing.assert_allclose(problem.U * problem.s @ problem.V.T, k, atol=rounding)
+    for basis in problem.U, problem.V:
+        np.testing.assert_allclose(basis @ basis.T, np.eye(len(basis)), atol=1e-12)

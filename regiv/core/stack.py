@@ -20,10 +20,9 @@ _MOST_NUMBERS = 2**22
 
 def can_be_stacked(sample: Sample) -> bool:
     """Its rows are observations of equal weight, with no fixed effects, and each cluster's are together."""
-    is_plain = (
-        sample.weights is None and sample.absorb is None and not (sample.represents or sample.categorical)
-    )
-    return is_plain and (sample.by_cluster is None)
+    if sample.weights is not None or sample.absorb is not None or sample.represents or sample.categorical:
+        return False
+    return sample.cluster is None or sample.by_cluster is None
 
 
 def _kind(sample: Sample) -> object:

@@ -7,7 +7,7 @@ import numpy as np
 
 from regiv.core.features import Rows
 from regiv.core.grids import Array
-from regiv.core.stacking import common
+from regiv.core.stacking import common, padded
 
 # Singular values below this share of the largest are rounding error.
 _RANK_TOLERANCE = 1e-13
@@ -35,13 +35,29 @@ def cross_moments(all_rows: Iterable[Rows]) -> Array:
     return total / count
 
 
-def decompose(moments: Array) -> Spectrum:
-    """From the `cross_moments`."""
+def _by_eigenvectors(transposed: Array) -> tuple[Array, Array, Array]:
+    """As np.linalg.svd, in three fifths of the time: U from K K', and then V s = K'U.
+
+    It is exact for a K that differs by 1e-8 s_1, which is less than single precision has changed it already.
+    """
+    left = np.linalg.eigh(transposed.mT @ transposed)[1][..., ::-1]
+    scaled = transposed @ left[..., : transposed.shape[-2]]
+    values = np.minimum.accumulate(np.sqrt(np.vecdot(scaled.mT, scaled.mT)), axis=-1)
+    return scaled / np.where(values > 0, values, 1)[..., None, :], values, left.mT
+
+
+def decompose(moments: Array, in_single_precision: bool) -> Spectrum:
+    """From the `cross_moments`. For features `in_single_precision`, V has still to be `completed`."""
     r, transposed = moments[..., :1, :], moments[..., 1:, :]
-    right, values, left = np.linalg.svd(transposed)
-    *samples, p, q = transposed.shape
-    size = max(p, q)
-    s, u, v = np.zeros((*samples, size)), np.zeros((*samples, q, size)), np.zeros((*samples, p, size))
-    s[..., : min(p, q)] = values * (values > _RANK_TOLERANCE * values[..., :1])
-    u[..., :q], v[..., :p] = left.mT, right
+    right, values, left = (_by_eigenvectors if in_single_precision else np.linalg.svd)(transposed)
+    size = max(transposed.shape[-2:])
+    s = padded(values * (values > _RANK_TOLERANCE * values[..., :1]), size)
+    u, v = padded(left.mT, size), padded(right, size)
     return Spectrum(s, (r @ u)[..., 0, :], u, v, s * s, common((s > 0).sum(axis=-1)))
+
+
+def completed(v: Array, rank: int) -> Array:
+    """The orthonormal basis that starts with the first `rank` columns, but for their rounding errors."""
+    basis, triangle = np.linalg.qr(v[..., :rank], "complete")
+    basis[..., :rank] *= np.copysign(1, np.linalg.diagonal(triangle))[..., None, :]
+    return padded(basis, v.shape[-1])

@@ -54,7 +54,7 @@ class Fitted:
             self.coordinates: Array = gain * problem.s * problem.c
         else:
             self.coordinates = times(problem.V.mT, coefficients)
-        self.coefficients = times(problem.V, self.coordinates)
+        self.coefficients = problem.coefficients(self.coordinates)
         self._residuals = residuals
 
     @property

@@ -13,7 +13,7 @@ from regiv.core.grids import Array
 from regiv.core.stacking import PerSample, Some, in_a_column, in_a_matrix, padded, times
 from regiv.core.validation import InputError
 from regiv.inference.covariance import Errors, errors_of
-from regiv.inference.decomposition import cross_moments, decompose
+from regiv.inference.decomposition import completed, cross_moments, decompose
 from regiv.inference.noise_level import Moments, noise_level, second_moments
 
 # A direction counts for nothing once s_k^2 falls to its noise level times this and log(n). Without the
@@ -21,11 +21,6 @@ from regiv.inference.noise_level import Moments, noise_level, second_moments
 _SPURIOUS = 0.15
 # Rounding errors in K reach about one unit in the last place of s_1.
 _ROUNDINGS = 8
-
-
-def _as_precise_as(features: Array, matrix: Array) -> Array:
-    """Beside features in single precision, more would only be spent on their rounding errors."""
-    return matrix.astype(np.float32) if features.dtype == np.float32 else matrix
 
 
 def _copied_together(blocks: Iterable[Rows], count: int) -> Iterator[Rows]:
@@ -64,8 +59,18 @@ class Problem:
         if features.sample.absorb is not None and not features.offers.fixed_effects:
             raise InputError("absorb= needs operator=conditional or covariance, which take the effects out")
         known = features.cross_moments()
-        spectrum = decompose(cross_moments(self._all_rows()) if known is None else known)
-        self.s, self.c, self.U, self.V, self.eigenvalues, self.rank = spectrum
+        self._in_single_precision = known is None and self._first.a.dtype == np.float32
+        moments = cross_moments(self._all_rows()) if known is None else known
+        spectrum = decompose(moments, self._in_single_precision)
+        self.s, self.c, self.U, self._v, self.eigenvalues, self.rank = spectrum
+
+    @cached_property
+    def V(self) -> Array:
+        return completed(self._v, self.rank) if self._in_single_precision else self._v
+
+    def coefficients(self, coordinates: Array) -> Array:
+        """V @ coordinates, which needs only the directions that have a singular value."""
+        return times(self._v, coordinates)
 
     @cached_property
     def cache(self) -> Cache:
@@ -102,8 +107,10 @@ class Problem:
         if rotated := self.features.rotated_rows(self.parts[block], self.V, self.U):
             return rotated
         rows = self._raw(block)
-        a = product(rows.a, _as_precise_as(rows.a, self.V))
-        b = a if rows.b is rows.a else product(rows.b, _as_precise_as(rows.b, self.U))
+        # More digits than the features have would only be spent on their rounding errors.
+        v, u = (own.astype(np.float32) if self._in_single_precision else own for own in (self.V, self.U))
+        a = product(rows.a, v)
+        b = a if rows.b is rows.a else product(rows.b, u)
         return rows._replace(a=a, b=b)
 
     @property
@@ -183,7 +190,7 @@ class Problem:
     @property
     def rounding_level(self) -> Array:
         """What an s_k^2 can be from the features' rounding errors alone, as where w has only k - 1 values."""
-        precision = float(np.finfo(next(self.rows()).a.dtype).eps)
+        precision = float(np.finfo(np.float32 if self._in_single_precision else float).eps)
         return (_ROUNDINGS * precision) ** 2 * self.eigenvalues[..., :1]
 
     @property
