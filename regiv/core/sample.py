@@ -191,6 +191,13 @@ class Sample:
         elif self.lags is not None:
             check_whole("lags", self.lags, 0, n // 2)
 
+    @classmethod
+    def _unchecked(cls, y: Array, z: Array, w: Array) -> "Sample":
+        """For finite vectors of one length. The checks take as long as drawing a hundred rows."""
+        sample = object.__new__(cls)
+        vars(sample).update(_DEFAULTS, y=y, z=z, w=w, extra={})
+        return sample
+
     @property
     def n(self) -> int:
         return self.represents or self.y.shape[-1]
@@ -295,4 +302,5 @@ class Sample:
 
 
 _FIELDS = frozenset(own.name for own in fields(Sample))
+_DEFAULTS = {own.name: own.default for own in fields(Sample)}
 _ARRAYS = ("y", "z", "w", "controls", "w_grid", "weights", "cluster", "absorb")

@@ -43,8 +43,9 @@ def _numbered(kinds: Iterable[object]) -> NDArray[np.intp]:
 class Stack(Sample):
     """y is (samples, rows). z, w and the controls are (samples, rows, columns)."""
 
-    def __init__(self, samples: Sequence[Sample]) -> None:
-        common(_numbered(map(_kind, samples)))
+    def __init__(self, samples: Sequence[Sample], are_alike: bool = False) -> None:
+        if not are_alike:
+            common(_numbered(map(_kind, samples)))
         own, first = vars(self), samples[0]
         own.update(y=np.array([sample.y for sample in samples]), extra={})
         own.update({name: getattr(first, name) for name in _IN_COMMON})

@@ -71,7 +71,7 @@ class Sine:
             (kept,) = (proposals[2] < at[0] - at[1]).nonzero()
         z, w = proposals[:2].take(kept[:n], axis=1)
         y = conditional_mean.take((w * _STEPS).astype(np.intp)) + self.noise * rng.standard_normal(n)
-        return Sample(y=y, z=z, w=w)
+        return Sample._unchecked(y, z, w)
 
     def truth(self) -> Truth:
         grid = np.linspace(0, 1, GRID_POINTS)

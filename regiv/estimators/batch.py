@@ -34,16 +34,21 @@ class Batch:
     only one of those.
     """
 
-    def __init__(self, samples: Sequence[Sample]) -> None:
-        self.samples, self.cache = samples, Cache()
+    def __init__(self, samples: Sequence[Sample], are_alike: bool = False) -> None:
+        self.samples, self.cache, self._are_alike = samples, Cache(), are_alike
 
     @property
     def sample(self) -> Sample:
         """The only one, or a stack of them all."""
-        return self.samples[0] if len(self.samples) == 1 else self._shared(Stack, lambda: Stack(self.samples))
+        if len(self.samples) == 1:
+            return self.samples[0]
+        stack = self._shared(Stack, lambda: Stack(self.samples, self._are_alike))
+        self._are_alike = True
+        return stack
 
     def part(self, positions: tuple[int, ...]) -> "Batch":
-        return self.cache.get(positions, lambda: Batch([self.samples[position] for position in positions]))
+        samples = self.samples
+        return self.cache.get(positions, lambda: Batch([samples[own] for own in positions], self._are_alike))
 
     def features(self, operator: Operator, grid: Array) -> Features:
         return self._shared(_key("features", operator, grid), lambda: operator.features(self.sample, grid))

@@ -14,7 +14,7 @@ import logging
 import os
 import re
 from collections.abc import Hashable, Iterable, Mapping
-from types import FunctionType, MethodType, ModuleType
+from types import FunctionType, GenericAlias, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -85,6 +85,8 @@ class Description:
             return self._function(value)
         if isinstance(value, MethodType):
             return self.of([value.__func__, value.__self__])
+        if isinstance(value, GenericAlias):
+            return self.of([value.__origin__, value.__args__])
         if isinstance(value, logging.Logger):
             return value.name
         if isinstance(value, Mapping):
