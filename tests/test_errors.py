@@ -11,6 +11,7 @@ from pandas.testing import assert_frame_equal
 
 import regiv
 from regiv.inference.covariance import errors_of
+from regiv.inference.student import second_and_fourth_powers
 
 N = 600
 
@@ -239,3 +240,11 @@ def test_the_command_takes_columns_and_says_which_errors_it_assumed(
 def test_a_designs_clusters_are_written_with_its_sample(cli):
     assert cli("sample dgp=newey_powell n=60 dgp.cluster_size=20 dgp.within=0.5 out=s.csv").status == 0
     assert list(pd.read_csv("s.csv")["cluster"].value_counts()) == [20, 20, 20]
+
+
+@pytest.mark.parametrize("values", [3, 40])
+def test_the_effective_rows_are_those_of_the_weights_written_out(values, rng):
+    features, loadings = rng.standard_t(2, (60, 4)), rng.standard_normal((4, values))
+    h = features @ loadings
+    sums = second_and_fourth_powers([features[:25], features[25:]], loadings)
+    np.testing.assert_allclose(sums, [(h**2).sum(axis=0), (h**4).sum(axis=0)], rtol=1e-9)

@@ -77,7 +77,7 @@ class Stack(Sample):
     def blocks(self, width: int) -> list[slice]:
         """A stack is one block, which takes all the rows of all its samples."""
         count, rows = self.y.shape
-        most = _MOST_NUMBERS // (rows * width) if len(blocks(rows, width)) == 1 else 1
+        most = max(_MOST_NUMBERS // (rows * width), 1) if len(blocks(rows, width)) == 1 else 1
         if count > most:
             raise Unlike(np.arange(count) * -(-count // most) // count)
         return [slice(None)]

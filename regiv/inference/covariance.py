@@ -10,7 +10,7 @@ import itertools
 import math
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import scipy
@@ -20,63 +20,11 @@ from regiv.core.blocks import blocks, pairwise_products, product, side_by_side
 from regiv.core.grids import Array
 from regiv.core.sample import Sample, as_columns
 from regiv.core.stacking import PerSample, Some, picked, times
+from regiv.inference.student import Student, combinations, has_many_values, second_and_fourth_powers
 
-# Below either of these, the residuals say next to nothing about a variance, and no bound is given.
-_FEWEST_DEGREES = 0.5
+# Below this, the residuals say next to nothing about a variance, and no bound is given.
 _LEAST_VISIBLE_SHARE = 0.05
 MANY_ROWS = 20
-
-
-class Student(NamedTuple):
-    """An error over its estimated standard error is about `scale` times a t with these `degrees`."""
-
-    degrees: Array | float = math.inf
-    scale: Array | float = 1.0
-
-    def stretch(self, critical: Array | float) -> Array | float:
-        """What a normal critical value must be multiplied by, to leave the same tail."""
-        if not np.any(np.less(self.degrees, math.inf)):
-            return self.scale
-        degrees, critical = np.broadcast_arrays(self.degrees, critical)
-        ratios, is_finite = np.ones(degrees.shape), degrees < math.inf
-        normal, clipped = critical[is_finite], degrees[is_finite].clip(_FEWEST_DEGREES, 1e15)
-        ratios[is_finite] = scipy.special.stdtrit(clipped, scipy.special.ndtr(normal)) / normal
-        return np.where(degrees > _FEWEST_DEGREES, self.scale * ratios, np.inf)
-
-
-def combinations(features: Iterable[Array], loadings: Array | None) -> Iterator[Array]:
-    """features @ loadings, in blocks that are small enough for any number of values."""
-    for block in features:
-        if loadings is None:
-            yield block
-        else:
-            parts = blocks(block.shape[-2], loadings.shape[-1])
-            yield from (product(block[..., part, :], loadings) for part in parts)
-
-
-def _has_many_values(loadings: Array) -> bool:
-    """More than there are pairs of features. Sums of h^2 are then cheaper from those pairs' products."""
-    features, values = loadings.shape[-2:]
-    return bool(features**2 <= values)
-
-
-def _second_and_fourth_powers(features: Iterable[Array], loadings: Array | None) -> tuple[Array, Array]:
-    """The sums over the rows of h^2 and of h^4, for h = features @ loadings."""
-    total = squares = np.zeros(())
-    if loadings is None or not _has_many_values(loadings):
-        for h in combinations(features, loadings):
-            contributions = (h * h).mT
-            total, squares = (
-                total + contributions.sum(axis=-1),
-                squares + np.vecdot(contributions, contributions),
-            )
-        return total, squares
-    for block in features:
-        for part in blocks(block.shape[-2], block.shape[-1] ** 2):
-            products = pairwise_products(block[..., part, :], block[..., part, :])
-            total, squares = total + products.sum(axis=-2), squares + products.mT @ products
-    pairs = pairwise_products(loadings.mT, loadings.mT)
-    return times(pairs, total), np.vecdot(pairs @ squares, pairs)
 
 
 class Errors(abc.ABC):
@@ -195,7 +143,7 @@ class IndependentRows(Errors):
 
     def student(self, features: Iterable[Array], loadings: Array | None = None, some: Some = ...) -> Student:
         """An estimate rests on (sum h^2)^2 / sum h^4 rows in effect. From twenty on, the law is normal."""
-        total, squares = _second_and_fourth_powers(features, loadings)
+        total, squares = second_and_fourth_powers(features, loadings)
         effective = np.where(squares > 0, total**2 / np.where(squares > 0, squares, 1), np.inf)
         few = effective < MANY_ROWS
         return Student(np.where(few, (effective - 1) / np.where(few, 1 - effective / MANY_ROWS, 1), np.inf))
@@ -272,7 +220,7 @@ class ClusteredRows(Errors):
         self, features: Iterable[Array], loadings: Array | None
     ) -> Iterator[tuple[slice, Array, Array]]:
         """Each cluster's sum of h and of h^2. For many values of few features, the loadings come last."""
-        if loadings is None or not _has_many_values(loadings):
+        if loadings is None or not has_many_values(loadings):
             for clusters, both in self._sums(
                 side_by_side(h, h * h) for h in combinations(features, loadings)
             ):

@@ -12,9 +12,10 @@ from regiv.core.cache import Cache
 from regiv.core.features import LinearMap, Rows
 from regiv.core.grids import Array
 from regiv.core.stacking import PerSample, Some, by_groups, count_leading, per_sample, picked, times
-from regiv.inference.covariance import MANY_ROWS, Errors, Student, combinations
+from regiv.inference.covariance import MANY_ROWS, Errors
 from regiv.inference.identification import Identification, identification
 from regiv.inference.problem import Problem
+from regiv.inference.student import Student, combinations
 
 
 def moment_features(rows: Rows, count: int | None = None) -> Array:

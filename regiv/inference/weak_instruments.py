@@ -21,8 +21,8 @@ from regiv.core.blocks import blocks, pairwise_products, side_by_side
 from regiv.core.features import LinearMap
 from regiv.core.grids import Array
 from regiv.core.stacking import PerSample, in_a_column, times
-from regiv.inference.covariance import Student
 from regiv.inference.fitted import Fitted, moment_features
+from regiv.inference.student import Student
 
 
 class JointCovariance(NamedTuple):

@@ -37,20 +37,16 @@ def envelope(pilot: Pilot, linear_map: LinearMap, level: float, is_band: bool) -
     # itself a sample mean.
     noise = SamplingError(pilot.fitted, linear_map, responses, 1.0)
     pointwise = pointwise_critical_value(level)
-    variances = [
-        (
-            pointwise**2 * found.of_bias,
-            np.maximum(found.further_noise + noise.variances[some][..., None, :], 0),
-        )
-        for some, found in groups
+    noises = [
+        np.maximum(found.further_noise + noise.variances[some][..., None, :], 0) for some, found in groups
     ]
 
     def beyond(ends: Array, half_widths: Array, side: int) -> Array:
         """How far the bands reach past the ends, on the lower side for -1 and on the upper for 1."""
         is_bounded, reach = np.isfinite(half_widths), np.full(ends.shape, np.inf)
         multiples = np.where(is_bounded, half_widths, 0) / np.maximum(noise.sd, 1e-150)
-        for (some, found), (of_bias, of_noise) in zip(groups, variances, strict=True):
-            margins = np.sqrt(of_bias + of_noise * multiples[some][..., None, :] ** 2)
+        for (some, found), of_noise in zip(groups, noises, strict=True):
+            margins = np.sqrt(pointwise**2 * found.of_bias + of_noise * multiples[some][..., None, :] ** 2)
             reach[some] = (side * found.means + margins).max(axis=-2)
         return np.where(is_bounded, reach - side * ends, np.inf)
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from regiv.core.features import LinearMap
 from regiv.core.grids import Array
-from regiv.inference.covariance import Student
 from regiv.inference.critical_values import pointwise_critical_value, uniform_critical_value
 from regiv.inference.estimate import Band, Bands, Intervals, Request
 from regiv.inference.fitted import Fitted
+from regiv.inference.student import Student
 
 
 def half_width(se: Array, student: Student, critical: Array | float) -> Array:
