@@ -1,3 +1,4 @@
+import contextlib
 import dataclasses
 
 import numpy as np
@@ -165,3 +166,18 @@ def test_the_kernels_decomposition_is_their_singular_value_decomposition(bandwid
     np.testing.assert_allclose(problem.U * problem.s @ problem.V.T, k, atol=rounding)
     for basis in problem.U, problem.V:
         np.testing.assert_allclose(basis @ basis.T, np.eye(len(basis)), atol=1e-12)
+
+
+@pytest.mark.parametrize(("step", "is_refused"), [(8.0, True), (1.0, True), (0.5, False), (0.01, False)])
+def test_kernels_refuse_a_discrete_regressor(step, is_refused, rng):
+    """The bandwidth is about 0.3. Without ripples the estimate of a line rises everywhere."""
+    w = rng.standard_normal(3000)
+    z = step * np.floor((w + rng.standard_normal(3000)) / step)
+    refusal = (
+        pytest.raises(regiv.InputError, match="z is discrete") if is_refused else contextlib.nullcontext()
+    )
+    with refusal:
+        estimate = regiv.Spectral(regiv.Density()).fit(
+            regiv.Sample(z, z, w), regiv.Request(np.linspace(-1, 1, 41))
+        )
+        assert (np.diff(estimate.curve) > 0).all()

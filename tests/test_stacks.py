@@ -2,7 +2,10 @@
 
 import dataclasses
 import functools
+import gc
 import itertools
+import pickle
+import weakref
 
 import numpy as np
 import pytest
@@ -11,8 +14,9 @@ from scipy.stats import rankdata
 
 import regiv
 from regiv.core.ranking import Ranking
-from regiv.estimators.batch import Batch
+from regiv.estimators.batch import Batch, batch_size
 from regiv.inference.bands.plug_in import PlugIn
+from regiv.inference.decomposition import decompose
 from regiv.inference.functionals.bootstrap import RankBootstrap
 from regiv.pipeline.resolution import resolve
 from regiv.pipeline.specification import Specification
@@ -31,10 +35,13 @@ def assert_stacks_alike(samples, request, monkeypatch, **settings):
         lambda own, grid: own.features(samples[0], grid).offers,
     ).pipeline
     assert pipeline.batch_size(samples[0]) > 1
-    sizes, svd = [], np.linalg.svd
+    sizes = []
     streams = [functools.partial(np.random.default_rng, seed) for seed in range(len(samples))]
     with monkeypatch.context() as patch:
-        patch.setattr(np.linalg, "svd", lambda a, **how: sizes.extend(a.shape[:-2]) or svd(a, **how))
+        patch.setattr(
+            "regiv.inference.problem.decompose",
+            lambda a, *how: sizes.extend(a.shape[:-2]) or decompose(a, *how),
+        )
         together = pipeline.run(Batch(samples), streams)
     assert sorted(position for positions, _ in together for position in positions) == list(
         range(len(samples))
@@ -206,3 +213,44 @@ def test_a_study_stores_what_a_replay_gives(design, estimator, tmp_path):
     (block,) = stored.blocks()
     for name, value in regiv.replay(cell, 7).items():
         np.testing.assert_equal(block[name][7], value)
+
+
+def test_a_batch_is_smaller_for_all_that_its_samples_hold(rng):
+    sample = regiv.NeweyPowell().sample(200, rng)
+    assert batch_size(sample, 0) == 128
+    assert batch_size(dataclasses.replace(sample, extra={"population": np.ones(2_000_000)}), 0) == 1
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"roughness": 1.0}, {"absorb": np.arange(300) % 5}],
+    ids=["default", "roughness", "absorb"],
+)
+def test_a_fits_rows_are_freed_without_the_garbage_collector(settings, rng):
+    sample = regiv.NeweyPowell().sample(300, rng)
+    gc.disable()
+    try:
+        fit = regiv.fit(sample.y, sample.z, sample.w, **settings)
+        fit.summary()
+        held = [weakref.ref(fit.problem), weakref.ref(fit.problem.features.columns)]
+        assert pickle.loads(pickle.dumps(fit)).summary() == fit.summary()
+        del fit
+        assert [own() for own in held] == [None, None]
+    finally:
+        gc.enable()
+
+
+class RareOutcome(regiv.NeweyPowell):
+    def sample(self, n, rng):
+        return dataclasses.replace(super().sample(n, rng), y=rng.random(n) < 1 / n)
+
+
+@pytest.mark.parametrize("estimator", [None, "guided"])
+def test_a_constant_y_fails_its_own_replication_by_name(estimator, tmp_path):
+    cell = regiv.Cell(RareOutcome(), 60, estimator=estimator)
+    (stored,) = regiv.run(cell, tmp_path, replications=20, jobs=1).stored.values()
+    (block,) = stored.blocks()
+    assert {str(error) for error in block["error"]} == {
+        "None",
+        "InputError: y is constant in this sample; it must vary",
+    }

@@ -115,12 +115,11 @@ def test_auto_copes_with_data_that_have_no_noise(rng):
 
 
 @pytest.mark.parametrize("cluster", [None, np.arange(300) // 2])
-@pytest.mark.parametrize("discrete", ["z", "w"])
-def test_auto_fits_no_rounding_errors_where_kernels_see_few_values(discrete, cluster, rng):
+def test_auto_fits_no_rounding_errors_where_kernels_see_few_values(cluster, rng):
     """K has rank two. Another order of the rows changes only its rounding errors."""
     for _ in range(10):
         sample, order = regiv.NeweyPowell(2).sample(300, rng), rng.permutation(300)
-        data = {"y": sample.y, "z": sample.z, "w": sample.w} | {discrete: getattr(sample, discrete) > 0}
+        data = {"y": sample.y, "z": sample.z, "w": sample.w > 0}
         data |= {} if cluster is None else {"cluster": cluster}
         first, second = (
             regiv.Spectral(regiv.Density()).fit(

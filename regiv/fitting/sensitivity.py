@@ -54,15 +54,18 @@ class Sensitivity:
         interval still reaches to the estimate. So the search is from the largest bound down.
         """
 
-        def distance(roughness: float) -> float:
-            lower, upper = self._interval(name, roughness)
+        # It takes this object as an argument, since scipy's cycles would keep a closure's in memory.
+        def distance(roughness: float, own: Sensitivity) -> float:
+            lower, upper = own._interval(name, roughness)
             return max(lower, -upper, -1e300)
 
         including = math.inf
         for bound in [_LARGEST_MULTIPLE * self.shown, *reversed(self.bounds)]:
-            if distance(bound) > 0:
+            if distance(bound, self) > 0:
                 if including < math.inf:
-                    return float(scipy.optimize.brentq(distance, bound, including, xtol=1e-300, rtol=1e-3))
+                    return float(
+                        scipy.optimize.brentq(distance, bound, including, (self,), xtol=1e-300, rtol=1e-3)
+                    )
                 break
             including = bound
         return including

@@ -12,7 +12,6 @@ instrument grows strong, and widen without a jump until they are infinite at k^2
 """
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -35,6 +34,12 @@ class JointCovariance(NamedTuple):
     of_moments: Array
     across: Array
     of_first_stage: Array
+
+    @property
+    def slopes(self) -> slice:
+        """Their places among the moments. Each has a v."""
+        moments, times_v = self.across.shape[-2:]
+        return slice(self.free - times_v // moments, self.free)
 
 
 def joint_covariance(pilot: Fitted) -> JointCovariance:
@@ -78,6 +83,14 @@ def _sampling_covariances(pilot: Fitted, sampling: Array) -> tuple[Array, Array]
     return pilot.cache.get((_sampling_covariances, id(sampling)), make)[:2]
 
 
+def _student_of_slopes(pilot: Fitted) -> Student:
+    joint = joint_covariance(pilot)
+    if not len(each := np.eye(joint.free)[joint.slopes]):
+        return Student()
+    loadings = np.broadcast_to(each, pilot.problem.s.shape[:-1] + each.shape)
+    return pilot.cache.get(Student, lambda: pilot.student_of(loadings))
+
+
 class SamplingError:
     """That of estimates of a map's values, which have these `responses` to c, by the residuals of `pilot`.
 
@@ -85,49 +98,30 @@ class SamplingError:
     """
 
     def __init__(self, pilot: Fitted, linear_map: LinearMap, responses: Array, inflation: PerSample) -> None:
-        self._pilot, self._joint = pilot, joint_covariance(pilot)
-        self._loadings = np.concatenate([cast(Array, linear_map.free), responses], axis=-1)
-        self._with_moments = self._loadings @ self._joint.of_moments
-        self._inflation = in_a_column(inflation)
-        self._of_moments = np.maximum(np.vecdot(self._with_moments, self._loadings), 0)
-        self.variances = self._inflation * self._of_moments
+        joint, problem = joint_covariance(pilot), pilot.problem
+        self._loadings = loadings = np.concatenate([cast(Array, linear_map.free), responses], axis=-1)
+        self._with_moments, self._inflation = loadings @ joint.of_moments, in_a_column(inflation)
+        of_moments = np.maximum(np.vecdot(self._with_moments, loadings), 0)
+        self.variances = self._inflation * of_moments
         if linear_map.sampling is not None:
             with_moments, own = _sampling_covariances(pilot, linear_map.sampling)
-            self.variances = np.maximum(self.variances + 2 * np.vecdot(self._loadings, with_moments) + own, 0)
-        self.values = linear_map.offset + times(responses, pilot.problem.c[..., : pilot.problem.rank])
+            self.variances = np.maximum(self.variances + 2 * np.vecdot(loadings, with_moments) + own, 0)
+        self.values = linear_map.offset + times(responses, problem.c[..., : problem.rank])
         self.sd = np.sqrt(self.variances)
+
+        kappa = self._with_moments[..., joint.slopes] / np.maximum(of_moments, 1e-300)[..., None]
+        on_v, selection = pairwise_products(kappa, loadings), problem.features.slopes.selection_factor
+        self._b = np.vecdot(loadings @ joint.across, on_v)
+        self._c = in_a_column(selection) * np.vecdot(on_v @ joint.of_first_stage, on_v)
+        self._student, self._student_of_slopes = pilot.student_of(loadings), _student_of_slopes(pilot)
 
     def neighbour_covariances(self) -> Array:
         covariances = np.vecdot(self._with_moments[..., 1:, :], self._loadings[..., :-1, :])
         return np.asarray(self._inflation * covariances)
 
-    @property
-    def _slopes(self) -> slice:
-        """Their places among the moments. Each has a v."""
-        moments, times_v = self._joint.across.shape[-2:]
-        return slice(self._joint.free - times_v // moments, self._joint.free)
-
-    @cached_property
-    def _b_and_c(self) -> tuple[Array, Array]:
-        kappa = self._with_moments[..., self._slopes] / np.maximum(self._of_moments, 1e-300)[..., None]
-        on_v = pairwise_products(kappa, self._loadings)
-        b = np.vecdot(self._loadings @ self._joint.across, on_v)
-        c = np.vecdot(on_v @ self._joint.of_first_stage, on_v)
-        return b, in_a_column(self._pilot.features.slopes.selection_factor) * c
-
-    @cached_property
-    def _student(self) -> Student:
-        return self._pilot.student_of(self._loadings)
-
-    def _student_of_slopes(self) -> Student:
-        if not len(each := np.eye(self._joint.free)[self._slopes]):
-            return Student()
-        loadings = np.broadcast_to(each, self.sd.shape[:-1] + each.shape)
-        return self._pilot.cache.get(Student, lambda: self._pilot.student_of(loadings))
-
     def band_half_widths(self, critical: Array | float) -> tuple[Array, Array]:
         """An open slope leaves a curve unbounded everywhere, though it matters little near the mean of z."""
-        is_open = np.any(np.square(critical) * self._b_and_c[1] >= 1, axis=-1, keepdims=True)
+        is_open = np.any(np.square(critical) * self._c >= 1, axis=-1, keepdims=True)
         below, above = self.half_widths(critical)
         return np.where(is_open, np.inf, below), np.where(is_open, np.inf, above)
 
@@ -138,10 +132,10 @@ class SamplingError:
         stretch = np.where(known, stretch, 1)
         # A value that rests on few rows has an uncertain variance, but that does not weaken the slopes.
         least = np.minimum(
-            stretch, np.atleast_1d(self._student_of_slopes().stretch(critical)).min(axis=-1, keepdims=True)
+            stretch, np.atleast_1d(self._student_of_slopes.stretch(critical)).min(axis=-1, keepdims=True)
         )
         squared, further = (critical * least) ** 2, stretch / least
-        b, c = self._b_and_c
+        b, c = self._b, self._c
         bounded = known & (squared * c < 1)
         curvature = np.where(bounded, 1 - squared * c, 1)
         root = np.sqrt((squared * b) ** 2 + squared * self.variances * curvature)

@@ -100,7 +100,8 @@ class _ControlFunctions:
         of_v = dimension * len(_functions_of(np.zeros(1))) + math.comb(dimension, 2)
         self.groups = np.repeat([0, 1, 2], [dimension, of_v, dimension * self._leading.shape[-1]])
         """That of each column."""
-        self._within = self._sample.within(lambda part: self._columns(part, *columns[part]))
+        absorbed = self._sample.fixed_effects
+        self._effects = absorbed and absorbed.of(lambda part: self._columns(part, *columns[part]))
 
     def _columns(self, part: Part, x: Array, b: Array) -> Array:
         root = np.maximum(self._sample.weigh(np.ones((x.shape[-2], 1)), part), constants.TINY**0.5)
@@ -112,10 +113,8 @@ class _ControlFunctions:
         return side_by_side(self._scores[part], *of_v, interactions)
 
     def __call__(self, part: Part, x: Array, b: Array) -> Array:
-        # Without fixed effects, the x and b at hand spare making them again.
-        if self._sample.fixed_effects:
-            return self._sample.weigh(self._within(part), part)
-        return self._sample.weigh(self._columns(part, x, b), part)
+        functions = self._columns(part, x, b)
+        return self._sample.weigh(functions - self._effects(part) if self._effects else functions, part)
 
 
 class _Regression(NamedTuple):

@@ -117,16 +117,22 @@ class GuidedFit(Fitted):
         )
         return {"bend": np.sqrt(whole), "borrowed": borrowed / np.maximum(unaided + borrowed, constants.TINY)}
 
-    @cached_property
+    @property
     def pilot(self) -> Pilot:
+        """Not kept, since it refers to this fit, whose rows would then wait for the garbage collector."""
+        return Pilot(
+            self, functools.partial(self.cache.get, Roughness, self._roughness), self._curvature_prior
+        )
+
+    @cached_property
+    def _curvature_prior(self) -> CurvaturePrior:
         mixture = self._mixture
         mean, covariance, *_, unexplained, _ = self._control_function
         theta = mixture.average(mixture.means)
         # The posterior variance of the finest function is about the prior's, which all of them share.
         variances = np.linalg.diagonal(mixture.covariances) + constants.TINY
         degrees = mixture.average((1 - variances / variances.max(axis=-1, keepdims=True)).sum(axis=-1))
-        prior = CurvaturePrior(self._basis, mean, covariance, self._y_variance, unexplained, theta, degrees)
-        return Pilot(self, functools.partial(self.cache.get, Roughness, self._roughness), prior)
+        return CurvaturePrior(self._basis, mean, covariance, self._y_variance, unexplained, theta, degrees)
 
     def _roughness(self) -> Roughness:
         """That of the control-function estimate or, if larger, the median component's.

@@ -9,6 +9,7 @@ from regiv.core.blocks import side_by_side
 from regiv.core.grids import Array
 from regiv.core.sample import as_columns
 from regiv.core.stacking import PerSample, common
+from regiv.core.validation import InputError
 from regiv.estimators.guided import constants
 from regiv.estimators.operators.two_stage.columns import Columns
 from regiv.estimators.operators.two_stage.scalar_regressors import ScalarFeatures
@@ -26,6 +27,8 @@ class Prior(NamedTuple):
 
 def prior_of(features: ScalarFeatures) -> Prior:
     columns, splines = features.columns, features.basis
+    if not np.ptp(features.sample.y, axis=-1).all():
+        raise InputError("y is constant in this sample; it must vary")
     basis = nonlinear_basis(columns)
     if splines.dimension == 1:
         z = as_columns(features.sample.z)[..., 0]

@@ -9,6 +9,7 @@ import numpy as np
 from regiv.core.blocks import Part
 from regiv.core.features import Features, LinearMap, Offers, Rows
 from regiv.core.grids import Array, interpolation_matrix, spread_nodes
+from regiv.core.ranking import Ranking
 from regiv.core.sample import Sample, as_columns
 from regiv.core.stacking import common, in_a_column
 from regiv.core.validation import InputError, check_choice, check_positive, check_whole
@@ -17,6 +18,10 @@ _MAX_NODES = 1000
 # Enough for a curve within about 2e-4 of the exact integrals'. W needs fewer, as it is never interpolated.
 _NODES_PER_BANDWIDTH = {"z": 1.6, "w": 1.1}
 _FEWEST_NODES = {"z": 20, "w": 14}
+# Kernels that lie d bandwidths apart add up with a ripple of 2 exp(-2 pi^2 / d^2), which is 8% here. The
+# estimate has that ripple too, with a peak at each value of z.
+_WIDEST_GAP = 2.5
+_ROWS_TRIED = 32
 
 
 @dataclass(frozen=True)
@@ -62,6 +67,16 @@ def _silverman(values: Array, weights: Array | None) -> Array:
     return np.asarray(np.sqrt(variance) * size**-0.2)
 
 
+def _has_separate_values(z: Array, bandwidth: Array | float) -> bool:
+    """Whether most rows are tied at values whose kernels hardly overlap any other's."""
+    first = np.sort(z[..., :_ROWS_TRIED])
+    if not common((first[..., 1:] == first[..., :-1]).any(axis=-1)):
+        return False
+    ranking = Ranking(z)
+    is_far = np.diff(ranking.distinct, prepend=-np.inf, append=np.inf) > _WIDEST_GAP * bandwidth
+    return bool(common(np.vecdot(ranking.shares, is_far[..., 1:] & is_far[..., :-1]) > 0.5))
+
+
 class _Bumps:
     """The kernel around each value, at the nodes, times the roots of their weights.
 
@@ -86,6 +101,11 @@ class _Bumps:
         self.start, self.length = np.where(inside, 0, low), length
         silverman = operator.bandwidth_factor * _silverman(values, row_weights)
         bandwidths = getattr(operator, f"bandwidth_{name}") or silverman
+        if name == "z" and _has_separate_values(values, bandwidths):
+            raise InputError(
+                f"z is discrete, with values more than {_WIDEST_GAP} bandwidths apart, so it has no density; "
+                "use operator=conditional, or raise operator.bandwidth_z"
+            )
         # Even, so that more samples of a stack have the same count.
         needed = 2 * np.ceil(_NODES_PER_BANDWIDTH[name] * length / bandwidths / 2)
         self.needed = operator.nodes or np.maximum(needed[..., 0], _FEWEST_NODES[name])

@@ -46,43 +46,47 @@ class Ridge:
     """
 
     def __init__(self, pilot: Pilot, bound: PerSample) -> None:
-        self._fitted, self._bound, problem = pilot.fitted, in_a_column(bound), pilot.fitted.problem
+        fitted = pilot.fitted
+        self._problem = problem = fitted.problem
+        self._bound = in_a_column(bound)
         self._s, self._directions = problem.s[..., : problem.rank], problem.V[..., : problem.rank]
         self._axes = in_a_matrix(bound) * problem.features.roughness_axes
-        self._free, self._covariance, *_ = joint_covariance(self._fitted)
+        self._free, self._covariance, *_ = joint_covariance(fitted)
 
         found = in_a_column(pilot.roughness)
         seen = np.divide(found, self._bound, out=np.ones_like(found * self._bound), where=self._bound > found)
         unseen = np.sqrt(1 - seen**2)
-        self._signal = 1 - unseen * (1 - self._signal_shares())
-        self.inflation = self._inflation(unseen) if unseen.any() and problem.V.size else 1.0
+        self._signal = 1 - unseen * (1 - self._signal_shares(fitted.identification.identified_shapes))
+        self.inflation = (
+            self._inflation(unseen, fitted.residual_variance) if unseen.any() and problem.V.size else 1.0
+        )
 
-    def _signal_shares(self) -> Array:
+    def _signal_shares(self, identified: PerSample) -> Array:
         """Of each s_k^2; nothing, for a direction that does not stand clear of the noise."""
-        problem = self._fitted.problem
+        problem = self._problem
         if problem.features.exogenous:
             return np.ones(problem.rank)
-        clear = np.arange(problem.rank) < in_a_column(self._fitted.identification.identified_shapes)
+        clear = np.arange(problem.rank) < in_a_column(identified)
         return np.where(clear, 1 - problem.noise_level / self._s**2, 0)
 
     def _gains(self, scale: Array | float, inflation: PerSample) -> Array:
         """For this multiple of t. A direction that noise in K made copies the bias of OLS: it gets none."""
-        weights = self._fitted.problem.trust * self._signal
+        weights = self._problem.trust * self._signal
         priors = scale * ((self._directions.mT @ self._axes) ** 2).sum(axis=-1) * weights
         variances = in_a_column(inflation) * np.linalg.diagonal(self._covariance)[..., self._free :]
         gains: Array = priors / np.maximum(priors * self._s**2 * self._signal + variances, 1e-300)
         return gains
 
-    def _inflation(self, unseen: Array) -> PerSample:
+    def _inflation(self, unseen: Array, residual_variance: PerSample) -> PerSample:
         """1 + the variance of the largest unseen curve that the instrument leaves, over the residuals'."""
-        problem, inflation = self._fitted.problem, 1.0
+        problem, inflation = self._problem, 1.0
         # More noise hides more curvature from the instrument, and so adds noise in its turn.
         for _ in range(3):
             pinned = self._gains(1.0, inflation) * self._s**2 * self._signal
             left = unseen[..., None] * problem.V.mT @ self._axes
             left[..., : problem.rank, :] *= 1 - pinned[..., None]
             largest = np.linalg.eigvalsh(left.mT @ problem.moments.regressors @ left)[..., -1]
-            inflation = 1 + largest / np.maximum(self._fitted.residual_variance, 1e-300)
+            inflation = 1 + largest / np.maximum(residual_variance, 1e-300)
         return inflation
 
     def narrowest(self, linear_map: LinearMap, critical: float) -> tuple[Array, Array]:
