@@ -1,8 +1,11 @@
 """Blocks of rows, stacks of samples and the budget of memory change no result."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pandas as pd
 import pytest
+import threadpoolctl
 
 import regiv
 from regiv.core.blocks import blocks
@@ -39,3 +42,19 @@ def test_the_clusters_degrees_of_freedom_do_not_depend_on_the_order_of_products(
     errors = errors_of(regiv.Sample(features[:, 0], cluster=np.sort(rng.integers(12, size=700))))
     found = errors.student([features[part] for part in blocks(700, 10**6)], loadings)
     np.testing.assert_allclose(found, errors.student([features @ loadings]))
+
+
+def test_fits_use_one_thread_and_leave_the_users_count_as_it_was(rng, monkeypatch):
+    def counts():
+        return {pool["num_threads"] for pool in threadpoolctl.threadpool_info() if pool["user_api"] == "blas"}
+
+    sample, seen, eigh = regiv.NeweyPowell().sample(300, rng), set(), np.linalg.eigh
+    regiv.fit(sample.y, sample.z, sample.w).summary()
+    with threadpoolctl.threadpool_limits(2):
+        before = counts()
+        with ThreadPoolExecutor(3) as pool:
+            list(pool.map(lambda _: regiv.fit(sample.y, sample.z, sample.w), range(9)))
+        assert counts() == before
+        monkeypatch.setattr(np.linalg, "eigh", lambda matrix: seen.update(counts()) or eigh(matrix))
+        regiv.fit(sample.y, sample.z, sample.w).summary()
+    assert seen == {1}

@@ -2,8 +2,8 @@
 
 At a slope beta the excluded instruments have the moments g = sum b (y - beta z), whose scores have the
 covariance S. The test accepts where g' S^-1 g <= k, however weak or many the instruments are. Equality holds
-where S - g g' / k is singular, and since that is quadratic in beta, those slopes are the eigenvalues of a
-matrix pencil of twice its size.
+where S - g g' / k is singular, and since that is quadratic in beta, those slopes come from the eigenvalues
+of a matrix of twice its size.
 """
 
 import itertools
@@ -11,7 +11,6 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-import scipy
 
 from regiv.core.grids import Array
 from regiv.diagnostics.first_stage_f import excluded_instruments, is_instrument
@@ -19,15 +18,22 @@ from regiv.diagnostics.score_test import net_rows, quadratic_form
 from regiv.estimators.operators.two_stage.features import TwoStageFeatures
 from regiv.inference.covariance import errors_of
 
+# Any number that is unlikely to be a root.
+_SHIFT = -math.e
+
 
 def _roots(constant: Array, linear: Array, quadratic: Array) -> list[float]:
-    """The real x at which constant + linear x + quadratic x^2 is singular."""
-    zero, identity = np.zeros_like(constant), np.eye(len(constant))
-    roots = scipy.linalg.eigvals(
-        np.block([[zero, identity], [-constant, -linear]]), scipy.linalg.block_diag(identity, quadratic)
-    )
-    is_real = np.isfinite(roots) & (np.abs(roots.imag) <= 1e-7 * (1 + np.abs(roots.real)))
-    return sorted(roots.real[is_real].tolist())
+    """The real x at which the symmetric M(x) = constant + linear x + quadratic x^2 is singular.
+
+    In terms of 1 / (x - shift) the leading coefficient is M(shift), which can be inverted. That leaves an
+    ordinary eigenvalue problem, which takes a quarter of the time of a generalised one.
+    """
+    inverse = np.linalg.pinv(constant + _SHIFT * linear + _SHIFT**2 * quadratic, 1e-14, hermitian=True)
+    last_rows = -inverse @ np.hstack([quadratic, linear + 2 * _SHIFT * quadratic])
+    count = len(constant)
+    reciprocals = np.linalg.eigvals(np.vstack([np.eye(count, 2 * count, count), last_rows]))
+    roots = _SHIFT + 1 / reciprocals[np.abs(reciprocals) > 1e-12]
+    return sorted(roots.real[np.abs(roots.imag) <= 1e-7 * (1 + np.abs(roots.real))].tolist())
 
 
 def anderson_rubin(linear: TwoStageFeatures, regressor: int, level: float) -> tuple[float, float] | None:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from regiv.core.model import FEW_REGRESSORS, Model
 from regiv.core.sample import as_columns, finite_array
+from regiv.core.threads import one_thread
 from regiv.core.validation import InputError, suggest
 from regiv.data.variables import Variables
 from regiv.estimators.batch import Batch
@@ -41,6 +42,7 @@ def estimator_errors() -> Iterator[None]:
 class Estimates:
     """Everything here is read from the `Estimate`, as a study's store reads it."""
 
+    @one_thread()
     def __init__(
         self,
         variables: Variables,
@@ -124,6 +126,7 @@ class Estimates:
         return self._weighted_sum(WeightedSum(places, weights), "functional")
 
     @cached_property
+    @one_thread()
     def linear_effects(self) -> dict[str, list[Effect]]:
         """Those by "2SLS" and by "OLS", where the data allow them."""
         estimates = self.baselines.estimates
@@ -143,6 +146,7 @@ class Estimates:
         ]
 
     @property
+    @one_thread()
     def diagnostics(self) -> pd.DataFrame:
         rows = [(name, test.value, test.p_value) for name, test in self.baselines.tests.items()]
         return pd.DataFrame(rows, columns=["name", "value", "p_value"])
@@ -177,6 +181,7 @@ class Estimates:
         )
 
     @property
+    @one_thread()
     def sensitivity(self) -> pd.DataFrame:
         return self.under_bounds.frame if self.under_bounds else pd.DataFrame(columns=COLUMNS)
 

@@ -1,5 +1,6 @@
 """`regiv.fit`: one estimate, with bands and an account of what the instrument identifies."""
 
+import contextlib
 import dataclasses
 import textwrap
 from collections.abc import Sequence
@@ -8,6 +9,8 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from regiv.core.model import MOST_NONPARAMETRIC_REGRESSORS, Model
+from regiv.core.stacking import is_built_in
+from regiv.core.threads import one_thread
 from regiv.core.validation import InputError, check_choice, suggest
 from regiv.data.roles import Roles
 from regiv.data.variables import Variables, prepare
@@ -110,14 +113,17 @@ fit.__doc__ = f"{fit.__doc__}\n{textwrap.indent(help_lines(of_a_fit=True), '    
 
 def _estimated(specification: Specification, variables: Variables, points: Points) -> Fit:
     batch = Batch([variables.sample])
-    resolved = resolve(
-        dataclasses.replace(specification, bands=True),
-        variables.sample,
-        Request(points.all),
-        lambda operator, grid: batch.features(operator, grid).offers,
-    )
+    with one_thread():
+        resolved = resolve(
+            dataclasses.replace(specification, bands=True),
+            variables.sample,
+            Request(points.all),
+            lambda operator, grid: batch.features(operator, grid).offers,
+        )
     refuse_unused(specification.changed(), [resolved.unused])
-    with estimator_errors():
+    # A user's own estimator may have use for more threads.
+    threads = one_thread if is_built_in(resolved.pipeline.estimator) else contextlib.nullcontext
+    with estimator_errors(), threads():
         curve = resolved.pipeline.fit(batch, [fixed_stream])
     if not len(curve.estimate.curve):
         raise InputError("estimator: it gives no curve, so it serves only in a study")

@@ -8,6 +8,7 @@ import pandas as pd
 
 from regiv.core.grids import Array
 from regiv.core.sample import as_columns
+from regiv.core.threads import one_thread
 from regiv.core.validation import InputError
 from regiv.data.header import Header
 from regiv.data.roles import as_pandas, in_the_order_of
@@ -109,16 +110,19 @@ class Fit(Estimates):
             raise InputError(f"controls has {len(coded)} rows, but z has {count}")
         return coded
 
+    @one_thread()
     def table(self) -> "Table":
         """The effects beside the linear ones, and the tests, as a paper shows them."""
         from regiv.fitting.table import fit_table
 
         return fit_table(self)
 
+    @one_thread()
     def summary(self) -> str:
         """The text that `regiv fit` prints."""
         return fit_summary(self)
 
+    @one_thread()
     def plot(self, alone: bool = False, ax: "Axes | None" = None) -> "Figure":
         """The estimate with its bands. Unless `alone`, its derivative, sensitivity and spectrum too.
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import faulthandler
-import functools
 import gc
 import importlib
 import mmap
@@ -18,8 +17,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
+from regiv.core.threads import one_thread
 from regiv.core.validation import InputError, NoBuiltInEstimator, describe_error
 from regiv.simulate.execution.payload import Payload
 from regiv.simulate.execution.sources import Source, import_from
@@ -98,20 +97,13 @@ class Failure(NamedTuple):
         return error
 
 
-@functools.lru_cache(maxsize=1)
-def _thread_pools(modules: int) -> ThreadpoolController:
-    """Finding them takes milliseconds, and only an import brings new ones."""
-    return ThreadpoolController()
-
-
 def run_here(function: Callable[..., Any], payloads: Sequence[Payload], argument: Any, report: Report) -> Any:
     """`function(the payloads' contents, argument, report)`, in this process."""
     contents = [payload.content() for payload in payloads]
     # Once glibc has freed a block this large, it stops handing each replication's arrays back to the
     # system, whose page faults can double the cost of a replication.
     np.empty(4_000_000)
-    # The number of BLAS threads changes the last bits of a result, so it is always one.
-    with _thread_pools(len(sys.modules)).limit(limits=1):
+    with one_thread():
         return function(contents, argument, report)
 
 
