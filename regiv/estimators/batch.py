@@ -24,7 +24,9 @@ def batch_size(sample: Sample, band_points: int) -> int:
     if not can_be_stacked(sample):
         return 1
     work = _NUMBERS_WITH_BANDS * max(sample.n, band_points) if band_points else _NUMBERS_A_ROW * sample.n
-    return min(max(_MOST_NUMBERS // (work + sum(own.size for own in sample.numbers())), 1), _MOST_SAMPLES)
+    # The stack is a second copy of the data.
+    data = 2 * sum(own.size for own in sample.numbers())
+    return min(max(_MOST_NUMBERS // (work + data), 1), _MOST_SAMPLES)
 
 
 class Batch:

@@ -1,5 +1,6 @@
 """Functional IV and high-dimensional regression: K is the covariance of the observed curves or vectors."""
 
+import math
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -83,6 +84,15 @@ def _deviance(features: "CovarianceFeatures") -> float:
     return float(np.min(np.log1p(ratios * variances).sum(axis=1) + (len(sample.y) - 1) * np.log(noises)))
 
 
+def _ranges(values: Array) -> Array:
+    """Of the columns. numpy is slow on short rows, so it is given several at once where they adjoin."""
+    *samples, n, columns = values.shape
+    joined = math.gcd(n, 20) if values.flags.c_contiguous else 1
+    rows, shape = values.reshape(*samples, n // joined, -1), (*samples, joined, columns)
+    highest, lowest = rows.max(axis=-2).reshape(shape), rows.min(axis=-2).reshape(shape)
+    return np.asarray(highest.max(axis=-2) - lowest.min(axis=-2))
+
+
 def _check_units(name: str, ranges: Array) -> None:
     """K holds products of two columns, so one in far larger units leaves no digits for the others.
 
@@ -129,7 +139,7 @@ class _Coordinates:
             raise InputError(
                 f"{name} has {n:,} rows and {columns:,} columns; the smaller may be at most {MAX_DIMENSION:,}"
             )
-        ranges = np.ptp(values, axis=-2)
+        ranges = _ranges(values)
         if name == "z" and not ranges.any(axis=-1).all():
             raise InputError("z is the same in every row, so it cannot explain y")
         self._norm, self._parts = norm, sample.blocks(columns)
