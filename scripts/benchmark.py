@@ -156,8 +156,15 @@ def fit():
         samples = [design.sample(n, rng) for _ in range(10)]
         mine, peer = np.mean([[cpu_seconds(f, sample) for f in (ours, theirs)] for sample in samples], axis=0)
         print(f"n={n}: regiv.fit {1e3 * mine:.1f} ms, pynpiv {1e3 * peer:.0f} ms, {peer / mine:.0f} times")
-    times = [cpu_seconds(ours, design.sample(n, rng)) for n in (100_000, 1_000_000)]
-    print(f"n=1,000,000: {times[1]:.1f} s, {times[1] / times[0]:.1f} times as long as n=100,000")
+    times = []
+    for sample in (design.sample(n, rng) for n in (100_000, 1_000_000)):
+        before = os.times().user
+        times.append((cpu_seconds(ours, sample), os.times().user - before))
+    whole, own = np.divide(times[1], times[0])
+    print(
+        f"n=1,000,000: {times[1][0]:.1f} s, {whole:.1f} times as long as n=100,000; "
+        f"{own:.1f} times without the system's time"
+    )
 
 
 def panel_data(n):
