@@ -58,8 +58,13 @@ def test_filters_share_the_features_of_a_users_operator(tmp_path):
 
 @pytest.mark.parametrize(("design", "others"), [("sine", []), ("newey_powell", ["guided"])])
 def test_more_cells_need_no_more_decompositions(design, others, tmp_path, monkeypatch):
-    calls, svd = [], np.linalg.svd
-    monkeypatch.setattr(np.linalg, "svd", lambda a: calls.append(a.shape[:-2]) or svd(a))
+    calls = []
+
+    def counted(decompose):
+        return lambda matrix: calls.append(matrix.shape[:-2]) or decompose(matrix)
+
+    for name in ("svd", "eigh"):
+        monkeypatch.setattr(np.linalg, name, counted(getattr(np.linalg, name)))
 
     def decompositions(name, estimators):
         calls.clear()
