@@ -13,7 +13,7 @@ import scipy
 from numpy.typing import NDArray
 
 from regiv.core.grids import Array
-from regiv.core.stacking import one_at_a_time
+from regiv.core.stacking import count_leading, one_at_a_time
 from regiv.core.whitening import PrincipalComponents
 
 # Variances of combinations of standardised columns.
@@ -67,7 +67,7 @@ def conditioning(columns: Array, centred: Array) -> Conditioning | None:
     # The principal components, the largest first; and then what the larger ones leave of each.
     combinations = combinations @ np.linalg.svd(_triangle(centred @ combinations)).Vh.T
     triangle = _triangle(centred @ combinations)
-    rank = int(np.cumprod(np.abs(triangle.diagonal()) > _ROUNDINGS).sum())
+    rank = count_leading(np.abs(triangle.diagonal()) > _ROUNDINGS)
     real = combinations[:, :rank] @ scipy.linalg.solve_triangular(triangle[:rank, :rank], np.eye(rank))
     if (short.variances <= _OF_SINGLE_PRECISION).any():
         return Conditioning(real, np.flatnonzero(is_short)[np.abs(short.axes[:, 0]) > 1e-4].tolist())

@@ -12,9 +12,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from regiv.core.blocks import pairwise_products
 from regiv.core.grids import Array
 from regiv.diagnostics.first_stage_f import excluded_instruments, is_instrument
-from regiv.diagnostics.score_test import net_rows, quadratic_form
+from regiv.diagnostics.score_test import net_rows, score_statistic
 from regiv.estimators.operators.two_stage.features import TwoStageFeatures
 from regiv.inference.covariance import errors_of
 
@@ -50,7 +51,7 @@ def anderson_rubin(linear: TwoStageFeatures, regressor: int, level: float) -> tu
 
     def scores() -> Iterator[Array]:
         for x, b in net_rows(columns):
-            yield ((x @ to_net / sd)[:, :, None] * (b @ excluded)[:, None]).reshape(len(x), -1)
+            yield pairwise_products(x @ to_net / sd, b @ excluded)
 
     of_y, of_z = np.split(np.sum([block.sum(axis=0) for block in scores()], axis=0) / math.sqrt(sample.n), 2)
     joint = errors.covariance(scores()) / sample.n
@@ -61,7 +62,7 @@ def anderson_rubin(linear: TwoStageFeatures, regressor: int, level: float) -> tu
         return -math.inf, math.inf
 
     def accepts(beta: float) -> bool:
-        return not quadratic_form(of_y - beta * of_z, yy - beta * (yz + yz.T) + beta**2 * zz) > critical
+        return not score_statistic(of_y - beta * of_z, yy - beta * (yz + yz.T) + beta**2 * zz) > critical
 
     across = yz - np.outer(of_y, of_z) / critical
     roots = _roots(

@@ -5,7 +5,7 @@ import scipy
 from numpy.typing import NDArray
 
 from regiv.core.grids import Array
-from regiv.diagnostics.score_test import Test, net_rows, quadratic_form, score_test
+from regiv.diagnostics.score_test import Test, net_rows, score_statistic, score_test
 from regiv.estimators.operators.two_stage.columns import Columns
 from regiv.estimators.operators.two_stage.features import TwoStageFeatures
 from regiv.inference.covariance import errors_of
@@ -33,7 +33,7 @@ def first_stage_f(linear: TwoStageFeatures) -> dict[int, Test]:
     def test(k: int) -> Test:
         scores = ((x[:, 1 + k] - b @ cross[:, k])[:, None] * (b @ excluded) for x, b in net_rows(columns))
         covariance, moments = errors.covariance(scores) / n**2, cross[:, k] @ excluded
-        wald = quadratic_form(moments, covariance)
+        wald = score_statistic(moments, covariance)
         # Wald's own law is too short in small samples, so the p-value is from the residuals of the null.
         null = cross[:, k] - excluded @ moments
         score = score_test(

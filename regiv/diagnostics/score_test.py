@@ -24,7 +24,7 @@ class Test(NamedTuple):
     degrees: int = 0
 
 
-def quadratic_form(moments: Array, covariance: Array) -> float:
+def score_statistic(moments: Array, covariance: Array) -> float:
     """NaN where some combination of the moments shows no noise, as with fewer clusters than moments."""
     sd = np.sqrt(np.maximum(covariance.diagonal(), 1e-300))
     variances, axes = np.linalg.eigh(covariance / np.outer(sd, sd))
@@ -36,7 +36,7 @@ def score_test(sample: Sample, scores: Iterable[Array], fitted: int = 0) -> Test
     kept, errors = list(scores), errors_of(sample)
     if not len(totals := np.sum([block.sum(axis=0) for block in kept], axis=0)):
         return Test()
-    statistic = quadratic_form(totals, errors.covariance(kept)) * (1 - fitted / sample.n)
+    statistic = score_statistic(totals, errors.covariance(kept)) * (1 - fitted / sample.n)
     return Test(statistic, errors.p_value(statistic, len(totals)), len(totals))
 
 

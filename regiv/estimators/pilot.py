@@ -29,10 +29,8 @@ def _pilot_for_curves(problem: Problem) -> Pilot | None:
     if problem.rank:
         gain = Tikhonov().gain(problem.eigenvalues, in_a_column(Auto().choose(problem, Tikhonov()).alpha))
     fitted = Fitted(problem, gain, functools.partial(problem.corrected_residuals, gain=gain))
-    in_the_unit_ball = np.linalg.solve(problem.features.roughness_axes, fitted.coefficients[..., None])[
-        ..., 0
-    ]
-    roughness = per_sample(np.linalg.norm(in_the_unit_ball, axis=-1))
+    in_the_unit_ball = np.linalg.solve(problem.features.roughness_axes, fitted.coefficients[..., None])
+    roughness = per_sample(np.linalg.norm(in_the_unit_ball[..., 0], axis=-1))
     return Pilot(fitted, functools.partial(Roughness, 2 * roughness))
 
 

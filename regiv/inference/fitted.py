@@ -147,12 +147,8 @@ class Fitted:
         def of_the_first(count: int, some: Some) -> Student:
             features = (picked(block.mT, some).mT for block in self._weighed_features(count))
             used = picked(loadings[..., :count], some)
-            return Student(
-                *(
-                    np.broadcast_to(own, used.shape[:-1])
-                    for own in self.errors.student(features, used.mT, some)
-                )
-            )
+            student = self.errors.student(features, used.mT, some)
+            return Student(*(np.broadcast_to(own, used.shape[:-1]) for own in student))
 
         # A band rests on only the first few moments, and the others need not be gone over.
         unused = count_leading((loadings[..., :0:-1] == 0).all(axis=-2))

@@ -46,13 +46,14 @@ def _effective_dimensions(covariance: Array, rank: int) -> Array:
 def _design_effects(all_rows: Iterable[Rows], squares: Array, s: Array, errors: Errors, n: int) -> Array:
     """For each corner of K, its entries' variance under these errors over that for independent rows."""
     size = min(squares.shape[-1], _MEASURED_DIRECTIONS)
-    operator = diagonal_matrix(padded(s[..., :size], size))
+    diagonal = padded(s[..., :size], size)
+    operator = diagonal_matrix(diagonal)
 
     def deviations() -> Iterator[Array]:
         for _, a, b, *_ in all_rows:
             for part in blocks(a.shape[-2], size**2):
                 products = pairwise_products(a[..., part, :size], b[..., part, :size])
-                products[..., :: size + 1] -= np.linalg.diagonal(operator)[..., None, :]
+                products[..., :: size + 1] -= diagonal[..., None, :]
                 yield products
 
     dependent = _corner_sums(errors.variances(deviations()).reshape(operator.shape) / n)

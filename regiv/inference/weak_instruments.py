@@ -46,7 +46,7 @@ def joint_covariance(pilot: Fitted) -> JointCovariance:
     problem = pilot.problem
 
     def make() -> JointCovariance:
-        free = moment_features(next(problem.rows())).shape[-1] - problem.s.shape[-1]
+        free = cast(Array, next(problem.rows()).free).shape[-1]
         count = free + problem.rank
         both = pilot.errors.covariance(scores(count)) / problem.n**2
         return JointCovariance(

@@ -240,10 +240,8 @@ def _posterior(regression: _Regression, variances: Array, scales: Array) -> tupl
 
 def control_function_estimate(columns: Columns, prior: Prior) -> ControlFunctionEstimate:
     functions = _ControlFunctions(columns)
-    regression, scales = (
-        _regression(columns, functions, prior),
-        constants.SCALES * in_a_column(prior.y_variance),
-    )
+    regression = _regression(columns, functions, prior)
+    scales = constants.SCALES * in_a_column(prior.y_variance)
     # The scores are always present, and each of the other two groups may be.
     is_present = np.array(list(itertools.product([1], [0, 1], [0, 1])))[:, functions.groups]
     variances = is_present * np.where(

@@ -62,11 +62,8 @@ class GuidedFit(Fitted):
 
     def _updated(self, coordinates: Array) -> Mixture:
         """By the trusted moments, with the noise in the residuals at these coordinates."""
-        problem, estimate, trusted = (
-            self.problem,
-            self._control_function,
-            count_leading(self.problem.trust > 0),
-        )
+        problem, estimate = self.problem, self._control_function
+        trusted = count_leading(problem.trust > 0)
         most = np.max(trusted)
         scores = (
             self._corrected(rows, coordinates)[..., None] * rows.b[..., :most] for rows in problem.rows()

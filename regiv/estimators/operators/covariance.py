@@ -173,11 +173,8 @@ class _Coordinates:
         with_the_rest = np.concatenate([rest[..., None], basis], axis=-1)
         rows = np.concatenate([self._times(with_the_rest, part) for part in self._parts], axis=-2)
         longest = np.sqrt(np.vecdot(few_rows, few_rows).max(axis=-1))
-        return (
-            (basis, rows[..., 1:])
-            if common(np.abs(rows[..., 0]).max(axis=-1) < _ROUNDING * longest)
-            else None
-        )
+        spans_them = common(np.abs(rows[..., 0]).max(axis=-1) < _ROUNDING * longest)
+        return (basis, rows[..., 1:]) if spans_them else None
 
     def _times(self, matrix: Array, part: Part) -> Array:
         """self[part] @ matrix. The matrix has fewer numbers to scale than the rows have."""

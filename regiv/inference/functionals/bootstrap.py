@@ -58,9 +58,8 @@ class Bootstrap(FunctionalIntervals):
         errors = np.reshape(list(each), (*linear.shape[:-1], -1))
 
         high, middle, low = np.quantile(errors, [0.5 + level / 2, 0.5, 0.5 - level / 2], axis=-1)
-        stretch = np.atleast_1d(around.student(functional.map).stretch(pointwise_critical_value(level)))[
-            ..., 0
-        ]
+        student = around.student(functional.map)
+        stretch = np.atleast_1d(student.stretch(pointwise_critical_value(level)))[..., 0]
         estimate = fitted.value(functional.map)[..., 0]
         centre = estimate - middle
         lower, upper = centre - stretch * (high - middle), centre + stretch * (middle - low)

@@ -41,9 +41,8 @@ class Instruments(Protocol):
 class _Categories:
     """An indicator for each value, centred and scaled."""
 
-    def __init__(self, column: Array, weights: Array | None) -> None:
-        ranking = Ranking(column, weights)
-        self._column, self._values = column, ranking.distinct[..., None, :]
+    def __init__(self, ranking: Ranking) -> None:
+        self._column, self._values = ranking.values, ranking.distinct[..., None, :]
         self.count = self._values.shape[-1]
         if self.count > MAX_CATEGORIES:
             raise InputError(f"w has {self.count:,} categories; the limit is {MAX_CATEGORIES}")
@@ -80,7 +79,9 @@ class PlainInstruments(Instruments):
         may_combine = 1 < both.shape[-1] < min(rows, MOST_CONDITIONED) and not self.is_regularised
         if may_combine and (found := conditioning(both, centred(both))):
             self._numeric = centred(both) @ found.combinations
-        self._categories = [_Categories(columns[:, k], sample.relative_weights) for k in sample.categorical]
+        self._categories = [
+            _Categories(Ranking(columns[:, k], sample.relative_weights)) for k in sample.categorical
+        ]
         self.count = self._numeric.shape[-1] + sum(categories.count for categories in self._categories)
         self.main = np.ones(self.count, dtype=bool)
 
@@ -159,7 +160,7 @@ class RankInstruments(Instruments):
             few = np.clip(sizes[..., position] / constants.ROWS_A_VALUE, 2, constants.FEW_VALUES)
             ranking = Ranking(column, weights)
             if position in sample.categorical or common(ranking.count <= few):
-                self._categories.append(_Categories(column, weights))
+                self._categories.append(_Categories(ranking))
             else:
                 self._ranks.append(ranking.mid_ranks)
         indexes = self._best_indexes(regressors, controls) if len(self._ranks) > 1 else []
