@@ -20,7 +20,7 @@ from regiv.inference.decomposition import decompose
 from regiv.inference.functionals.bootstrap import RankBootstrap
 from regiv.pipeline.resolution import resolve
 from regiv.pipeline.specification import Specification
-from regiv.results.store.rows import as_rows
+from regiv.results.store.rows import as_row
 
 GRID = np.linspace(0, 1, 11)
 
@@ -47,9 +47,11 @@ def assert_stacks_alike(samples, request, monkeypatch, **settings):
         range(len(samples))
     )
     for positions, estimate in together:
-        for position, row in zip(positions, as_rows(estimate, 0), strict=True):
+        stacked = as_row(estimate, 0)
+        for place, position in enumerate(positions):
+            row = {name: own[place] for name, own in stacked.items()} if len(positions) > 1 else stacked
             alone = pipeline.fit(Batch([samples[position]]), [streams[position]])
-            np.testing.assert_equal([row], as_rows(alone.estimate, 0))
+            np.testing.assert_equal(row, as_row(alone.estimate, 0))
     return sizes
 
 

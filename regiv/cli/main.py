@@ -66,6 +66,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if command != "fit":
         # A study uses one BLAS thread in each process. Any others would only spin as they start.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        # Arrow's own allocator takes fresh pages for what the system's would reuse.
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     try:
         # Imports make many objects and no garbage; not scanning them saves a fifth of the start-up.
         atexit.register(gc.freeze)

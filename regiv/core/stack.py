@@ -43,9 +43,8 @@ def _numbered(kinds: Iterable[object]) -> NDArray[np.intp]:
 class Stack(Sample):
     """y is (samples, rows). z, w and the controls are (samples, rows, columns)."""
 
-    def __init__(self, samples: Sequence[Sample], are_alike: bool = False) -> None:
-        if not are_alike:
-            common(_numbered(map(_kind, samples)))
+    def __init__(self, samples: Sequence[Sample]) -> None:
+        common(_numbered(map(_kind, samples)))
         own, first = vars(self), samples[0]
         own.update(y=np.array([sample.y for sample in samples]), extra={})
         own.update({name: getattr(first, name) for name in _IN_COMMON})
@@ -53,6 +52,13 @@ class Stack(Sample):
             if getattr(first, name) is not None:
                 shape = len(samples), *as_columns(getattr(first, name)).shape
                 own[name] = np.array([getattr(sample, name) for sample in samples]).reshape(shape)
+
+    def part(self, positions: Sequence[int]) -> "Stack":
+        """The stack of these samples."""
+        part, own, index = object.__new__(Stack), vars(self), np.array(positions)
+        vars(part).update({name: own[name] for name in ("extra", *_IN_COMMON)})
+        vars(part).update({name: own[name][index] for name in ("y", *_WITH_COLUMNS) if name in own})
+        return part
 
     @cached_property
     def exogenous(self) -> bool:

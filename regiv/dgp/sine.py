@@ -63,14 +63,15 @@ class Sine:
 
     def sample(self, n: int, rng: np.random.Generator) -> Sample:
         cosines, conditional_mean = _tables(self._terms)
-        kept = np.empty(0, dtype=np.intp)
         # Two proposals in five are accepted, so one round nearly always suffices.
-        while len(kept) < n:
+        while True:
             proposals = rng.random((3, int(2.6 * n + 6 * n**0.5)))
             at = cosines.take(np.abs(_DIFFERENCE_AND_SUM.dot(proposals[:2])).astype(np.intp))
             (kept,) = (proposals[2] < at[0] - at[1]).nonzero()
-        z, w = proposals[:2].take(kept[:n], axis=1)
-        y = conditional_mean.take((w * _STEPS).astype(np.intp)) + self.noise * rng.standard_normal(n)
+            if len(kept) >= n:
+                break
+        z, w = proposals[0].take(kept[:n]), proposals[1].take(kept[:n])
+        y = conditional_mean.take((w * _STEPS).astype(np.intp)) + rng.normal(0, self.noise, n)
         return Sample._unchecked(y, z, w)
 
     def truth(self) -> Truth:

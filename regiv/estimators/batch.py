@@ -1,5 +1,7 @@
 """The first two stages of every estimate, features and decomposition, which estimators share."""
 
+import contextlib
+import functools
 from collections.abc import Callable, Hashable, Sequence
 from typing import TypeVar, cast
 
@@ -36,21 +38,26 @@ class Batch:
     only one of those.
     """
 
-    def __init__(self, samples: Sequence[Sample], are_alike: bool = False) -> None:
-        self.samples, self.cache, self._are_alike = samples, Cache(), are_alike
+    def __init__(self, samples: Sequence[Sample]) -> None:
+        self.samples, self.cache = samples, Cache()
+        self._stacked: Callable[[], Stack] = functools.partial(Stack, samples)
 
     @property
     def sample(self) -> Sample:
         """The only one, or a stack of them all."""
         if len(self.samples) == 1:
             return self.samples[0]
-        stack = self._shared(Stack, lambda: Stack(self.samples, self._are_alike))
-        self._are_alike = True
-        return stack
+        return self._shared(Stack, self._stacked)
 
     def part(self, positions: tuple[int, ...]) -> "Batch":
-        samples = self.samples
-        return self.cache.get(positions, lambda: Batch([samples[own] for own in positions], self._are_alike))
+        return self.cache.get(positions, lambda: self._part(positions))
+
+    def _part(self, positions: tuple[int, ...]) -> "Batch":
+        part = Batch([self.samples[own] for own in positions])
+        # Where the samples make one stack, cutting it is quicker than stacking them again.
+        with contextlib.suppress(Unlike):
+            part._stacked = functools.partial(self._shared(Stack, self._stacked).part, positions)
+        return part
 
     def features(self, operator: Operator, grid: Array) -> Features:
         return self._shared(_key("features", operator, grid), lambda: operator.features(self.sample, grid))

@@ -40,7 +40,11 @@ def _by_eigenvectors(transposed: Array) -> tuple[Array, Array, Array]:
 
     It is exact for a K that differs by 1e-8 s_1, which is less than single precision has changed it already.
     """
-    left = np.linalg.eigh(transposed.mT @ transposed)[1][..., ::-1]
+    gram = transposed.mT @ transposed
+    # A shift leaves the eigenvectors as they are, and LAPACK then spends no time on rounding errors.
+    diagonal = np.einsum("...ii->...i", gram)
+    diagonal += diagonal.max(axis=-1, keepdims=True)
+    left = np.linalg.eigh(gram)[1][..., ::-1]
     scaled = transposed @ left[..., : transposed.shape[-2]]
     values = np.minimum.accumulate(np.sqrt(np.vecdot(scaled.mT, scaled.mT)), axis=-1)
     return scaled / np.where(values > 0, values, 1)[..., None, :], values, left.mT

@@ -23,7 +23,7 @@ from regiv.pipeline.resolution import Resolved, resolve
 from regiv.pipeline.slopes import slopes_only
 from regiv.pipeline.specification import LISTS, PARTS, AutoInterval
 from regiv.results.store.manifest import CLASSES, OF_THE_ESTIMATOR, Manifest
-from regiv.results.store.rows import as_rows, truth_row
+from regiv.results.store.rows import as_row, truth_row
 from regiv.simulate.cell_settings import CellSettings
 from regiv.simulate.execution.payload import Payload
 from regiv.simulate.first_draw import FirstDraw
@@ -145,7 +145,7 @@ class Planner:
 def _estimated_by(resolved: Resolved) -> Iterator[object]:
     """Its settings, and those of the pipeline's stages that it uses."""
     pipeline = resolved.pipeline
-    yield from (*resolved.settings.values(), pipeline.estimator, pipeline.request, checked, as_rows)
+    yield from (*resolved.settings.values(), pipeline.estimator, pipeline.request, checked, as_row)
     if pipeline.request.methods and not len(pipeline.request.grid):
         yield slopes_only
     if pipeline.shape:

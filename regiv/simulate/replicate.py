@@ -17,6 +17,8 @@ from collections.abc import Hashable, Sequence
 from types import CodeType
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from regiv.core.cache import Stopwatch
 from regiv.core.sample import Sample
 from regiv.core.truth import Truth
@@ -24,7 +26,7 @@ from regiv.core.validation import InputError, describe_error
 from regiv.estimators.batch import Batch
 from regiv.pipeline.stages import Pipeline
 from regiv.results.store.columns import Chunk, functional_column, truth_column
-from regiv.results.store.rows import Row, as_chunk, as_rows, truth_row
+from regiv.results.store.rows import ChunkBuilder, Row, as_row, truth_row
 from regiv.simulate.samples import Draw, EstimandsChanged, Samples
 from regiv.simulate.steps import Report
 from regiv.simulate.streams import next_global_draws, seed_global_generators, seeded, stream
@@ -75,16 +77,18 @@ def _cpu_of_other_programs() -> float:
     return times.children_user + times.children_system
 
 
-def _add_rows(rows: dict[int, Row], job: Job, key: str, batch: Batch, replications: Sequence[int]) -> None:
+def _rows_of(job: Job, key: str, batch: Batch, replications: Sequence[int]) -> list[tuple[list[int], Row]]:
+    """The row of each stack, with its replications."""
     streams = [functools.partial(stream, key, replication, "estimator") for replication in replications]
     before = _cpu_of_other_programs() if job.has_users_code else 0.0
     with Stopwatch() as stopwatch:
         estimates = job.pipeline.run(batch, streams)
     of_others = _cpu_of_other_programs() - before if job.has_users_code else 0.0
     seconds = (stopwatch.seconds + of_others) / len(replications)
-    for positions, estimate in estimates:
-        for position, row in zip(positions, as_rows(estimate, seconds), strict=True):
-            rows[replications[position]] = row
+    return [
+        ([replications[own] for own in positions], as_row(estimate, seconds))
+        for positions, estimate in estimates
+    ]
 
 
 def _true_values(samples: Samples, job: Job, truth: Truth) -> Row:
@@ -102,19 +106,18 @@ def draw_by_itself(contents: Sequence[Samples], replication: int, report: Report
 
 def replicate_by_itself(contents: Sequence[Any], replication: int, report: Report) -> Row:
     """Its error is raised, and a crash shows where it was. The row has no time, which is never the same."""
-    (samples, job), rows = contents, dict[int, Row]()
+    samples, job = contents
     if job.has_users_code:
         faulthandler.enable(2)
     sample, truth = draw_by_itself(contents, replication, report)
     batch = Batch([sample])
     report(replication, 0)
-    estimate = functools.partial(_add_rows, rows, job, samples.key, batch, [replication])
-    if job.has_users_code:
-        seeded(samples.key, replication, "estimator", estimate)
-    else:
-        estimate()
-    del rows[replication]["seconds"]
-    return rows[replication] | (_true_values(samples, job, truth) if truth else {})
+    estimate = functools.partial(_rows_of, job, samples.key, batch, [replication])
+    ((_, row),) = (
+        seeded(samples.key, replication, "estimator", estimate) if job.has_users_code else estimate()
+    )
+    del row["seconds"]
+    return row | (_true_values(samples, job, truth) if truth else {})
 
 
 def _record_every_warning() -> None:
@@ -123,9 +126,11 @@ def _record_every_warning() -> None:
 
 
 class _Unit:
-    """`rows` has each cell's, by replication. With `seeding`, each step first seeds the global generators."""
+    """`builders` has one for each cell. With `seeding`, each step first seeds the global generators."""
 
-    def __init__(self, samples: Samples, jobs: Sequence[Job], report: Report) -> None:
+    def __init__(
+        self, samples: Samples, jobs: Sequence[Job], replications: Sequence[int], report: Report
+    ) -> None:
         self._samples, self._jobs, self._report = samples, jobs, report
         self._handlers = python_signal_handlers()
         self._keeps_samples = any(job.pipeline.reads_the_batch for job in jobs)
@@ -133,7 +138,7 @@ class _Unit:
         for cell, job in enumerate(jobs):
             sharing.setdefault((job.shares, job.batch_size), []).append(cell)
         self._groups = [(size, cells) for (_, size), cells in sharing.items()]
-        self.rows: list[dict[int, Row]] = [{} for _ in jobs]
+        self.builders = [ChunkBuilder(replications) for _ in jobs]
         self.refusals: list[str | None] = [None] * len(jobs)
         self.drawing_seconds: dict[int, float] = {}
         self.waited: list[dict[int, float]] = [{} for _ in jobs]
@@ -142,6 +147,8 @@ class _Unit:
         self._true_rows: dict[int, list[Row]] = {}
 
     def run(self, replications: Sequence[int]) -> None:
+        for builder in self.builders:
+            builder.clear(replications)
         most = max(size for size, _ in self._groups)
         with warnings.catch_warnings(record=True) as self._caught:
             _record_every_warning()
@@ -167,11 +174,12 @@ class _Unit:
                 self._estimate_sharing(cells, sound[start : start + size], samples[start : start + size])
         while self._true_rows:
             replication, true_rows = self._true_rows.popitem()
-            for rows, true_row in zip(self.rows, true_rows, strict=True):
-                rows[replication] |= {} if "error" in rows[replication] else true_row
+            for builder, true_row in zip(self.builders, true_rows, strict=True):
+                if not builder.has_failed(replication):
+                    builder.add([replication], true_row)
         for replication, warning in warned:
-            for rows in self.rows:
-                rows[replication]["warning"] = warning
+            for builder in self.builders:
+                builder.add([replication], {"warning": warning})
 
     def _draw(self, replication: int) -> Sample | None:
         self._report(replication, None)
@@ -199,30 +207,31 @@ class _Unit:
                 )
             if not self._estimate(cell, batch, replications):
                 batch = None
-                for replication, sample in (
-                    zip(replications, samples, strict=True) if len(samples) > 1 else ()
-                ):
-                    self._estimate_sharing([cell], [replication], [sample])
+                if len(samples) > 1:
+                    self.builders[cell].clear(replications)
+                    for replication, sample in zip(replications, samples, strict=True):
+                        self._estimate_sharing([cell], [replication], [sample])
 
     def _estimate(self, cell: int, batch: Batch, replications: list[int]) -> bool:
         """Whether nothing failed or warned. If anything did, it is recorded for the first replication."""
-        first, rows, succeeded = replications[0], self.rows[cell], True
+        first, builder, succeeded = replications[0], self.builders[cell], True
         self._report(first, cell)
         if self.seeding:
             seed_global_generators(self._samples.key, first, "estimator")
         start = time.perf_counter()
         try:
             # In a context of its own, which is where numpy keeps what `np.seterr` says.
-            contextvars.copy_context().run(
-                _add_rows, rows, self._jobs[cell], self._samples.key, batch, replications
-            )
+            context = contextvars.copy_context()
+            for own, row in context.run(_rows_of, self._jobs[cell], self._samples.key, batch, replications):
+                builder.add(own, row)
         except (Exception, SystemExit) as error:
             reraise_unless_a_failure(error, self._handlers)
             self._fail(cell, first, error)
             succeeded = False
         self.waited[cell][first] = time.perf_counter() - start
         if self._caught:
-            rows[first]["warning"], succeeded = self._first_warning(), False
+            builder.add([first], {"warning": self._first_warning()})
+            succeeded = False
         # One cell's code might have silenced the others' warnings, or turned them into errors.
         if warnings.filters != self._filters:
             _record_every_warning()
@@ -231,7 +240,7 @@ class _Unit:
     def _fail(self, cell: int, replication: int, error: BaseException) -> None:
         if isinstance(error, EstimandsChanged):
             raise error
-        self.rows[cell][replication] = {"error": describe_error(error)}
+        self.builders[cell].add([replication], {"error": describe_error(error)})
         if isinstance(error, InputError):
             self.refusals[cell] = str(error)
 
@@ -272,7 +281,7 @@ def replicate(
     are_quick: bool = False,
 ) -> list[Computed]:
     """A replication that fails is recorded with its error, and never replaced by another."""
-    unit = _Unit(samples, jobs, report)
+    unit = _Unit(samples, jobs, replications, report)
     if not any(job.has_users_code for job in jobs):
         unit.run(replications)
     elif are_quick:
@@ -280,10 +289,9 @@ def replicate(
     else:
         _run_seeded(unit, replications)
     computed = []
-    for own, refusal, waited in zip(unit.rows, unit.refusals, unit.waited, strict=True):
-        rows = [own[replication] for replication in replications]
+    for builder, refusal, waited in zip(unit.builders, unit.refusals, unit.waited, strict=True):
         # The rows' CPU time counts shared work, and the wall time counts waiting. Scheduling needs both.
-        estimating = max(sum(row.get("seconds", 0.0) for row in rows), sum(waited.values()))
+        estimating = max(float(np.nansum(builder.chunk.get("seconds", 0.0))), sum(waited.values()))
         seconds = sum(unit.drawing_seconds.values()) + estimating
-        computed.append(Computed(as_chunk(replications, rows), seconds / len(rows), refusal))
+        computed.append(Computed(builder.chunk, seconds / len(replications), refusal))
     return computed

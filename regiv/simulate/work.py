@@ -11,7 +11,7 @@ from regiv.core.validation import InputError
 from regiv.core.waiting import with_progress
 from regiv.results.store.cells import StoredCell, concatenate
 from regiv.results.store.columns import Chunk
-from regiv.results.store.rows import as_chunk
+from regiv.results.store.rows import failure
 from regiv.simulate.agreement import disagreements
 from regiv.simulate.copies import ONE_SAMPLE, cause_of_copies
 from regiv.simulate.dry_run import LEAST_FIRST_PATIENCE, DryRun, dry_runs, patient_limits
@@ -108,9 +108,11 @@ def _stop_copies(workers: Workers, items: Sequence[Work]) -> None:
     plan, limits = items[0].plan, patient_limits(items[0].timeout, LEAST_FIRST_PATIENCE, LEAST_FIRST_PATIENCE)
     items = [item for item in items if (item.stored.limit or 0) > 1 and not item.is_stopped]
     cause = cause_of_copies(workers, plan, limits) if items and plan.samples.has_users_code else None
-    for item in items if cause else ():
+    if not cause:
+        return
+    for item in items:
         if item.dry_run and not (cause == ONE_SAMPLE and _estimates_differ(workers, item, item.dry_run)):
-            item.dry_run = DryRun(computed={0: as_chunk([0], [{"error": cause}])})
+            item.dry_run = DryRun(computed={0: failure(0, cause)})
             item.stop(1, f"stopped. {cause}")
 
 

@@ -24,10 +24,16 @@ from regiv.results.store.columns import (
 
 Row = dict[str, Any]
 
+_MESSAGES = ("error", "warning")
 
-def as_rows(estimate: Estimate, seconds: float) -> list[Row]:
-    """One for each sample that it is of."""
-    row: Row = {"alpha": estimate.alpha, "seconds": seconds}
+
+def as_row(estimate: Estimate, seconds: float) -> Row:
+    """For a stack's estimate, each value has one more axis in front."""
+    is_of_a_stack = isinstance(estimate.alpha, np.ndarray)
+    row: Row = {
+        "alpha": estimate.alpha,
+        "seconds": np.full_like(estimate.alpha, seconds) if is_of_a_stack else seconds,
+    }
     if len(estimate.curve):
         row["curve"] = estimate.curve
     for name, value in estimate.functionals.items():
@@ -42,10 +48,7 @@ def as_rows(estimate: Estimate, seconds: float) -> list[Row]:
         row[metric_column(name)] = value
     for name, value in estimate.p_values.items():
         row[test_column(name)] = value
-    if isinstance(estimate.alpha, float):
-        return [row]
-    row["seconds"] = [seconds] * len(estimate.alpha)
-    return [dict(zip(row, own, strict=True)) for own in zip(*row.values(), strict=True)]
+    return row
 
 
 def truth_row(truth: Truth, first: Truth) -> Row:
@@ -67,7 +70,7 @@ def _given(row: Row) -> Row:
 
 
 def estimate_of(row: Row) -> Estimate:
-    """The inverse of `as_rows`, with arrays of its own."""
+    """The inverse of `as_row`, with arrays of its own."""
     given = _given(row)
 
     def named(family: str, column_of: Callable[[str], str]) -> Row:
@@ -110,11 +113,33 @@ def truth_of(row: Row, first: Truth) -> Truth:
     return truth
 
 
-def as_chunk(replications: Sequence[int], rows: list[Row]) -> Chunk:
-    columns: Chunk = {"replication": np.array(replications)}
-    for name in ("error", "warning"):
-        columns[name] = np.array([row.pop(name, None) for row in rows], dtype=object)
-    for name, example in {name: value for row in rows for name, value in row.items()}.items():
-        absent = np.full(np.shape(example), np.nan)
-        columns[name] = np.array([row.get(name, absent) for row in rows])
-    return columns
+class ChunkBuilder:
+    """A `chunk` that is filled in any order. A number that a replication does not give is NaN."""
+
+    def __init__(self, replications: Sequence[int]) -> None:
+        self._places = {replication: place for place, replication in enumerate(replications)}
+        self.chunk: Chunk = {"replication": np.array(replications)}
+        self.chunk |= {name: np.full(len(replications), None) for name in _MESSAGES}
+
+    def add(self, replications: Sequence[int], row: Row) -> None:
+        """The row of one replication, or of a stack of several."""
+        places, is_of_a_stack = [self._places[own] for own in replications], len(replications) > 1
+        index = np.array(places) if is_of_a_stack else places[0]
+        for name, value in row.items():
+            if name not in self.chunk:
+                self.chunk[name] = np.full((len(self._places), *np.shape(value)[is_of_a_stack:]), np.nan)
+            self.chunk[name][index] = value
+
+    def clear(self, replications: Sequence[int]) -> None:
+        places = np.array([self._places[own] for own in replications])
+        for name in self.chunk.keys() - {"replication"}:
+            self.chunk[name][places] = None if name in _MESSAGES else np.nan
+
+    def has_failed(self, replication: int) -> bool:
+        return self.chunk["error"][self._places[replication]] is not None
+
+
+def failure(replication: int, error: str) -> Chunk:
+    builder = ChunkBuilder([replication])
+    builder.add([replication], {"error": error})
+    return builder.chunk

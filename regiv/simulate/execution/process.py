@@ -32,7 +32,8 @@ _ONE_THREAD = dict.fromkeys(
 )
 # It connects before it imports anything that might fail, or that the caller's path is needed for.
 _START = """
-import multiprocessing.connection, pickle, sys
+import gc, multiprocessing.connection, pickle, sys
+gc.disable()
 address, key, sys.path[:], progress = pickle.load(sys.stdin.buffer)
 connection = multiprocessing.connection.Client(address, authkey=key)
 from regiv.simulate.execution.serve import serve

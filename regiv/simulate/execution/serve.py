@@ -142,8 +142,9 @@ def _answer(call: Call, payloads: dict[str, Payload], report: Report) -> Any:
 def serve(connection: Any, progress: Path) -> None:
     """Contents are kept from one call to the next, so that whatever they compile is compiled once."""
     _end_with_the_caller()
-    # The collector need not scan the libraries' objects again, least of all at exit.
+    # The collector need not scan the libraries' objects, least of all at exit. It was off for their import.
     gc.freeze()
+    gc.enable()
     report, payloads = Progress(progress).report, dict[str, Payload]()
     with contextlib.suppress(EOFError, ConnectionError):
         while True:

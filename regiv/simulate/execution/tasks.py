@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from regiv.core.validation import RunStopped
 from regiv.results.store.columns import Chunk
-from regiv.results.store.rows import as_chunk
+from regiv.results.store.rows import failure
 from regiv.simulate.execution.deaths import Died, Stalled
 from regiv.simulate.execution.payload import Payload
 from regiv.simulate.execution.process import Limits
@@ -106,7 +106,7 @@ class _Survivor(NamedTuple):
             if isinstance(outcome, Stalled):
                 return PutOff(replication, outcome.seconds)
             if outcome.replication is not None and (control_passed or not outcome.from_outside):
-                return as_chunk([replication], [{"error": outcome.cause}])
+                return failure(replication, outcome.cause)
             if sound is not None and sound != replication:
                 control_passed = isinstance(self._attempt([sound]), Computed)
             cause = outcome.cause.partition(": ")[2]
