@@ -14,6 +14,7 @@ from scipy.stats import rankdata
 
 import regiv
 from regiv.core.ranking import Ranking
+from regiv.dgp.sine import _by_rejection, _tables
 from regiv.estimators.batch import Batch, batch_size
 from regiv.inference.bands.plug_in import PlugIn
 from regiv.inference.decomposition import decompose
@@ -21,6 +22,7 @@ from regiv.inference.functionals.bootstrap import RankBootstrap
 from regiv.pipeline.resolution import resolve
 from regiv.pipeline.specification import Specification
 from regiv.results.store.rows import as_row
+from regiv.simulate.streams import stream
 
 GRID = np.linspace(0, 1, 11)
 
@@ -256,3 +258,47 @@ def test_a_constant_y_fails_its_own_replication_by_name(estimator, tmp_path):
         "None",
         "InputError: y is constant in this sample; it must vary",
     }
+
+
+def sine_by_a_loop(design, n, rng):
+    """Rounds of proposals until one has n that are accepted, as the design's streams have to be read."""
+    cosines, conditional_mean = _tables(design._terms)
+    while True:
+        proposals = rng.random((3, int(2.6 * n + 6 * n**0.5))).T
+        kept = [
+            (z, w)
+            for z, w, height in proposals
+            if height < cosines[int(abs(z - w) * 2**14)] - cosines[int((z + w) * 2**14)]
+        ]
+        if len(kept) >= n:
+            z, w = np.transpose(kept[:n])
+            return conditional_mean[(w * 2**14).astype(int)] + design.noise * rng.standard_normal(n), z, w
+
+
+# With one row, a round is too short for one generator in sixty.
+@pytest.mark.parametrize(("n", "together"), [(1, 400), (1, 1), (3, 7), (40, 50)])
+def test_samples_that_are_drawn_together_each_read_their_own_stream(n, together):
+    design = regiv.Sine(2)
+    for start in range(0, 400, together):
+        seeds = range(start, start + together)
+        drawn = design.samples(n, [np.random.default_rng(seed) for seed in seeds])
+        for seed, own in zip(seeds, drawn, strict=True):
+            np.testing.assert_array_equal(
+                [own.y, own.z, own.w], sine_by_a_loop(design, n, np.random.default_rng(seed))
+            )
+
+
+def test_a_draw_that_fails_among_others_fails_its_own_replication_alone(tmp_path, monkeypatch):
+    def with_gaps(cosines, n, rngs):
+        z, w = _by_rejection(cosines, n, rngs)
+        return np.where(z > 0.95, np.nan, z), w
+
+    cell = regiv.Cell(regiv.Sine(), 30)
+    streams = (stream(cell.settings().stream_key, replication) for replication in range(200))
+    has_gaps = [sine_by_a_loop(cell.dgp, 30, rng)[1].max() > 0.95 for rng in streams]
+    assert 10 < sum(has_gaps) < 100
+    monkeypatch.setattr("regiv.dgp.sine._by_rejection", with_gaps)
+    (stored,) = regiv.run(cell, tmp_path, replications=200, jobs=1).stored.values()
+    (block,) = stored.blocks()
+    assert ["z has NaN" in str(error) for error in block["error"]] == has_gaps
+    assert np.isnan(block["alpha"]).tolist() == has_gaps

@@ -18,8 +18,10 @@ from regiv.core.validation import InputError, check_choice, check_whole
 
 
 def all_finite(array: Array) -> bool:
-    # On the short vectors of a replication, a finite sum of squares is the quickest proof.
-    return (array.ndim == 1 and math.isfinite(np.vdot(array, array))) or bool(np.isfinite(array).all())
+    # A finite sum of squares is the quickest proof.
+    return (array.flags.c_contiguous and math.isfinite(np.vdot(array, array))) or bool(
+        np.isfinite(array).all()
+    )
 
 
 def has_masked(values: object) -> bool:
@@ -192,11 +194,14 @@ class Sample:
             check_whole("lags", self.lags, 0, n // 2)
 
     @classmethod
-    def _unchecked(cls, y: Array, z: Array, w: Array) -> "Sample":
-        """For finite vectors of one length. The checks take as long as drawing a hundred rows."""
-        sample = object.__new__(cls)
-        vars(sample).update(_DEFAULTS, y=y, z=z, w=w, extra={})
-        return sample
+    def _from_rows(cls, y: Array, z: Array, w: Array) -> list["Sample"]:
+        """A sample for each row of three arrays of one shape, which are checked once for all."""
+        samples = []
+        for own in zip(finite_array("y", y), finite_array("z", z), finite_array("w", w), strict=True):
+            samples.append(sample := object.__new__(cls))
+            # The class supplies the other fields' defaults.
+            vars(sample).update(y=own[0], z=own[1], w=own[2], extra={})
+        return samples
 
     @property
     def n(self) -> int:
@@ -208,11 +213,11 @@ class Sample:
         own = copied.__dict__
         own.update(self.__dict__)
         for name in _ARRAYS:
-            if own[name] is not None:
+            if own.get(name) is not None:
                 own[name] = own[name].copy()
         own["extra"] = copy.deepcopy(self.extra) if self.extra else {}
         # What was worked out from the arrays would not follow a change to them.
-        for name in own.keys() - _FIELDS if len(own) > len(_FIELDS) else ():
+        for name in own.keys() - _FIELDS:
             del own[name]
         return copied
 
@@ -302,5 +307,4 @@ class Sample:
 
 
 _FIELDS = frozenset(own.name for own in fields(Sample))
-_DEFAULTS = {own.name: own.default for own in fields(Sample)}
 _ARRAYS = ("y", "z", "w", "controls", "w_grid", "weights", "cluster", "absorb")

@@ -1,7 +1,7 @@
 """The paper's Monte Carlo design."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -39,6 +39,26 @@ def _tables(terms: int) -> tuple[Array, Array]:
     return (cosines / np.ptp(cosines)).astype(np.float32), mean
 
 
+def _by_rejection(cosines: Array, n: int, rngs: Sequence[np.random.Generator]) -> tuple[Array, Array]:
+    """z and w, with a row from each generator: the first n uniform proposals that lie under the density."""
+    # Two proposals in five are accepted, so one round nearly always suffices.
+    count = int(2.6 * n + 6 * n**0.5)
+    proposals = np.empty((len(rngs), 3, count))
+    for rng, own in zip(rngs, proposals, strict=True):
+        rng.random(out=own)
+    steps = _DIFFERENCE_AND_SUM @ proposals[:, :2]
+    at = cosines.take(np.abs(steps, out=steps).astype(np.intp))
+    accepted = np.flatnonzero(proposals[:, 2] < at[:, 0] - at[:, 1])
+    starts = accepted.searchsorted(count * np.arange(len(rngs) + 1))
+    # Places among all the proposals' numbers. Those of a generator with too few are replaced below.
+    kept = np.append(accepted, 0).take(starts[:-1, None] + np.arange(n), mode="clip")
+    kept += 2 * count * np.arange(len(rngs))[:, None]
+    z, w = proposals.take(kept, mode="clip"), proposals.take(kept + count, mode="clip")
+    if len(short := np.flatnonzero(np.diff(starts) < n)):
+        z[short], w[short] = _by_rejection(cosines, n, [rngs[own] for own in short.tolist()])
+    return z, w
+
+
 def _sines(x: Array, terms: int) -> Array:
     basis: Array = np.sqrt(2) * np.sin(np.pi * np.outer(x, np.arange(1, terms + 1)))
     return basis
@@ -52,6 +72,7 @@ class Sine:
     noise: float = 0.1
 
     default_operator: ClassVar[str] = "density"
+    takes_stacks: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         check_whole("dgp.J", self.J, 1, infinite=True)
@@ -62,17 +83,18 @@ class Sine:
         return int(min(self.J, _MAX_TERMS))
 
     def sample(self, n: int, rng: np.random.Generator) -> Sample:
+        return self.samples(n, [rng])[0]
+
+    def samples(self, n: int, rngs: Sequence[np.random.Generator]) -> list[Sample]:
+        """One from each generator."""
         cosines, conditional_mean = _tables(self._terms)
-        # Two proposals in five are accepted, so one round nearly always suffices.
-        while True:
-            proposals = rng.random((3, int(2.6 * n + 6 * n**0.5)))
-            at = cosines.take(np.abs(_DIFFERENCE_AND_SUM.dot(proposals[:2])).astype(np.intp))
-            (kept,) = (proposals[2] < at[0] - at[1]).nonzero()
-            if len(kept) >= n:
-                break
-        z, w = proposals[0].take(kept[:n]), proposals[1].take(kept[:n])
-        y = conditional_mean.take((w * _STEPS).astype(np.intp)) + rng.normal(0, self.noise, n)
-        return Sample._unchecked(y, z, w)
+        z, w = _by_rejection(cosines, n, rngs)
+        errors = np.empty_like(w)
+        for rng, own in zip(rngs, errors, strict=True):
+            rng.standard_normal(out=own)
+        return Sample._from_rows(
+            conditional_mean.take((w * _STEPS).astype(np.intp)) + self.noise * errors, z, w
+        )
 
     def truth(self) -> Truth:
         grid = np.linspace(0, 1, GRID_POINTS)

@@ -132,7 +132,7 @@ class _Unit:
         self, samples: Samples, jobs: Sequence[Job], replications: Sequence[int], report: Report
     ) -> None:
         self._samples, self._jobs, self._report = samples, jobs, report
-        self._handlers = python_signal_handlers()
+        self._handlers, self._at_once = python_signal_handlers(), samples.at_once
         self._keeps_samples = any(job.pipeline.reads_the_batch for job in jobs)
         sharing: dict[tuple[Hashable, int], list[int]] = {}
         for cell, job in enumerate(jobs):
@@ -145,6 +145,7 @@ class _Unit:
         """Each cell's wall time, by the first replication of a batch."""
         self.seeding = False
         self._true_rows: dict[int, list[Row]] = {}
+        self._warned: dict[int, str] = {}
 
     def run(self, replications: Sequence[int]) -> None:
         for builder in self.builders:
@@ -157,15 +158,10 @@ class _Unit:
                 self._run_block(replications[start : start + most])
 
     def _run_block(self, replications: Sequence[int]) -> None:
-        samples: list[Sample] = []
-        sound: list[int] = []
-        warned: list[tuple[int, str]] = []
-        for replication in replications:
-            if (sample := self._draw(replication)) is not None:
-                samples.append(sample)
-                sound.append(replication)
-            if self._caught:
-                warned.append((replication, self._first_warning()))
+        drawn: dict[int, Sample] = {}
+        for start in range(0, len(replications), self._at_once):
+            drawn |= self._draw(replications[start : start + self._at_once])
+        sound, samples = list(drawn), list(drawn.values())
         for size, cells in self._groups if sound else ():
             if size >= len(sound):
                 self._estimate_sharing(cells, sound, samples)
@@ -177,26 +173,40 @@ class _Unit:
             for builder, true_row in zip(self.builders, true_rows, strict=True):
                 if not builder.has_failed(replication):
                     builder.add([replication], true_row)
-        for replication, warning in warned:
+        while self._warned:
+            replication, warning = self._warned.popitem()
             for builder in self.builders:
                 builder.add([replication], {"warning": warning})
 
-    def _draw(self, replication: int) -> Sample | None:
-        self._report(replication, None)
+    def _draw(self, replications: Sequence[int]) -> dict[int, Sample]:
+        """Those that succeed."""
+        first, samples, failure = replications[0], {}, None
+        self._report(first, None)
         if self.seeding:
-            seed_global_generators(self._samples.key, replication, "design")
-        start, sample = time.perf_counter(), None
+            seed_global_generators(self._samples.key, first, "design")
+        start = time.perf_counter()
         try:
-            drawn, truth = self._samples.draw(replication)
-            if truth:
-                self._true_rows[replication] = [_true_values(self._samples, job, truth) for job in self._jobs]
-            sample = self._samples.kept(drawn) if self._keeps_samples else drawn
+            for replication, (sample, truth) in zip(
+                replications, self._samples.draw(replications), strict=True
+            ):
+                if truth:
+                    self._true_rows[replication] = [
+                        _true_values(self._samples, job, truth) for job in self._jobs
+                    ]
+                samples[replication] = self._samples.kept(sample) if self._keeps_samples else sample
         except (Exception, SystemExit) as error:
             reraise_unless_a_failure(error, self._handlers)
+            failure = error
+        self.drawing_seconds[first] = time.perf_counter() - start
+        if len(replications) > 1 and (failure is not None or self._caught):
+            self._caught.clear()
+            return {own: sample for alone in replications for own, sample in self._draw([alone]).items()}
+        if failure is not None:
             for cell in range(len(self._jobs)):
-                self._fail(cell, replication, error)
-        self.drawing_seconds[replication] = time.perf_counter() - start
-        return sample
+                self._fail(cell, first, failure)
+        if self._caught:
+            self._warned[first] = self._first_warning()
+        return samples
 
     def _estimate_sharing(self, cells: list[int], replications: list[int], samples: list[Sample]) -> None:
         batch = None

@@ -1,17 +1,21 @@
 """The samples of one design at one size, which every cell on that design sees."""
 
 import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from regiv.core.grids import are_equal
 from regiv.core.sample import Sample
-from regiv.core.stacking import is_built_in
+from regiv.core.stacking import is_built_in, takes_stacks
 from regiv.core.truth import Design, Truth
 from regiv.core.validation import InputError
 from regiv.simulate.streams import seeded, stream
+
+# The arrays for so many stay in the processor's cache.
+_ROWS_AT_ONCE = 2**14
 
 
 class EstimandsChanged(InputError):
@@ -34,8 +38,19 @@ class Samples:
     key: str
     truth: Truth | None = None
 
-    def draw(self, replication: int) -> Draw:
-        drawn = self.design.sample(self.n, stream(self.key, replication))
+    @property
+    def at_once(self) -> int:
+        """How many to draw together."""
+        return max(_ROWS_AT_ONCE // self.n, 1) if takes_stacks(self.design) else 1
+
+    def draw(self, replications: Sequence[int]) -> list[Draw]:
+        """No more than `at_once`."""
+        design: Any = self.design
+        rngs = [stream(self.key, replication) for replication in replications]
+        drawn = design.samples(self.n, rngs) if len(rngs) > 1 else [design.sample(self.n, rngs[0])]
+        return list(map(self._checked, drawn))
+
+    def _checked(self, drawn: Any) -> Draw:
         sample, truth = drawn if isinstance(drawn, tuple) and len(drawn) == 2 else (drawn, None)
         if not isinstance(sample, Sample) or not isinstance(truth, Truth | None):
             kinds = ", ".join(type(own).__name__ for own in (drawn if isinstance(drawn, tuple) else [drawn]))
@@ -54,8 +69,8 @@ class Samples:
 
     def draw_by_itself(self, replication: int) -> Draw:
         if is_built_in(self.design):
-            return self.draw(replication)
-        sample, truth = seeded(self.key, replication, "design", lambda: self.draw(replication))
+            return self.draw([replication])[0]
+        sample, truth = seeded(self.key, replication, "design", lambda: self.draw([replication])[0])
         return Draw(self.kept(sample), truth and truth.copy())
 
 

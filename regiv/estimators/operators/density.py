@@ -125,9 +125,10 @@ class _Bumps:
         # Each value less each centre, as a product (1, -centre) (value, 1)': the same to the last bit as
         # broadcasting, and three times as fast.
         values = (self._values[part] - self.start) * (self._stretch / self.length)
-        rows = np.ones((*values.shape[:-1], 2, values.shape[-1]), np.float32)
-        columns = np.ones((*log_sizes.shape, 2), np.float32)
-        rows[..., 0, :], columns[..., 1] = values, -self._stretch * nodes
+        rows = np.empty((*values.shape[:-1], 2, values.shape[-1]), np.float32)
+        columns = np.empty((*log_sizes.shape, 2), np.float32)
+        rows[..., 0, :], rows[..., 1, :] = values, 1
+        columns[..., 0], columns[..., 1] = 1, -self._stretch * nodes
         bumps: Array = columns @ rows
         np.square(bumps, out=bumps)
         # Further out the kernel is nothing, and would only make subnormal numbers, which are slow.
