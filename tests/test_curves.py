@@ -112,6 +112,28 @@ def test_a_smooth_penalty_keeps_the_interval_that_least_squares_gives(rng):
     assert plain["lower"] - plain["se"] < smooth["lower"] <= plain["lower"] + 0.01 * plain["se"]
 
 
+@pytest.mark.parametrize("exogenous", [True, False])
+@pytest.mark.parametrize(
+    ("n", "rank", "last_is_new", "most_kept"),
+    [(300, 9, False, 9), (300, 50, False, 50), (300, 70, False, 100), (60, 9, False, 12), (60, 9, True, 60)],
+)
+def test_curves_of_any_rank_agree_with_a_dense_solve(n, rank, last_is_new, most_kept, exogenous, rng):
+    scores = rng.standard_normal((n, rank)) / np.arange(1, rank + 1)
+    z = scores @ rng.standard_normal((rank, 100))
+    if last_is_new:
+        # Two rows, so that centring leaves the earlier ones as they are.
+        z[-2:] += np.outer([1, -1], rng.standard_normal(100))
+    w = z if exogenous else (scores + 0.1 * rng.standard_normal((n, rank))) @ rng.standard_normal((rank, 100))
+    y = z[:, 0] + rng.standard_normal(n)
+    estimator = regiv.Spectral(regiv.Covariance(), tuning=regiv.Fixed(1e-4))
+    estimate = estimator.fit(regiv.Sample(y, z, w, quadrature="sum"), regiv.Request(np.arange(100.0)))
+    assert len(estimate.fitted.coefficients) <= most_kept
+    a, b = z - z.mean(axis=0), w - w.mean(axis=0)
+    k, r = b.T @ a / n, b.T @ y / n
+    dense = np.linalg.lstsq(np.vstack([k, 1e-2 * np.eye(100)]), np.append(r, np.zeros(100)))[0]
+    np.testing.assert_allclose(estimate.curve, dense, atol=1e-8 * np.abs(dense).max())
+
+
 @pytest.mark.parametrize("stray", [0, 1e-6, 1])
 def test_curves_of_a_low_rank_give_what_all_their_columns_do(stray, rng, monkeypatch):
     design = regiv.BrownianBridge()
@@ -122,10 +144,19 @@ def test_curves_of_a_low_rank_give_what_all_their_columns_do(stray, rng, monkeyp
     request = regiv.Request(truth.grid, {"mu": truth.functionals["mu"] / 100})
     reduced = estimator.fit(sample, request)
     assert len(reduced.fitted.coefficients) == (101 if stray else 21)
-    monkeypatch.setattr("regiv.estimators.operators.covariance._MOST_LOW_RANK", 0)
+    monkeypatch.setattr("regiv.estimators.operators.covariance._LEAST_SAVING", 1000)
     whole = estimator.fit(sample, regiv.Request(request.grid, request.integrals))
     np.testing.assert_allclose(reduced.curve, whole.curve, atol=1e-9)
     np.testing.assert_allclose(reduced.intervals["mu"], whole.intervals["mu"], rtol=1e-7)
+
+
+def test_columns_in_small_units_keep_their_digits(rng):
+    x, y = rng.standard_normal((300, 12)), rng.standard_normal(300)
+    units = rng.permutation(np.logspace(0, -5.5, 12))
+    estimator = regiv.Spectral(regiv.Covariance(), regiv.Cutoff(), regiv.Fixed(1e-30))
+    sample = regiv.Sample(y, x * units, intercept=False, quadrature="sum")
+    curve = estimator.fit(sample, regiv.Request(np.arange(12.0))).curve
+    np.testing.assert_allclose(curve * units, np.linalg.lstsq(x, y)[0], atol=1e-12)
 
 
 def test_a_column_in_units_that_would_drown_the_others_is_refused(rng):

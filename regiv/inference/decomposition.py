@@ -50,10 +50,21 @@ def _by_eigenvectors(transposed: Array) -> tuple[Array, Array, Array]:
     return scaled / np.where(values > 0, values, 1)[..., None, :], values, left.mT
 
 
-def decompose(moments: Array, in_single_precision: bool) -> Spectrum:
+def _of_a_covariance(matrix: Array) -> tuple[Array, Array, Array]:
+    """As np.linalg.svd, in half the time: K = mean(a a') has U = V, and its eigenvalues are s."""
+    # With the largest variances first, LAPACK keeps the digits of columns that are in small units.
+    order = np.argsort(-np.linalg.diagonal(matrix), stable=True)
+    ordered = np.take_along_axis(np.take_along_axis(matrix, order[..., None], -2), order[..., None, :], -1)
+    values, axes = (own[..., ::-1] for own in np.linalg.eigh(ordered))
+    axes = np.take_along_axis(axes, order.argsort()[..., None], -2)
+    return axes, np.maximum(values, 0), axes.mT
+
+
+def decompose(moments: Array, in_single_precision: bool, is_symmetric: bool) -> Spectrum:
     """From the `cross_moments`. For features `in_single_precision`, V has still to be `completed`."""
     r, transposed = moments[..., :1, :], moments[..., 1:, :]
-    right, values, left = (_by_eigenvectors if in_single_precision else np.linalg.svd)(transposed)
+    of_doubles = _of_a_covariance if is_symmetric else np.linalg.svd
+    right, values, left = (_by_eigenvectors if in_single_precision else of_doubles)(transposed)
     size = max(transposed.shape[-2:])
     s = padded(values * (values > _RANK_TOLERANCE * values[..., :1]), size)
     u, v = padded(left.mT, size), padded(right, size)

@@ -61,7 +61,8 @@ class Problem:
         known = features.cross_moments()
         self._in_single_precision = known is None and self._first.a.dtype == np.float32
         moments = cross_moments(self._all_rows()) if known is None else known
-        spectrum = decompose(moments, self._in_single_precision)
+        is_symmetric = known is None and self._first.b is self._first.a
+        spectrum = decompose(moments, self._in_single_precision, is_symmetric)
         self.s, self.c, self.U, self._v, self.eigenvalues, self.rank = spectrum
 
     @cached_property

@@ -11,14 +11,14 @@ from regiv.core.blocks import Part
 from regiv.core.features import Features, LinearMap, Offers, Rows
 from regiv.core.grids import Array, quadrature_weights
 from regiv.core.sample import Sample, as_columns
-from regiv.core.stacking import common, diagonal_matrix, one_at_a_time, times
+from regiv.core.stacking import common, count_leading, diagonal_matrix, one_at_a_time, times
 from regiv.core.validation import InputError, check_choice, when_set
 from regiv.estimators.operators.controls import Controls
 from regiv.estimators.operators.sobolev import Sobolev
 
 MAX_DIMENSION = 3000
 # A low rank is sought up to the first of these, and where it would save as many columns as the second.
-_MOST_LOW_RANK, _LEAST_SAVING = 40, 16
+_MOST_LOW_RANK, _LEAST_SAVING = 60, 16
 # Relative to the longest row.
 _ROUNDING = 1e-12
 # Ratios of two columns' ranges: too far apart, and so far that the smaller is only rounding error.
@@ -117,6 +117,16 @@ def _row_basis(rows: Array) -> Array:
     return np.asarray(scipy.linalg.lapack.dorgqr(factors[:, :rank], reflections[:rank])[0])
 
 
+def _in_their_own_basis(rows: Array) -> tuple[Array, Array]:
+    """An orthonormal basis of a few long rows, and the rows in it. Of a low rank, the first ones span all."""
+    basis, triangle = scipy.linalg.qr(rows.mT, mode="economic", overwrite_a=True)
+    sizes = np.abs(triangle).max(axis=-1)
+    needless = count_leading(sizes[..., :0:-1] < _ROUNDING / 10 * sizes.max(axis=-1, keepdims=True))
+    # In steps, so that the samples of a stack agree.
+    kept = sizes.shape[-1] - _LEAST_SAVING * common(needless // _LEAST_SAVING)
+    return basis[..., :kept], triangle[..., :kept, :].mT
+
+
 class _Coordinates:
     """Columns with the controls taken out and the roots of the weights folded in.
 
@@ -152,12 +162,13 @@ class _Coordinates:
         else:
             _check_units(name, ranges)
         self._reduced: tuple[Array, Array] | None = None
-        if columns <= n and (most := min(columns // 2, _MOST_LOW_RANK)) >= _LEAST_SAVING:
-            self._reduced = self._in_the_basis_of(self[sample.rows_at(np.arange(most) * n // most)])
+        most = min(columns * 3 // 5, _MOST_LOW_RANK)
+        for count in (most // 2, most) if most + _LEAST_SAVING <= columns <= n else ():
+            if not self._reduced:
+                self._reduced = self._in_the_basis_of(self[sample.rows_at(np.arange(count) * n // count)])
         self.low_rank_basis = self._reduced[0] if self._reduced else None
         if columns > n:
-            basis, triangle = scipy.linalg.qr(self[:].mT, mode="economic", overwrite_a=True)
-            self._reduced = basis, triangle.mT
+            self._reduced = _in_their_own_basis(self[:])
         self.width = self._reduced[0].shape[-1] if self._reduced else columns
 
     def _in_the_basis_of(self, few_rows: Array) -> tuple[Array, Array] | None:
