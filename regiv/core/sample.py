@@ -3,7 +3,7 @@
 import contextlib
 import copy
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
@@ -291,6 +291,10 @@ class Sample:
     @cached_property
     def memory(self) -> MemoryBudget:
         return MemoryBudget(self.absorb is not None)
+
+    def summary(self, name: str, make: Callable[[], Array]) -> Array:
+        """What `make` gives. A stack keeps it for its parts, so it may depend on the data alone."""
+        return make()
 
     def rows_at(self, positions: NDArray[np.intp]) -> Part:
         """As an index into its arrays."""

@@ -1,6 +1,6 @@
 """Several samples as one, for the estimators that take them so. stacking.py says how."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import cast
 
@@ -46,6 +46,7 @@ class Stack(Sample):
     def __init__(self, samples: Sequence[Sample]) -> None:
         common(_numbered(map(_kind, samples)))
         own, first = vars(self), samples[0]
+        self._summaries: dict[str, Array] = {}
         own.update(y=np.array([sample.y for sample in samples]), extra={})
         own.update({name: getattr(first, name) for name in _IN_COMMON})
         for name in _WITH_COLUMNS:
@@ -58,7 +59,13 @@ class Stack(Sample):
         part, own, index = object.__new__(Stack), vars(self), np.array(positions)
         vars(part).update({name: own[name] for name in ("extra", *_IN_COMMON)})
         vars(part).update({name: own[name][index] for name in ("y", *_WITH_COLUMNS) if name in own})
+        part._summaries = {name: values[index] for name, values in self._summaries.items()}
         return part
+
+    def summary(self, name: str, make: Callable[[], Array]) -> Array:
+        if name not in self._summaries:
+            self._summaries[name] = make()
+        return self._summaries[name]
 
     @cached_property
     def exogenous(self) -> bool:

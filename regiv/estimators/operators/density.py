@@ -67,6 +67,12 @@ def _silverman(values: Array, weights: Array | None) -> Array:
     return np.asarray(np.sqrt(variance) * size**-0.2)
 
 
+def _spread(values: Array, weights: Array | None) -> Array:
+    """The lowest, the highest, and `_silverman`."""
+    ends = values.min(axis=-1, keepdims=True), values.max(axis=-1, keepdims=True)
+    return np.concatenate([*ends, _silverman(values, weights)], axis=-1)
+
+
 def _has_separate_values(z: Array, bandwidth: Array | float) -> bool:
     """Whether most rows are tied at values whose kernels hardly overlap any other's."""
     first = np.sort(z[..., :_ROWS_TRIED])
@@ -88,10 +94,11 @@ class _Bumps:
         name: str,
         values: Array,
         operator: Density,
-        row_weights: Array | None,
+        sample: Sample,
         span: Array | None = None,
     ) -> None:
-        low, high = values.min(axis=-1, keepdims=True), values.max(axis=-1, keepdims=True)
+        summary = sample.summary(f"spread of {name}", lambda: _spread(values, sample.relative_weights))
+        low, high, silverman = summary[..., :1], summary[..., 1:2], summary[..., 2:]
         if np.any(low == high):
             raise InputError(f"{name} is constant, so it has no density")
         if span is not None:
@@ -99,8 +106,7 @@ class _Bumps:
         inside = (low >= 0) & (high <= 1)
         length = np.where(inside, 1, high - low)
         self.start, self.length = np.where(inside, 0, low), length
-        silverman = operator.bandwidth_factor * _silverman(values, row_weights)
-        bandwidths = getattr(operator, f"bandwidth_{name}") or silverman
+        bandwidths = getattr(operator, f"bandwidth_{name}") or operator.bandwidth_factor * silverman
         if name == "z" and _has_separate_values(values, bandwidths):
             raise InputError(
                 f"z is discrete, with values more than {_WIDEST_GAP} bandwidths apart, so it has no density; "
@@ -148,8 +154,8 @@ class DensityFeatures(Features):
                 "use operator=conditional, or covariance for curves"
             )
         self.sample, self._y = sample, sample.y
-        self._z = _Bumps("z", z[..., 0], operator, weights, grid)
-        self._w = _Bumps("w", w[..., 0], operator, weights)
+        self._z = _Bumps("z", z[..., 0], operator, sample, grid)
+        self._w = _Bumps("w", w[..., 0], operator, sample)
         # Both counts at once, so that a stack is divided only once.
         common(self._z.needed * (_MAX_NODES + 1) + self._w.needed)
         self._count = common(self._z.needed)
