@@ -2,14 +2,15 @@
 
 usage: python scripts/benchmark.py [NAME ...]
 
-The names are paper, workers, framework, sharing, sweep, commands, effects, reading, options, loop, fit,
-panel and curves. The last three need the extra [bench].
+The names are paper, workers, framework, sharing, sweep, commands, scaling, effects, reading, options, loop,
+fit, panel and curves. The last three need the extra [bench].
 """
 
 import compileall
 import contextlib
 import io
 import math
+import multiprocessing
 import os
 import shutil
 import statistics
@@ -156,15 +157,26 @@ def fit():
         samples = [design.sample(n, rng) for _ in range(10)]
         mine, peer = np.mean([[cpu_seconds(f, sample) for f in (ours, theirs)] for sample in samples], axis=0)
         print(f"n={n}: regiv.fit {1e3 * mine:.1f} ms, pynpiv {1e3 * peer:.0f} ms, {peer / mine:.0f} times")
-    times = []
-    for sample in (design.sample(n, rng) for n in (100_000, 1_000_000)):
-        before = os.times().user
-        times.append((cpu_seconds(ours, sample), os.times().user - before))
-    whole, own = np.divide(times[1], times[0])
-    print(
-        f"n=1,000,000: {times[1][0]:.1f} s, {whole:.1f} times as long as n=100,000; "
-        f"{own:.1f} times without the system's time"
-    )
+
+
+def fit_and_summarise(n):
+    design, rng = regiv.NeweyPowell(), np.random.default_rng(0)
+
+    def once(sample):
+        regiv.fit(sample.y, sample.z, sample.w).summary()
+
+    once(design.sample(500, rng))
+    return cpu_seconds(once, design.sample(n, rng))
+
+
+def scaling():
+    def in_a_fresh_process(n):
+        """In a used one, the smaller fit alone would find its memory already provided by the system."""
+        with multiprocessing.get_context("spawn").Pool(1) as pool:
+            return pool.apply(fit_and_summarise, [n])
+
+    small, large = np.median([[in_a_fresh_process(n) for n in (10**5, 10**6)] for _ in range(ROUNDS)], axis=0)
+    print(f"A fit and its summary, n=1,000,000: {large:.1f} s, {large / small:.1f} times that of n=100,000")
 
 
 def panel_data(n):
@@ -340,6 +352,7 @@ if __name__ == "__main__":
             sharing,
             sweep,
             commands,
+            scaling,
             effects,
             reading,
             options,
