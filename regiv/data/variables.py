@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from regiv.core.blocks import blocks, side_by_side
 from regiv.core.grids import Array
 from regiv.core.model import Model
+from regiv.core.rounding import varies
 from regiv.core.sample import Sample
 from regiv.core.validation import InputError
 from regiv.data import groups, outliers, overlap, sampling
@@ -155,7 +156,7 @@ def prepare(roles: Roles, model: Model, lags: int | str | None, quadrature: str 
     values = {role: codings.get(role, numbers)(frame) for role, frame in frames.items() if role in _MODEL}
     names = {role: codings[role].names if role in codings else list(frames[role].columns) for role in frames}
     for role, coded in values.items():
-        constant = np.ptp(coded, axis=0) == 0
+        constant = ~varies(coded)
         # A curve may well be pinned at a point, as a bridge is at its ends.
         if constant.all() or (constant.any() and not (functional and role in ("z", "w"))):
             name = names[role][constant.argmax()] if constant.size else frames[role].columns[0]

@@ -7,6 +7,7 @@ import numpy as np
 from regiv.core.features import Operator
 from regiv.core.grids import Array
 from regiv.core.model import FEW_REGRESSORS, MOST_NONPARAMETRIC_REGRESSORS, Model, usual_model
+from regiv.core.rounding import varies
 from regiv.core.sample import Sample, as_columns
 from regiv.core.stacking import is_built_in
 from regiv.core.validation import InputError, NoBuiltInEstimator
@@ -103,7 +104,7 @@ def _correlations(sample: Sample) -> Array:
 
 def _are_separate_regressors(sample: Sample) -> bool:
     n, count = len(sample.y), sample.regressor_count
-    if not np.ptp(sample.z, axis=0).all():
+    if not varies(sample.z).all():
         return False
     if count <= SURELY_FEW:
         return True
@@ -116,4 +117,4 @@ def slopes_are_identified(sample: Sample) -> bool:
     count = sample.regressor_count
     if count > min(as_columns(sample.instruments).shape[1], MAX_COEFFICIENTS):
         return False
-    return bool(np.ptp(sample.z, axis=0).all() and np.linalg.eigvalsh(_correlations(sample))[0] >= 1e-10)
+    return bool(varies(sample.z).all() and np.linalg.eigvalsh(_correlations(sample))[0] >= 1e-10)

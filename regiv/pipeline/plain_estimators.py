@@ -10,6 +10,7 @@ import numpy as np
 
 from regiv.core.adapters import Adapter, FunctionAdapter, is_function
 from regiv.core.grids import Array, quadrature_weights
+from regiv.core.rounding import varies
 from regiv.core.sample import Sample, as_columns
 from regiv.core.validation import InputError
 from regiv.inference.estimands import coefficient_name
@@ -113,7 +114,7 @@ class RegressorEstimator(Adapter):
 
     def _slopes(self, predict: Callable[[Array], Array], z: Array) -> Array:
         """From its predictions, so that a pipeline's are in the units of z."""
-        is_constant, centre, fitted = np.ptp(z, axis=0) == 0, z.mean(axis=0), predict(z)
+        is_constant, centre, fitted = ~varies(z), z.mean(axis=0), predict(z)
         steps = np.where(is_constant, 1, z.std(axis=0))
         level, *moved = predict(np.vstack([centre, centre + np.diag(steps)]))
         changes = np.array(moved) - level

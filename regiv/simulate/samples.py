@@ -81,7 +81,10 @@ def _check_same_estimands(truth: Truth, first: Truth) -> None:
             "rng. Draw random points from a generator with a fixed seed"
         )
     if (truth.phi_1 is None, truth.derivative is None) != (first.phi_1 is None, first.derivative is None):
-        raise EstimandsChanged("the truth has phi_1 or derivative in only some replications")
+        raise EstimandsChanged(
+            "the truth has phi_1 or derivative in only some replications, "
+            "or in only one of sample() and truth()"
+        )
     for name in truth.functionals.keys() ^ first.functionals.keys():
         raise EstimandsChanged(f"the truth has {name} in only some replications")
     for name, own in truth.functionals.items():

@@ -7,6 +7,7 @@ import scipy
 
 from regiv.core.blocks import side_by_side
 from regiv.core.grids import Array
+from regiv.core.rounding import varies
 from regiv.core.sample import as_columns
 from regiv.core.stacking import PerSample, common
 from regiv.core.validation import InputError
@@ -27,7 +28,7 @@ class Prior(NamedTuple):
 
 def prior_of(features: ScalarFeatures) -> Prior:
     columns, splines = features.columns, features.basis
-    if not np.ptp(features.sample.y, axis=-1).all():
+    if not varies(features.sample.y, axis=-1).all():
         raise InputError("y is constant in this sample; it must vary")
     basis = nonlinear_basis(columns)
     if splines.dimension == 1:

@@ -9,6 +9,7 @@ from regiv.core.blocks import Part, side_by_side
 from regiv.core.conditioning import conditioning
 from regiv.core.fixed_effects import ColumnsOf
 from regiv.core.grids import Array
+from regiv.core.rounding import varies
 from regiv.core.sample import Sample, as_columns
 from regiv.core.stacking import one_at_a_time
 from regiv.core.validation import InputError
@@ -31,7 +32,7 @@ class Collinear(InputError):
             listed = ", ".join(names[:8]) + (f" and {len(names) - 8:,} more" if len(names) > 8 else "")
             return f"{self.role}: {listed} are collinear{given}; drop one of them"
         if self.role == "z":
-            return f"z is a combination of the controls ({names[0]}); drop it from them"
+            return f"z is a combination of the controls or fixed effects ({names[0]}); leave it out"
         return f"{self.role}: {names[0]} is constant; drop it"
 
 
@@ -69,6 +70,9 @@ class Controls:
         """The matrix that whitens the centred controls, and what it gives once fixed effects are out."""
         centred: Array = columns - self._mean
         made_of, sample = None, self._sample
+        if self._intercept and not (is_varying := varies(columns, axis=-2)).all():
+            one_at_a_time(columns)
+            raise Collinear("controls", [int(is_varying.argmin())])
         combinations: Array = np.eye(columns.shape[-1])
         if found := conditioning(columns, centred):
             if found.redundant:

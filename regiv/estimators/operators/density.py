@@ -10,6 +10,7 @@ from regiv.core.blocks import Part
 from regiv.core.features import Features, LinearMap, Offers, Rows
 from regiv.core.grids import Array, interpolation_matrix, spread_nodes
 from regiv.core.ranking import Ranking
+from regiv.core.rounding import rounding_error
 from regiv.core.sample import Sample, as_columns
 from regiv.core.stacking import common, in_a_column
 from regiv.core.validation import InputError, check_choice, check_positive, check_whole
@@ -99,7 +100,7 @@ class _Bumps:
     ) -> None:
         summary = sample.summary(f"spread of {name}", lambda: _spread(values, sample.relative_weights))
         low, high, silverman = summary[..., :1], summary[..., 1:2], summary[..., 2:]
-        if np.any(low == high):
+        if np.any(high - low <= rounding_error(low, high)):
             raise InputError(f"{name} is constant, so it has no density")
         if span is not None:
             low, high = np.minimum(low, span[0]), np.maximum(high, span[-1])

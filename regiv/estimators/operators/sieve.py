@@ -6,9 +6,11 @@ import scipy
 from regiv.core.blocks import Part
 from regiv.core.features import Features, LinearMap, Offers, Rows
 from regiv.core.grids import Array
+from regiv.core.rounding import varies
 from regiv.core.sample import Sample, as_columns
 from regiv.core.validation import InputError
 from regiv.core.whitening import PrincipalComponents
+from regiv.estimators.operators.two_stage.columns import Regressors
 
 _MOST_CATEGORIES = 200
 
@@ -53,8 +55,11 @@ class SieveFeatures(Features):
         """`of_z` and `of_w` are a degree and a count of segments."""
         if sample.z.ndim > 1 or sample.represents:
             raise InputError("estimator=series takes one scalar regressor; use guided or tikhonov")
-        if not np.ptp(sample.z):
+        if not varies(sample.z):
             raise InputError("z is constant, so it cannot explain y")
+        if sample.controls is not None or sample.absorb is not None:
+            # This refuses collinear columns, among which least squares would share the effect out.
+            Regressors(sample, as_columns((sample.z - sample.mean(sample.z)) / sample.z.std()), np.asarray, 1)
         self.sample, self.exogenous = sample, sample.exogenous
         self._splines = BSplines(sample.z, *of_z, knots)
         self._w = as_columns(sample.instruments)

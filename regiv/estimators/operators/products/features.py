@@ -5,6 +5,7 @@ import numpy as np
 from regiv.core.blocks import Part
 from regiv.core.features import Features, LinearMap, Offers, Rows
 from regiv.core.grids import Array
+from regiv.core.rounding import varies
 from regiv.core.sample import Sample
 from regiv.core.validation import InputError
 from regiv.estimators.operators.controls import Controls
@@ -25,7 +26,7 @@ class TunedSample:
 
     def __init__(self, sample: Sample, knots: int, evenness: float) -> None:
         z, weights, knots = sample.z, sample.relative_weights, round(constants.KNOTS_RATIO * knots)
-        if not np.ptp(z if weights is None else z[weights > 0], axis=0).all():
+        if not varies(z if weights is None else z[weights > 0]).all():
             raise InputError("a column of z is constant, so it cannot explain y")
         self.sample, self.net = sample, NetSample(sample, Controls(sample))
         self.standardised = (z - sample.mean(z)) / z.std(axis=0)

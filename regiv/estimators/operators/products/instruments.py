@@ -4,6 +4,7 @@ import numpy as np
 
 from regiv.core.blocks import Part
 from regiv.core.grids import Array
+from regiv.core.rounding import varies
 from regiv.core.sample import as_columns
 from regiv.core.validation import InputError
 from regiv.core.whitening import PrincipalComponents
@@ -26,7 +27,7 @@ class ProductInstruments(Instruments):
                 f"w has {w.shape[1]} columns; operator=conditional takes at most {MAX_INSTRUMENTS}"
             )
         weights = sample.relative_weights
-        varying = np.flatnonzero(np.ptp(w if weights is None else w[weights > 0], axis=0))
+        varying = np.flatnonzero(varies(w if weights is None else w[weights > 0]))
         if not len(varying):
             raise InputError("w is constant, so it cannot move z")
         for position in sample.categorical:

@@ -12,6 +12,7 @@ from regiv.core.blocks import Part, pairwise_products, side_by_side
 from regiv.core.conditioning import conditioning
 from regiv.core.grids import Array, legendre_basis
 from regiv.core.ranking import Ranking
+from regiv.core.rounding import varies
 from regiv.core.sample import Sample, as_columns
 from regiv.core.stacking import common, each_column, one_at_a_time
 from regiv.core.validation import InputError
@@ -71,7 +72,7 @@ class PlainInstruments(Instruments):
             return values - sample.mean(values)[..., None, :]
 
         numeric = np.delete(columns, sample.categorical, axis=-1) if sample.categorical else columns
-        spread = np.where(np.ptp(numeric, axis=-2) > 0, numeric.std(axis=-2), np.inf)
+        spread = np.where(varies(numeric, axis=-2), numeric.std(axis=-2), np.inf)
         self._numeric = centred(numeric) / spread[..., None, :]
         # Powers of a year may be spread over the instruments and the controls. The controls go out later.
         both = numeric if sample.controls is None else side_by_side(as_columns(sample.controls), numeric)

@@ -6,6 +6,7 @@ import numpy as np
 
 from regiv.core.features import LinearMap, Offers
 from regiv.core.grids import Array
+from regiv.core.rounding import varies
 from regiv.core.sample import Sample, as_columns
 from regiv.core.stacking import PerSample, common, times
 from regiv.core.validation import InputError
@@ -45,7 +46,7 @@ class ScalarFeatures(TwoStageFeatures):
         z = as_columns(sample.z)
         if as_columns(grid).shape[1] != z.shape[-1]:
             raise InputError(f"z has {z.shape[-1]} column(s), but the grid has shape {grid.shape}")
-        if not np.ptp(z if sample.weights is None else z[sample.weights > 0], axis=-2).all():
+        if not varies(z if sample.weights is None else z[sample.weights > 0], axis=-2).all():
             raise InputError("z is constant, so it cannot explain y")
         self.basis = basis = Basis(z, sample.relative_weights, knots, evenness)
         regressors = Regressors(sample, basis.lines(z), basis.at, basis.count)

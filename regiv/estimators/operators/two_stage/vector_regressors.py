@@ -4,6 +4,7 @@ import numpy as np
 
 from regiv.core.features import LinearMap, Offers
 from regiv.core.grids import Array, quadrature_weights
+from regiv.core.rounding import varies
 from regiv.core.sample import Sample, as_columns
 from regiv.core.validation import InputError
 from regiv.estimators.operators.two_stage.basis import Basis
@@ -28,7 +29,7 @@ class _VectorFeatures(TwoStageFeatures):
         self._weights = quadrature_weights(grid, sample.quadrature)[:, None]
         linear = z @ (self._weights * functions[:, :free])
         sizes = np.ones((*z.shape[:-2], 1, functions.shape[1]))
-        sizes[..., 0, :free] = np.where(np.ptp(linear, axis=-2) > 0, linear.std(axis=-2), np.inf)
+        sizes[..., 0, :free] = np.where(varies(linear, axis=-2), linear.std(axis=-2), np.inf)
         self._functions = functions / sizes
         self._centre = sample.mean(z)[..., None, :] @ (self._weights * self._functions)
         regressors = Regressors(sample, linear / sizes[..., :free], self._scores, functions.shape[1])
