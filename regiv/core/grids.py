@@ -61,8 +61,8 @@ def gauss_legendre(count: int) -> tuple[Array, Array]:
 def legendre_basis(points: Array, count: int) -> Array:
     """The first `count` orthonormal polynomials on [0, 1], a column each, in half of legvander's time.
 
-    The monic ones in t = 4 x - 2 follow q_{k+1} = t q_k - b_k q_{k-1}, with b_k = 4 k^2 / (4 k^2 - 1). The
-    mean square of q_k is b_1 ... b_k (Gautschi 2004, section 1.3).
+    By Bonnet's recurrence, the monic ones in t = 4 x - 2 follow q_{k+1} = t q_k - b_k q_{k-1}, with
+    b_k = 4 k^2 / (4 k^2 - 1). The mean square of q_k is b_1 ... b_k.
     """
     t, b = 4 * points - 2, 1 / (1 - 0.25 / np.arange(1, count) ** 2)
     basis = np.empty((count, *t.shape))
