@@ -1,6 +1,7 @@
 """A column that holds only rounding errors counts as the constant that it is."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import regiv
@@ -91,7 +92,7 @@ def test_curves_of_which_nothing_is_left_are_refused(kind, role, rng):
     (idle, settings), (z, w) = idle_column(kind, rng), rng.standard_normal((2, N, 20))
     curves = {"z": z, "w": w, role: np.outer(idle, np.arange(1, 21))}
     sample = regiv.Sample(rng.standard_normal(N), **curves, **settings)
-    with pytest.raises(regiv.InputError, match=f"{role} is .*, so it cannot explain"):
+    with pytest.raises(regiv.InputError, match=f"{role} is .*, so.* cannot explain"):
         regiv.Spectral(regiv.Covariance()).fit(sample, regiv.Request(np.linspace(0, 1, 20)))
 
 
@@ -99,3 +100,41 @@ def test_series_refuses_a_z_that_is_among_the_controls(rng):
     y, z, w = rng.standard_normal((3, N))
     with pytest.raises(regiv.InputError, match="z is a combination of the controls"):
         regiv.fit(y, z, w, controls=1 + 3 * z, estimator="series")
+
+
+@pytest.mark.parametrize("estimator", ["tikhonov", "pls"])
+@pytest.mark.parametrize("kind", ["total", "two effects", "control"])
+def test_in_large_units_it_neither_counts_nor_drowns_the_others(kind, estimator, rng):
+    z, (idle, settings) = 0.01 * rng.standard_normal((N, 3)), idle_column(kind, rng)
+    y = 100 * z[:, 0] + rng.standard_normal(N)
+    found, expected = (
+        regiv.fit(y, np.c_[z, last], estimator=estimator, **settings).curve["estimate"]
+        for last in (1e13 * idle, np.zeros(N))
+    )
+    np.testing.assert_allclose(found, expected, atol=1e-7)
+
+
+@pytest.mark.parametrize("absorb", [FIRM, np.c_[FIRM, YEAR]], ids=["one", "two"])
+@pytest.mark.parametrize("between", [1e4, 3e6])
+def test_an_instrument_may_vary_far_more_between_the_levels_than_within(between, absorb, rng):
+    w, other, v, e = rng.standard_normal((4, N))
+    z = w + 0.3 * other + v
+    found, expected = (
+        regiv.fit(z + v + e, z, np.c_[own, other], absorb=absorb, model="linear").effects[["estimate", "se"]]
+        for own in (w + between * rng.standard_normal(30)[FIRM], w)
+    )
+    np.testing.assert_allclose(found, expected, rtol=1e-5)
+
+
+def test_a_summary_names_a_constant_among_a_few_regressors(rng):
+    z = np.c_[rng.standard_normal((N, 2)), total_of_shares(rng)]
+    assert "'z3' is constant" in regiv.fit(z[:, 0] + rng.standard_normal(N), z).summary()
+
+
+@pytest.mark.parametrize("term", ["center(total)", "scale(total)", "poly(total,1)"])
+def test_centring_does_not_make_it_a_variable(term, rng):
+    frame = pd.DataFrame(rng.standard_normal((N, 3)), columns=["y", "z", "w"]).assign(
+        total=total_of_shares(rng)
+    )
+    with pytest.raises(regiv.InputError, match="constant"):
+        regiv.fit("y", "z", "w", controls=term, data=frame)

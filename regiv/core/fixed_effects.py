@@ -22,6 +22,8 @@ from regiv.core.grids import Array
 ColumnsOf = Callable[[Part], Array]
 """Gives some rows of a vector or a matrix."""
 
+# A column is absorbed if the effects leave less than this share of its variance.
+ABSORBED_VARIANCE = 1e-14
 _TOLERANCE = 1e-11
 # Levels that need more are so thinly connected that a direct solution stays sparse.
 _MOST_ITERATIONS = 300

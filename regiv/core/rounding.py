@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 
 from regiv.core.grids import Array
 
-# A sum of some thousands of terms is off by fewer units in its last place.
-_SHARE = 64 * np.finfo(float).eps
+# Sums of thousands of terms, or of terms that a text file gives to 15 digits, are off by a smaller share.
+_SHARE = 1e-13
 
 
 def rounding_error(lowest: Array, highest: Array) -> Array:

@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from regiv.core.rounding import rounding_error
 from regiv.core.validation import InputError
 from regiv.data import columns
 from regiv.data.coding import Conventions, positions_among
@@ -48,6 +49,14 @@ def _all(conditions: list[pd.Series]) -> pd.Series:
 
 def _any(conditions: list[pd.Series]) -> pd.Series:
     return 1 - _all([1 - own for own in conditions])
+
+
+def mean_and_sd(values: pd.Series) -> tuple[float, float]:
+    """Of a variable that is to be centred, after which its rounding errors would pass for data."""
+    lowest, highest = values.min(), values.max()
+    if 0 < highest - lowest <= rounding_error(lowest, highest) < np.inf:
+        raise InputError("its variable is constant but for rounding; it must vary")
+    return values.mean(), values.std()
 
 
 class Evaluation:
@@ -126,7 +135,9 @@ class Evaluation:
             value = columns.parse(value)[0]
         values = self._as_numbers(value)
         if name in ("center", "scale"):
-            mean, sd = self._learnt.setdefault(ast.dump(argument), (values.mean(), values.std()))
+            if (key := ast.dump(argument)) not in self._learnt:
+                self._learnt[key] = mean_and_sd(values)
+            mean, sd = self._learnt[key]
             return _finite((values - mean) / (sd if name == "scale" else 1), values)
         return _finite(getattr(np, name)(values) if name in _ELEMENTWISE else values, values)
 

@@ -12,7 +12,7 @@ import pandas as pd
 from regiv.core.validation import InputError
 from regiv.data import columns
 from regiv.data.coding import Conventions, indicators, levels_of
-from regiv.data.evaluation import Evaluation
+from regiv.data.evaluation import Evaluation, mean_and_sd
 from regiv.data.readers.selection import MAX_VALUES
 from regiv.data.sampling import group_numbers
 from regiv.data.syntax import Syntax, disputed, factors, has_columns
@@ -99,8 +99,9 @@ class Expression:
                 raise InputError(
                     f"a polynomial of degree {degree} needs more than {x.nunique()} distinct values"
                 )
-            triangle = np.linalg.qr(np.vander((x.dropna() - x.mean()) / x.std(), degree + 1, True), "r")
-            self._learnt[key] = x.mean(), x.std(), np.linalg.inv(triangle) * np.sign(np.diagonal(triangle))
+            mean, sd = mean_and_sd(x)
+            triangle = np.linalg.qr(np.vander((x.dropna() - mean) / sd, degree + 1, True), "r")
+            self._learnt[key] = mean, sd, np.linalg.inv(triangle) * np.sign(np.diagonal(triangle))
         mean, sd, combinations = self._learnt[key]
         values = np.vander((x - mean) / sd, degree + 1, True) @ combinations[:, 1:]
         return pd.DataFrame(values, x.index, [f"[{k}]" for k in range(degree)])

@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from regiv.core.blocks import blocks, side_by_side
+from regiv.core.fixed_effects import ABSORBED_VARIANCE
 from regiv.core.grids import Array
 from regiv.core.model import Model
 from regiv.core.rounding import varies
@@ -133,7 +134,7 @@ def _check_effects_leave_something(
     variances = np.sum([((within(part) - means) ** 2).sum(axis=0) for part in parts], axis=0) / sample.n
     for role, columns in values.items():
         left, variances = np.split(variances, [columns.shape[1]])
-        absorbed = left < 1e-14 * columns.var(axis=0)
+        absorbed = left < ABSORBED_VARIANCE * columns.var(axis=0)
         if absorbed.all() or (absorbed.any() and not (model.has_coefficients and role in ("z", "w"))):
             raise InputError(
                 f"{role}: column {names[role][absorbed.argmax()]!r} is absorbed by the effects of "
@@ -184,6 +185,10 @@ def prepare(roles: Roles, model: Model, lags: int | str | None, quadrature: str 
         doubts += overlap.redundant_instruments(values["w"][:, :numeric], names["w"])
     if sample.regressor_count <= MAX_COEFFICIENTS:
         doubts += groups.remarks(sample, names)
+        doubts += [
+            f"{names['z'][position]!r} is constant, so it has no slope; unless z is a curve, leave it out"
+            for position in np.flatnonzero(~varies(values["z"]))
+        ]
     remarks = outliers.remarks(frames, values, model)
     return Variables(
         sample, names, roles, rows, dropped, singletons, codings.get("controls"), remarks, doubts

@@ -1,6 +1,5 @@
 """Functional IV and high-dimensional regression: K is the covariance of the observed curves or vectors."""
 
-import math
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -10,10 +9,10 @@ import scipy
 from regiv.core.blocks import Part
 from regiv.core.features import Features, LinearMap, Offers, Rows
 from regiv.core.grids import Array, quadrature_weights
-from regiv.core.rounding import rounding_error
 from regiv.core.sample import Sample, as_columns
-from regiv.core.stacking import common, count_leading, diagonal_matrix, one_at_a_time, times
+from regiv.core.stacking import common, count_leading, diagonal_matrix, times
 from regiv.core.validation import InputError, check_choice, when_set
+from regiv.estimators.operators.column_sizes import column_factors
 from regiv.estimators.operators.controls import Controls
 from regiv.estimators.operators.sobolev import Sobolev
 
@@ -22,12 +21,6 @@ MAX_DIMENSION = 3000
 _MOST_LOW_RANK, _LEAST_SAVING = 60, 16
 # Relative to the longest row.
 _ROUNDING = 1e-12
-# Ratios of two columns' ranges: too far apart, and so far that the smaller is only rounding error.
-_MOST_UNITS_APART, _ONLY_ROUNDING = 1e5, 1e15
-# Standard deviations that are rounding error: what the controls and fixed effects leave of a column, as a
-# share of its range; and a column's as a share of most others'.
-_LEAST_LEFT, _LEAST_BESIDE_OTHERS = 1e-8, 1e-13
-_EXPLAINS = {"z": "y", "w": "z"}
 _ORDERS = (0, 1, 2)
 # The candidates for the ratio of signal to noise in the direction of z that varies most.
 _RATIOS = 10 ** np.arange(-2, 12, 0.25)
@@ -89,47 +82,6 @@ def _deviance(features: "CovarianceFeatures") -> float:
     return float(np.min(np.log1p(ratios * variances).sum(axis=1) + (len(sample.y) - 1) * np.log(noises)))
 
 
-def _extremes(values: Array) -> tuple[Array, Array]:
-    """Of the columns. numpy is slow on short rows, so it is given several at once where they adjoin."""
-    *samples, n, columns = values.shape
-    joined = math.gcd(n, 20) if values.flags.c_contiguous else 1
-    rows, shape = values.reshape(*samples, n // joined, -1), (*samples, joined, columns)
-    highest, lowest = rows.max(axis=-2).reshape(shape), rows.min(axis=-2).reshape(shape)
-    return lowest.min(axis=-2), highest.max(axis=-2)
-
-
-def _check_units(name: str, ranges: Array) -> None:
-    """K holds products of two columns, so one in far larger units leaves no digits for the others.
-
-    Sizes that fall gradually are a curve's own, and those near zero are rounding error.
-    """
-    larger = np.sort(ranges)[..., (ranges.shape[-1] - 1) // 2 :]
-    has_a_gap = np.any(larger[..., 1:] > _MOST_UNITS_APART * larger[..., :-1], axis=-1)
-    if np.any(has_a_gap & (larger[..., -1] < _ONLY_ROUNDING * larger[..., 0])):
-        one_at_a_time(ranges[..., None])
-        raise InputError(
-            f"{name}: column {ranges.argmax() + 1} varies {larger[-1] / larger[0]:.0e} times as much as most "
-            "others, whose effects would be lost in rounding; rescale it, or give operator.standardise=true"
-        )
-
-
-def _standardising_factors(name: str, sd: Array, is_curve: bool) -> Array:
-    """1 / sd, and zero for a column that holds only rounding errors, which it would blow up.
-
-    Where a curve is pinned at zero, they are those of its other points. A vector's columns have units of
-    their own, so there such a column might be either.
-    """
-    usual = np.sort(sd)[..., -max(common(np.count_nonzero(sd, axis=-1)) // 2, 1), None]
-    is_tiny = sd < _LEAST_BESIDE_OTHERS * usual
-    if not is_curve and (is_doubtful := is_tiny & (sd > 0)).any():
-        one_at_a_time(sd[..., None])
-        raise InputError(
-            f"{name}: column {is_doubtful.argmax() + 1} varies less than {_LEAST_BESIDE_OTHERS:.0e} times as "
-            "much as most others; leave it out if that is rounding error, and otherwise rescale it"
-        )
-    return np.asarray(np.divide(1, sd, out=np.zeros_like(sd), where=~is_tiny))
-
-
 def _row_basis(rows: Array) -> Array:
     """An orthonormal one, but for rounding, by a QR decomposition with pivoting."""
     factors, _, reflections, *_ = scipy.linalg.lapack.dgeqp3(rows.T)
@@ -171,27 +123,12 @@ class _Coordinates:
             raise InputError(
                 f"{name} has {n:,} rows and {columns:,} columns; the smaller may be at most {MAX_DIMENSION:,}"
             )
-        lowest, highest = _extremes(values)
-        ranges, rounding = highest - lowest, rounding_error(lowest, highest)
-        if (name == "z" or sample.intercept) and not (ranges > rounding).any(axis=-1).all():
-            raise InputError(f"{name} is the same in every row, so it cannot explain {_EXPLAINS[name]}")
         self._norm, self._parts = norm, sample.blocks(columns)
         self._weights, self.explained = weights, controls.explain(values)
         self._residuals = controls.net(values, self.explained)
-        self._scale = np.sqrt(weights)
-        if standardise or sample.controls is not None or sample.absorb is not None:
-            squares = np.sum([(self._residuals(part) ** 2).sum(axis=-2) for part in self._parts], axis=0)
-            sd = np.sqrt(squares / n)
-            sd *= sd > np.maximum(_LEAST_LEFT * ranges, rounding)
-            if not sd.any(axis=-1).all():
-                raise InputError(
-                    f"{name} is a combination of the controls or fixed effects, so it cannot explain "
-                    f"{_EXPLAINS[name]}"
-                )
-        if standardise:
-            self._scale = self._scale * _standardising_factors(name, sd, is_curve=bool(np.any(weights != 1)))
-        else:
-            _check_units(name, ranges)
+        factors = column_factors(name, sample, self._residuals, standardise, bool(np.any(weights != 1)))
+        self._scale = np.sqrt(weights) * factors
+        self._to_phi = (self._scale if standardise else np.sqrt(weights)) / weights
         self._reduced: tuple[Array, Array] | None = None
         most = min(columns * 3 // 5, _MOST_LOW_RANK)
         for count in (most // 2, most) if most + _LEAST_SAVING <= columns <= n else ():
@@ -234,8 +171,7 @@ class _Coordinates:
     def to_function(self) -> Array:
         if self._norm:
             return self._norm.functions(self._reduced[0] if self._reduced else np.eye(self.width))
-        factor = self._scale / self._weights
-        return self._reduced[0] * factor[..., None] if self._reduced else diagonal_matrix(factor)
+        return self._reduced[0] * self._to_phi[..., None] if self._reduced else diagonal_matrix(self._to_phi)
 
 
 class CovarianceFeatures(Features):

@@ -51,7 +51,8 @@ class Columns:
         self._explained = explained = gram[..., :controls, controls:]
         net_gram = gram[..., controls:, controls:] - explained.mT @ explained
         self._instrument_covariance = net_gram[..., size:, size:]
-        self._whiten = instruments.whitening(self._instrument_covariance)
+        factors = instruments.factors(np.linalg.diagonal(gram)[..., controls + size :])[..., None]
+        self._whiten = factors * instruments.whitening(self._instrument_covariance * factors * factors.mT)
         self.explained, self.covariance = explained[..., :size], net_gram[..., :size, :size]
         self.variances = np.vecdot(self._whiten.mT @ self._instrument_covariance, self._whiten.mT)
         self.cross = self._whiten.mT @ net_gram[..., size:, :size]

@@ -73,6 +73,8 @@ LEAST_STUDENT_DEGREES = 0.1
 # features that fade.
 COLLINEAR_VARIANCE = 1e-12
 FADED_VARIANCE = 1e-6
+# A column of which the fixed effects leave less is standardised again.
+SMALL_WITHIN_VARIANCE = 1e-6
 # Singular values below these shares of the largest are zero: in the regression that gives the index, and
 # among the main effects.
 INDEX_TOLERANCE = 1e-10

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from regiv.core.blocks import Part, pairwise_products, side_by_side
 from regiv.core.conditioning import conditioning
+from regiv.core.fixed_effects import ABSORBED_VARIANCE
 from regiv.core.grids import Array, legendre_basis
 from regiv.core.ranking import Ranking
 from regiv.core.rounding import varies
@@ -37,6 +38,10 @@ class Instruments(Protocol):
 
     def whitening(self, covariance: Array) -> Array:
         """Takes features with this covariance to uncorrelated ones, each of variance at most one."""
+
+    def factors(self, variances: Array) -> Array:
+        """What features are multiplied by before that, if the fixed effects leave them these variances."""
+        return np.ones_like(variances)
 
 
 class _Categories:
@@ -91,6 +96,11 @@ class PlainInstruments(Instruments):
 
     def whitening(self, covariance: Array) -> Array:
         return PrincipalComponents(covariance).whitening(constants.COLLINEAR_VARIANCE)
+
+    def factors(self, variances: Array) -> Array:
+        """A column that varies far more between the levels than within them would pass for collinear."""
+        is_small = (variances > ABSORBED_VARIANCE) & (variances < constants.SMALL_WITHIN_VARIANCE)
+        return np.asarray(np.where(is_small, variances, 1) ** -0.5)
 
 
 def normal_scores(ranks: Array) -> Array:
