@@ -225,6 +225,19 @@ def test_a_batch_is_smaller_for_all_that_its_samples_hold(rng):
     assert batch_size(dataclasses.replace(sample, extra={"population": np.ones(2_000_000)}), 0) == 1
 
 
+def test_a_batch_is_larger_where_its_stack_is_divided(rng):
+    sample = regiv.Sine().sample(100, rng)
+
+    def size(operator):
+        specification = Specification(estimator=regiv.Tikhonov(), operator=operator, bands=False)
+        resolved = resolve(
+            specification, sample, regiv.Request(GRID), lambda own, grid: own.features(sample, grid).offers
+        )
+        return resolved.pipeline.batch_size(sample)
+
+    assert size(regiv.Density()) == 2 * size(regiv.Conditional()) == 256
+
+
 @pytest.mark.parametrize(
     "settings",
     [{}, {"roughness": 1.0}, {"absorb": np.arange(300) % 5}],

@@ -21,14 +21,18 @@ _MOST_NUMBERS, _MOST_SAMPLES = 2**21, 128
 _NUMBERS_A_ROW, _NUMBERS_WITH_BANDS = 32, 128
 
 
-def batch_size(sample: Sample, band_points: int) -> int:
-    """How many such samples are worth estimating together, with any bands at so many points."""
+def batch_size(sample: Sample, band_points: int, is_divided: bool = False) -> int:
+    """How many such samples are worth estimating together, with any bands at so many points.
+
+    A stack that `is_divided` from the start is estimated in parts, so it is worth twice as many.
+    """
     if not can_be_stacked(sample):
         return 1
     work = _NUMBERS_WITH_BANDS * max(sample.n, band_points) if band_points else _NUMBERS_A_ROW * sample.n
     # The stack is a second copy of the data.
     data = 2 * sum(own.size for own in sample.numbers())
-    return min(max(_MOST_NUMBERS // (work + data), 1), _MOST_SAMPLES)
+    count = min(_MOST_NUMBERS // (work + data), _MOST_SAMPLES)
+    return max(2 * count if is_divided and not band_points else count, 1)
 
 
 class Batch:

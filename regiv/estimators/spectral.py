@@ -50,6 +50,10 @@ class Spectral(StagedEstimator):
             return False
         return hasattr(self.operator, "takes_stacks_of") and self.operator.takes_stacks_of(sample)
 
+    @property
+    def divides_stacks(self) -> bool:
+        return getattr(self.operator, "divides_stacks", False)
+
     def solve(self, batch: Batch, request: Request) -> Fitted:
         problem = batch.problem(self.operator, request.grid)
         pilot = functools.partial(standard_pilot, batch, request.grid, problem.features.offers.curves)

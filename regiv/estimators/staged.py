@@ -21,6 +21,11 @@ class StagedEstimator(abc.ABC):
     def takes_stacks_of(self, sample: Sample) -> bool:
         return False
 
+    @property
+    def divides_stacks(self) -> bool:
+        """Whether the samples of one design seldom all have features of one shape."""
+        return False
+
     @abc.abstractmethod
     def solve(self, batch: Batch, request: Request) -> Fitted:
         """The batch has one sample, unless the estimator takes stacks of them."""

@@ -79,7 +79,7 @@ class Pipeline:
             return 1
         if self._staged is None or not self._staged.takes_stacks_of(sample):
             return 1
-        return batch_size(sample, len(request.grid) if band else 0)
+        return batch_size(sample, len(request.grid) if band else 0, self._staged.divides_stacks)
 
     def fit(self, batch: Batch, streams: Sequence[Stream]) -> FittedCurve:
         """`streams` make the estimator's random numbers, one for each sample. A stack may prove `Unlike`."""

@@ -42,6 +42,8 @@ class Density:
     project: bool = False
 
     takes_curves: ClassVar[bool] = False
+    # The count of nodes follows each sample's bandwidth.
+    divides_stacks: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         for name in ("bandwidth_factor", "bandwidth_z", "bandwidth_w"):
