@@ -47,6 +47,7 @@ class Plan:
     """The settings that cannot bear on this cell, each with the reason."""
     drawing_seconds: float
     most_replications: int | None
+    batch_size: int
 
     def capped(self, replications: int) -> int:
         return min(replications, int(self.most_replications or replications))
@@ -131,7 +132,13 @@ class Planner:
         batch_size = resolved.pipeline.batch_size(first.sample)
         job = Job(resolved.pipeline, self._shares(resolved, manifest.id), has_users_code, batch_size)
         return Plan(
-            manifest, first.samples, Payload(job), resolved.unused, first.seconds, cell.most_replications
+            manifest,
+            first.samples,
+            Payload(job),
+            resolved.unused,
+            first.seconds,
+            cell.most_replications,
+            batch_size,
         )
 
     def _shares(self, resolved: Resolved, identity: str) -> str:

@@ -161,11 +161,20 @@ def open_work(
     return work
 
 
-def _fill(work: Sequence[Work], workers: Workers, pool: Pool, bar: "tqdm[Any]") -> None:
-    schedule = Schedule(work, pool.workers)
+def _fill(work: Sequence[Work], workers: Workers, backend: Backend, bar: "tqdm[Any]") -> None:
+    """Work that proves longer than it seemed goes on with more workers."""
+    schedule = Schedule(work)
+    while any(item.missing() for item in work):
+        with backend.open(schedule.left.seconds, workers) as pool:
+            _fill_on(pool, schedule, work, workers, bar)
+
+
+def _fill_on(
+    pool: Pool, schedule: Schedule, work: Sequence[Work], workers: Workers, bar: "tqdm[Any]"
+) -> None:
     with waiting_for(lambda: schedule.running(workers.steps), schedule.usual_seconds) as progress:
-        while any(item.missing() for item in work):
-            with contextlib.closing(pool.run(schedule.tasks())) as all_finished:
+        while any(item.missing() for item in work) and not schedule.has_outgrown(pool):
+            with contextlib.closing(pool.run(schedule.tasks(pool))) as all_finished:
                 for finished in all_finished:
                     progress()
                     schedule.learn_from(finished)
@@ -195,10 +204,7 @@ def complete(workers: Workers, work: Sequence[Work], goal: Goal, backend: Backen
             if missing := sum(item.missing() for item in unsettled):
                 bar.total = bar.n + missing
                 try:
-                    with backend.open(
-                        sum(item.missing() * item.seconds for item in unsettled), workers
-                    ) as pool:
-                        _fill(unsettled, workers, pool, bar)
+                    _fill(unsettled, workers, backend, bar)
                 except WorkerLost as lost:
                     first, last = lost.task.replications[0], lost.task.replications[-1]
                     names = "; ".join(unsettled[cell].name for cell in list(lost.task.members)[:3])

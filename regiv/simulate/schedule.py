@@ -5,8 +5,10 @@ import math
 from collections.abc import Iterator, Sequence
 
 from regiv.simulate.dry_run import LEAST_FIRST_PATIENCE, LEAST_PATIENCE, DryRun, patient_limits
+from regiv.simulate.execution.backends import Pool
 from regiv.simulate.execution.tasks import Finished, Member, Task
 from regiv.simulate.steps import Step
+from regiv.simulate.time_left import TimeLeft
 from regiv.simulate.work import TASK_SECONDS, Work, on_the_same_samples
 
 # Each cell writes a file for each task, so a task with many cells is longer.
@@ -40,18 +42,19 @@ def _due_together(work: Sequence[Work], cells: list[int]) -> Iterator[tuple[rang
 class Schedule:
     """Makes tasks as workers ask for them, so that their sizes follow the speeds measured so far."""
 
-    def __init__(self, work: Sequence[Work], workers: int) -> None:
-        self._work, self._workers = work, workers
+    def __init__(self, work: Sequence[Work]) -> None:
+        self._work, self.left = work, TimeLeft(work)
         self._seconds: dict[Cells, float] = {}
         self._running: dict[tuple[range, Cells], None] = {}
 
     def learn_from(self, finished: Finished) -> None:
         cells = tuple(finished.outcomes)
         self._running.pop((finished.replications, cells), None)
-        if finished.seconds and not any(
-            finished.replications[0] in self._work[cell].put_off for cell in cells
-        ):
+        items = [self._work[cell] for cell in cells]
+        self.left.take_off(items, len(finished.replications))
+        if finished.seconds and not any(finished.replications[0] in item.put_off for item in items):
             self._seconds[cells] = finished.seconds
+            self.left.learn_from(items, finished.seconds)
 
     def usual_seconds(self) -> float:
         """Of a sample, in the slowest of the tasks that are running."""
@@ -68,26 +71,31 @@ class Schedule:
             names.append(f"{which} of {self._work[cell].name}")
         return "; ".join(names) or "the workers"
 
-    def tasks(self) -> Iterator[Task]:
-        """Those that were put off come only once nothing else is due."""
+    def has_outgrown(self, pool: Pool) -> bool:
+        return self.left.seconds > pool.most_seconds
+
+    def tasks(self, pool: Pool) -> Iterator[Task]:
+        """Until the work has outgrown the pool. Those that were put off come once nothing else is due."""
         self._running.clear()
         work = self._work
         due = [unit for cells in on_the_same_samples(work) for unit in _due_together(work, cells)]
-        for task in self._of_the_due(due) if due else self._of_those_put_off():
+        for task in self._of_the_due(due, pool.workers) if due else self._of_those_put_off(pool.workers):
+            if self.has_outgrown(pool):
+                return
             self._running[task.replications, tuple(task.members)] = None
             yield task
 
-    def _of_the_due(self, due: list[tuple[range, Cells]]) -> Iterator[Task]:
+    def _of_the_due(self, due: list[tuple[range, Cells]], workers: int) -> Iterator[Task]:
         remaining = sum(len(gap) for gap, _ in due)
         for gap, cells in due:
             while gap:
-                replications, usual = gap[: self._size(cells, remaining)], self._seconds_of(cells)
+                replications, usual = gap[: self._size(cells, remaining / workers)], self._seconds_of(cells)
                 patience = max(LEAST_PATIENCE, _TIMES_THE_USUAL * usual)
                 members = {cell: self._member(cell, patience, usual / len(cells)) for cell in cells}
                 yield Task(self._work[cells[0]].plan.samples, replications, members)
                 remaining, gap = remaining - len(replications), gap[len(replications) :]
 
-    def _of_those_put_off(self) -> Iterator[Task]:
+    def _of_those_put_off(self, workers: int) -> Iterator[Task]:
         """One that never ends must not hold up one that does, so only the last few have no limit."""
         waiting = sorted(
             (seconds, cell, replication)
@@ -97,7 +105,7 @@ class Schedule:
             if replication in gap
         )
         for seconds, cell, replication in waiting:
-            patience = _TIMES_AS_BEFORE * seconds if len(waiting) > self._workers else math.inf
+            patience = _TIMES_AS_BEFORE * seconds if len(waiting) > workers else math.inf
             member = self._member(cell, patience, seconds)
             yield Task(self._work[cell].plan.samples, range(replication, replication + 1), {cell: member})
 
@@ -112,10 +120,10 @@ class Schedule:
     def _seconds_of(self, cells: Cells) -> float:
         return self._seconds.get(cells) or sum(self._work[cell].seconds for cell in cells)
 
-    def _size(self, cells: Cells, remaining: int) -> int:
+    def _size(self, cells: Cells, remaining_for_each: float) -> int:
         """Tasks shrink toward the end of a run, so that no worker is left with the last long one."""
         allowed = min(max(TASK_SECONDS, _SECONDS_A_CELL * len(cells)), _LONGEST_TASK_SECONDS)
         in_time = allowed / max(self._seconds_of(cells), 1e-6)
         points = max(len(self._work[cells[0]].plan.manifest.truth.grid), 4)
         in_memory = min(_VALUES_A_CELL, _VALUES_A_TASK / len(cells)) / points
-        return max(int(min(in_time, in_memory, max(remaining / self._workers / 2, in_time / 10))), 1)
+        return max(int(min(in_time, in_memory, max(remaining_for_each / 2, in_time / 10))), 1)

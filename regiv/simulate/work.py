@@ -50,6 +50,11 @@ class Work:
     def seconds(self) -> float:
         return self.dry_run.seconds if self.dry_run else 0.0
 
+    @property
+    def has_batches(self) -> bool:
+        """Whether several of its samples are estimated at once, for which a task must hold several."""
+        return self.plan.batch_size > 1 and 2 * self.seconds < TASK_SECONDS
+
     def store(self, chunk: Chunk) -> None:
         if changed := changed_file(self.stored.manifest.code):
             raise InputError(

@@ -21,7 +21,7 @@ from regiv.simulate.execution.sources import Source
 from regiv.simulate.execution.tasks import Finished, Task, run_task
 from regiv.simulate.execution.workers import Workers
 
-# Starting a worker takes about this long, so shorter work stays in the calling process.
+# On less work than this, a further worker saves hardly more waiting than its start takes.
 _SECONDS_A_WORKER = 1.5
 _SECONDS_WITHOUT_WORKERS = 60
 
@@ -34,10 +34,14 @@ class WorkerLost(Exception):
 
 
 class Pool(NamedTuple):
-    """`run` takes tasks as it has room for them, and gives their results in any order."""
+    """`run` takes tasks as it has room for them, and gives their results in any order.
+
+    most_seconds: for more work than this, the backend would give more workers.
+    """
 
     workers: int
     run: Callable[[Iterator[Task]], Generator[Finished, None, None]]
+    most_seconds: float = math.inf
 
 
 class Backend(Protocol):
@@ -69,10 +73,11 @@ class Local:
     @contextlib.contextmanager
     def open(self, seconds: float, workers: Workers) -> Iterator[Pool]:
         cores = joblib.cpu_count()
-        usable = min(cores, math.ceil(seconds / _SECONDS_A_WORKER)) or 1
+        usable = min(cores, max(math.ceil(seconds / _SECONDS_A_WORKER), 1))
         jobs = cores if self.jobs == -1 else int(self.jobs or usable)
         workers.always |= jobs > 1
-        yield Pool(jobs, functools.partial(_on_joblib, jobs, workers))
+        most_seconds = math.inf if self.jobs or jobs == cores else jobs * _SECONDS_A_WORKER
+        yield Pool(jobs, functools.partial(_on_joblib, jobs, workers), most_seconds)
 
 
 class _Run(NamedTuple):
