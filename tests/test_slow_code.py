@@ -81,6 +81,41 @@ def test_a_few_slow_samples_count_and_come_last(cli):
     assert float(calls()[-1]) == first_outcome(7)
 
 
+@pytest.mark.parametrize("slow_part", ["design", "estimator"])
+def test_a_task_whose_samples_prove_slow_stores_what_it_has(slow_part, cli, monkeypatch):
+    """linear_iv has batches, which must end early too. Both cells still get every replication, once."""
+    monkeypatch.setattr("regiv.simulate.schedule.TASK_SECONDS", 0.1)
+    monkeypatch.setattr("regiv.simulate.schedule._SECONDS_A_CELL", 0)
+    monkeypatch.setattr("regiv.simulate.schedule.Schedule._size", lambda *_: 1000)
+    cli.write("conf/dgp/uneven.yaml", "_target_: uneven.draw")
+    source = """
+        import os, time, regiv
+        def wait(sample, part):
+            if os.environ.get("SLOW_PART") == part and sample.extra["is_slow"]:
+                time.sleep(0.25)
+        def draw(n, rng):
+            design = regiv.NeweyPowell()
+            drawn = design.sample(n, rng)
+            sample = regiv.Sample(drawn.y, drawn.z, drawn.w, extra={"is_slow": rng.random() < 0.2})
+            wait(sample, "design")
+            return sample, design.truth()
+    """
+    cli.write("uneven.py", source)
+    slow(cli, "import uneven; uneven.wait(sample, 'estimator')")
+    run = "run -m dgp=uneven estimator=linear_iv,slow n=30 replications=50 jobs=1"
+    assert counts(cli(f"{run} out=quick").out) == (100, 0)
+    monkeypatch.setenv("SLOW_PART", slow_part)
+    assert counts(cli(f"{run} out=uneven").out) == (100, 0)
+    assert Path("uneven/summary.csv").read_text() == Path("quick/summary.csv").read_text()
+    cells = regiv.load("uneven").stored.values()
+    ends = [{chunk["replication"][-1] for chunk in cell.chunks()} for cell in cells]
+    monkeypatch.delenv("SLOW_PART")
+    cell = regiv.Cell("uneven", 30)
+    slow_ones = {own for own in range(2, 50) if regiv.sample(cell, own).extra["is_slow"]}
+    assert len(slow_ones) > 2
+    assert ends[0] == ends[1] >= slow_ones
+
+
 @pytest.mark.parametrize("endless", [0, 7])
 def test_the_others_are_stored_while_one_never_ends(endless, cli):
     slow(cli, f"sample.y[0] == {first_outcome(endless)} and time.sleep(999)")

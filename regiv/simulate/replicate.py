@@ -7,6 +7,7 @@ further, and is estimated again one sample at a time, which alone can tell the r
 import contextvars
 import faulthandler
 import functools
+import math
 import os
 import signal
 import sys
@@ -54,6 +55,10 @@ class Computed(NamedTuple):
     chunk: Chunk
     seconds: float
     refusal: str | None
+
+    @property
+    def replications(self) -> int:
+        return len(self.chunk["replication"])
 
 
 def python_signal_handlers() -> set[CodeType]:
@@ -126,12 +131,21 @@ def _record_every_warning() -> None:
 
 
 class _Unit:
-    """`builders` has one for each cell. With `seeding`, each step first seeds the global generators."""
+    """`builders` has one for each cell. With `seeding`, each step first seeds the global generators.
+
+    A `run` ends early once it has taken `most_seconds`. `last` is the replication that it ended with.
+    """
 
     def __init__(
-        self, samples: Samples, jobs: Sequence[Job], replications: Sequence[int], report: Report
+        self,
+        samples: Samples,
+        jobs: Sequence[Job],
+        replications: Sequence[int],
+        report: Report,
+        most_seconds: float,
     ) -> None:
         self._samples, self._jobs, self._report = samples, jobs, report
+        self._most_seconds, self.last = most_seconds, replications[-1]
         self._handlers, self._at_once = python_signal_handlers(), samples.at_once
         self._keeps_samples = any(job.pipeline.reads_the_batch for job in jobs)
         sharing: dict[tuple[Hashable, int], list[int]] = {}
@@ -151,23 +165,37 @@ class _Unit:
         for builder in self.builders:
             builder.clear(replications)
         most = max(size for size, _ in self._groups)
+        self._deadline, self._is_cut_short = time.perf_counter() + self._most_seconds, False
         with warnings.catch_warnings(record=True) as self._caught:
             _record_every_warning()
             self._filters = list(warnings.filters)
             for start in range(0, len(replications), most):
                 self._run_block(replications[start : start + most])
+                if self._is_cut_short:
+                    break
+
+    def _cuts_short_at(self, replication: int) -> bool:
+        """Only once, so that the other cells still catch up with those that have come so far."""
+        if self._is_cut_short or time.perf_counter() < self._deadline:
+            return False
+        self.last, self._is_cut_short = replication, True
+        return True
 
     def _run_block(self, replications: Sequence[int]) -> None:
+        self.last = replications[-1]
         drawn: dict[int, Sample] = {}
         for start in range(0, len(replications), self._at_once):
-            drawn |= self._draw(replications[start : start + self._at_once])
+            drawn |= self._draw(together := replications[start : start + self._at_once])
+            if self._cuts_short_at(together[-1]):
+                break
         sound, samples = list(drawn), list(drawn.values())
-        for size, cells in self._groups if sound else ():
-            if size >= len(sound):
-                self._estimate_sharing(cells, sound, samples)
-                continue
+        for size, cells in self._groups:
             for start in range(0, len(sound), size):
-                self._estimate_sharing(cells, sound[start : start + size], samples[start : start + size])
+                batch = slice(start, start + size)
+                self._estimate_sharing(cells, sound[batch], samples[batch])
+                if self._cuts_short_at(sound[batch][-1]):
+                    del sound[batch.stop :], samples[batch.stop :]
+                    break
         while self._true_rows:
             replication, true_rows = self._true_rows.popitem()
             for builder, true_row in zip(self.builders, true_rows, strict=True):
@@ -289,19 +317,23 @@ def replicate(
     replications: Sequence[int],
     report: Report,
     are_quick: bool = False,
+    most_seconds: float = math.inf,
 ) -> list[Computed]:
-    """A replication that fails is recorded with its error, and never replaced by another."""
-    unit = _Unit(samples, jobs, replications, report)
+    """A replication that fails is recorded with its error, and never replaced by another.
+
+    After `most_seconds` it gives the first replications alone, so that they are not kept from the store.
+    """
+    unit = _Unit(samples, jobs, replications, report, most_seconds)
     if not any(job.has_users_code for job in jobs):
         unit.run(replications)
     elif are_quick:
         _run_seeding_if_needed(unit, samples.key, replications)
     else:
         _run_seeded(unit, replications)
-    computed = []
+    computed, count = [], replications.index(unit.last) + 1
     for builder, refusal, waited in zip(unit.builders, unit.refusals, unit.waited, strict=True):
         # The rows' CPU time counts shared work, and the wall time counts waiting. Scheduling needs both.
         estimating = max(float(np.nansum(builder.chunk.get("seconds", 0.0))), sum(waited.values()))
         seconds = sum(unit.drawing_seconds.values()) + estimating
-        computed.append(Computed(builder.chunk, seconds / len(replications), refusal))
+        computed.append(Computed(builder.first(count), seconds / count, refusal))
     return computed

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections import deque
 from collections.abc import Iterator, Sequence
 
 from regiv.simulate.dry_run import LEAST_FIRST_PATIENCE, LEAST_PATIENCE, DryRun, patient_limits
@@ -14,6 +15,8 @@ from regiv.simulate.work import TASK_SECONDS, Work, on_the_same_samples
 # Each cell writes a file for each task, so a task with many cells is longer.
 _SECONDS_A_CELL, _LONGEST_TASK_SECONDS = 0.125, 10.0
 _VALUES_A_CELL, _VALUES_A_TASK = 2**18, 2**21
+# A task whose replications prove slow hands back what it has, after so many times its usual length.
+_TIMES_THE_LENGTH = 2
 _QUICK_SECONDS = 0.002
 # A replication is put off once it takes so many times as long as the usual one, or as it did before.
 _TIMES_THE_USUAL, _TIMES_THE_FIRST, _TIMES_AS_BEFORE = 20, 3, 10
@@ -39,6 +42,10 @@ def _due_together(work: Sequence[Work], cells: list[int]) -> Iterator[tuple[rang
             yield range(start, stop), lacking
 
 
+def _task_seconds(cells: Cells) -> float:
+    return min(max(TASK_SECONDS, _SECONDS_A_CELL * len(cells)), _LONGEST_TASK_SECONDS)
+
+
 class Schedule:
     """Makes tasks as workers ask for them, so that their sizes follow the speeds measured so far."""
 
@@ -46,12 +53,17 @@ class Schedule:
         self._work, self.left = work, TimeLeft(work)
         self._seconds: dict[Cells, float] = {}
         self._running: dict[tuple[range, Cells], None] = {}
+        self._due: deque[tuple[range, Cells]] = deque()
+        self._count_due = 0
 
     def learn_from(self, finished: Finished) -> None:
         cells = tuple(finished.outcomes)
         self._running.pop((finished.replications, cells), None)
         items = [self._work[cell] for cell in cells]
-        self.left.take_off(items, len(finished.replications))
+        self.left.take_off(items, len(finished.replications) - len(finished.left))
+        if finished.left:
+            self._due.appendleft((finished.left, cells))
+            self._count_due += len(finished.left)
         if finished.seconds and not any(finished.replications[0] in item.put_off for item in items):
             self._seconds[cells] = finished.seconds
             self.left.learn_from(items, finished.seconds)
@@ -78,22 +90,25 @@ class Schedule:
         """Until the work has outgrown the pool. Those that were put off come once nothing else is due."""
         self._running.clear()
         work = self._work
-        due = [unit for cells in on_the_same_samples(work) for unit in _due_together(work, cells)]
-        for task in self._of_the_due(due, pool.workers) if due else self._of_those_put_off(pool.workers):
+        self._due = deque(unit for cells in on_the_same_samples(work) for unit in _due_together(work, cells))
+        self._count_due = sum(len(gap) for gap, _ in self._due)
+        for task in self._of_the_due(pool.workers) if self._due else self._of_those_put_off(pool.workers):
             if self.has_outgrown(pool):
                 return
             self._running[task.replications, tuple(task.members)] = None
             yield task
 
-    def _of_the_due(self, due: list[tuple[range, Cells]], workers: int) -> Iterator[Task]:
-        remaining = sum(len(gap) for gap, _ in due)
-        for gap, cells in due:
-            while gap:
-                replications, usual = gap[: self._size(cells, remaining / workers)], self._seconds_of(cells)
-                patience = max(LEAST_PATIENCE, _TIMES_THE_USUAL * usual)
-                members = {cell: self._member(cell, patience, usual / len(cells)) for cell in cells}
-                yield Task(self._work[cells[0]].plan.samples, replications, members)
-                remaining, gap = remaining - len(replications), gap[len(replications) :]
+    def _of_the_due(self, workers: int) -> Iterator[Task]:
+        while self._due:
+            gap, cells = self._due.popleft()
+            size, usual = self._size(cells, self._count_due / workers), self._seconds_of(cells)
+            if gap[size:]:
+                self._due.appendleft((gap[size:], cells))
+            self._count_due -= len(gap[:size])
+            patience = max(LEAST_PATIENCE, _TIMES_THE_USUAL * usual)
+            members = {cell: self._member(cell, patience, usual / len(cells)) for cell in cells}
+            samples = self._work[cells[0]].plan.samples
+            yield Task(samples, gap[:size], members, _TIMES_THE_LENGTH * _task_seconds(cells))
 
     def _of_those_put_off(self, workers: int) -> Iterator[Task]:
         """One that never ends must not hold up one that does, so only the last few have no limit."""
@@ -122,8 +137,7 @@ class Schedule:
 
     def _size(self, cells: Cells, remaining_for_each: float) -> int:
         """Tasks shrink toward the end of a run, so that no worker is left with the last long one."""
-        allowed = min(max(TASK_SECONDS, _SECONDS_A_CELL * len(cells)), _LONGEST_TASK_SECONDS)
-        in_time = allowed / max(self._seconds_of(cells), 1e-6)
+        in_time = _task_seconds(cells) / max(self._seconds_of(cells), 1e-6)
         points = max(len(self._work[cells[0]].plan.manifest.truth.grid), 4)
         in_memory = min(_VALUES_A_CELL, _VALUES_A_TASK / len(cells)) / points
         return max(int(min(in_time, in_memory, max(remaining_for_each / 2, in_time / 10))), 1)

@@ -1,5 +1,6 @@
 """A task is a range of samples with the cells that see them. One that ends its process harms no other."""
 
+import math
 import time
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -32,11 +33,12 @@ class Member(NamedTuple):
 
 
 class Task(NamedTuple):
-    """`members` are by their positions in the run."""
+    """`members` are by their positions in the run. After `most_seconds` it hands back what it has."""
 
     samples: Payload
     replications: range
     members: dict[int, Member]
+    most_seconds: float = math.inf
 
 
 class PutOff(NamedTuple):
@@ -48,33 +50,41 @@ class Finished(NamedTuple):
     """By cell, some or all of a task's chunks, and the replications that were put off.
 
     seconds: what a sample took, with all its cells; None if any died.
+    left: the replications for which there was no time.
     """
 
     replications: range
     outcomes: dict[int, list[Chunk | PutOff]]
     seconds: float | None
+    left: range
 
 
 def _replicate(
-    contents: Sequence[Any], argument: tuple[Sequence[int], bool], report: Report
+    contents: Sequence[Any], argument: tuple[Sequence[int], bool, float], report: Report
 ) -> tuple[list[Computed], float]:
-    (samples, *jobs), (replications, are_quick), start = contents, argument, time.perf_counter()
-    return replicate(samples, jobs, replications, report, are_quick), time.perf_counter() - start
+    (samples, *jobs), (replications, are_quick, most_seconds) = contents, argument
+    start = time.perf_counter()
+    computed = replicate(samples, jobs, replications, report, are_quick, most_seconds)
+    return computed, (time.perf_counter() - start) / computed[0].replications
 
 
 def _timed_attempt(
-    workers: Workers, samples: Payload, members: Sequence[Member], replications: Sequence[int]
+    workers: Workers,
+    samples: Payload,
+    members: Sequence[Member],
+    replications: Sequence[int],
+    most_seconds: float = math.inf,
 ) -> tuple[list[Computed | Died], float | None]:
     payloads, limits = [samples, *(own.job for own in members)], [own.limits for own in members]
     try:
-        argument = replications, all(own.is_quick for own in members)
+        argument = replications, all(own.is_quick for own in members), most_seconds
         computed, seconds = workers.call(_replicate, payloads, argument, limits)
     except Died as death:
         if death.cell is None or len(members) == 1:
             return [death] * len(members), None
         others = attempt(workers, samples, [*members[: death.cell], *members[death.cell + 1 :]], replications)
         return [*others[: death.cell], death, *others[death.cell :]], None
-    return list(computed), seconds / len(replications)
+    return list(computed), seconds
 
 
 def attempt(
@@ -131,11 +141,14 @@ class _Survivor(NamedTuple):
 
 def run_task(workers: Workers, task: Task) -> Finished:
     start = time.perf_counter()
-    attempts, seconds = _timed_attempt(workers, task.samples, list(task.members.values()), task.replications)
+    attempts, seconds = _timed_attempt(
+        workers, task.samples, list(task.members.values()), task.replications, task.most_seconds
+    )
+    tried = attempts[0].replications if isinstance(attempts[0], Computed) else len(task.replications)
     outcomes: dict[int, list[Chunk | PutOff]] = {cell: [] for cell in task.members}
     for (cell, member), known in zip(task.members.items(), attempts, strict=True):
         for outcome in _Survivor(workers, task.samples, member).outcomes(task.replications, known):
             outcomes[cell].append(outcome)
             if time.perf_counter() - start > _SECONDS_OF_TROUBLE:
                 break
-    return Finished(task.replications, outcomes, seconds)
+    return Finished(task.replications, outcomes, seconds, task.replications[tried:])
