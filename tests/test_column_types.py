@@ -156,6 +156,28 @@ def test_a_column_that_is_truly_redundant_is_named(precision, suffix, data, tmp_
     )
 
 
+def test_an_instrument_that_adds_nothing_is_named(data):
+    data = data.assign(copy=2 * data["x"] + 1, yearly=data["year"] ** 2.0, one=1.0)
+    for column, settings, remark in [
+        ("copy", {"controls": "x"}, "'copy' and the controls 'x' are collinear"),
+        ("yearly", {"absorb": "year"}, "w: 'yearly' is absorbed by the effects of year"),
+        ("one", {}, "the instrument 'one' is constant"),
+    ]:
+        found, without = (
+            regiv.fit("y", "z", w, data=data, model="linear", **settings) for w in (["w", column], "w")
+        )
+        assert remark in " ".join(found.summary().split())
+        assert "nothing" not in without.summary()
+        np.testing.assert_allclose(found.curve["estimate"], without.curve["estimate"])
+
+
+def test_an_absorbed_one_of_many_regressors_is_named(rng):
+    z, groups = rng.standard_normal((400, 60)), np.arange(400) % 10
+    z[:, 4] = groups
+    found = regiv.fit(z[:, 0] + rng.standard_normal(400), z, absorb=groups, model="linear")
+    assert "z: 'z5' is absorbed by the effects of" in " ".join(found.summary().split())
+
+
 def test_a_products_categories_are_those_of_the_rows_used(data):
     data["lag"] = data["age"].mask(data["year"] == 1)
     controls = ["x", "lag", "C(year)", "x*C(year)"]

@@ -2,11 +2,14 @@
 
 import numpy as np
 
+from regiv.core.blocks import side_by_side
 from regiv.core.conditioning import conditioning
 from regiv.core.grids import Array
+from regiv.core.rounding import varies
 from regiv.core.validation import InputError
 from regiv.data.roles import Roles
 from regiv.estimators.operators.conditional import MIN_ROWS
+from regiv.estimators.operators.two_stage.instruments import MOST_CONDITIONED
 from regiv.estimators.operators.two_stage.vector_regressors import MAX_COEFFICIENTS
 
 
@@ -69,10 +72,19 @@ def check_controls_are_no_products_with_z(values: dict[str, Array], names: dict[
                 raise _made_of_z(names["controls"][control], name)
 
 
-def redundant_instruments(w: Array, names: list[str]) -> list[str]:
+def redundant_instruments(w: Array, controls: Array | None, names: dict[str, list[str]]) -> list[str]:
     """A remark, since such a column does no harm. The points of a curve are often collinear."""
-    found = (
-        conditioning(w, w - w.mean(axis=0)) if 1 < w.shape[1] <= min(MAX_COEFFICIENTS, len(w) / 2) else None
-    )
-    listed = ", ".join(repr(names[position]) for position in found.redundant) if found else ""
-    return [f"the instruments {listed} are collinear, so one of them adds nothing"] if listed else []
+    count, columns = w.shape[1], w
+    if count > MAX_COEFFICIENTS:
+        return []
+    for position in np.flatnonzero(~varies(w)):
+        return [f"the instrument {names['w'][position]!r} is constant, so it adds nothing"]
+    if controls is not None and count + controls.shape[1] <= min(MOST_CONDITIONED, len(w) / 2):
+        columns = side_by_side(w, controls)
+    is_worth_asking = count > 1 and columns.shape[1] <= len(w) / 2
+    found = conditioning(columns, columns - columns.mean(axis=0)) if is_worth_asking else None
+    redundant = found.redundant if found else []
+    instruments = ", ".join(repr(names["w"][own]) for own in redundant if own < count)
+    others = ", ".join(repr(names["controls"][own - count]) for own in redundant if own >= count)
+    listed = f"{instruments} and the controls {others}" if others else instruments
+    return [f"the instruments {listed} are collinear, so one of them adds nothing"] if instruments else []

@@ -120,10 +120,11 @@ def _check_size(role: str, rows: int, coding: Coding) -> None:
         )
 
 
-def _check_effects_leave_something(
+def _absorbed_columns(
     sample: Sample, model: Model, values: dict[str, Array], names: dict[str, list[str]]
-) -> None:
-    effects = " and ".join(names["absorb"])
+) -> list[str]:
+    """Remarks on those that a fit can do without. Any other is refused."""
+    effects, remarks = " and ".join(names["absorb"]), []
     if sample.fixed_effects and sample.n - sample.fixed_effects.count() < MIN_ROWS:
         raise InputError(
             f"absorb: the effects of {effects} leave too few of the {sample.n:,} rows' degrees of freedom"
@@ -140,6 +141,14 @@ def _check_effects_leave_something(
                 f"{role}: column {names[role][absorbed.argmax()]!r} is absorbed by the effects of "
                 f"{effects}; leave it out"
             )
+        if len(positions := np.flatnonzero(absorbed)):
+            more = f". The same holds for {len(positions) - 1:,} more" if len(positions) > 1 else ""
+            outcome = "adds nothing" if role == "w" else "has no slope"
+            remarks.append(
+                f"{role}: {names[role][positions[0]]!r} is absorbed by the effects of {effects}, "
+                f"so it {outcome}{more}"
+            )
+    return remarks
 
 
 def prepare(roles: Roles, model: Model, lags: int | str | None, quadrature: str | None) -> Variables:
@@ -177,12 +186,13 @@ def prepare(roles: Roles, model: Model, lags: int | str | None, quadrature: str 
         quadrature=quadrature,
         absorb=np.column_stack(factors) if factors else None,
     )
-    if factors:
-        _check_effects_leave_something(sample, model, values, names)
-    doubts = [text for role in values for text in roles.conventions.remarks(frames[role])]
+    doubts = _absorbed_columns(sample, model, values, names) if factors else []
+    doubts += [text for role in values for text in roles.conventions.remarks(frames[role])]
     if "w" in values and model is not Model.FUNCTIONAL:
         numeric = values["w"].shape[1] - len(sample.categorical)
-        doubts += overlap.redundant_instruments(values["w"][:, :numeric], names["w"])
+        # A nonparametric fit also uses functions of an instrument that its equal among the controls lacks.
+        controls = values.get("controls") if functional else None
+        doubts += overlap.redundant_instruments(values["w"][:, :numeric], controls, names)
     if sample.regressor_count <= MAX_COEFFICIENTS:
         doubts += groups.remarks(sample, names)
         doubts += [
