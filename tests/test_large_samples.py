@@ -9,6 +9,7 @@ import threadpoolctl
 
 import regiv
 from regiv.core.blocks import blocks
+from regiv.estimators.operators.two_stage.columns import Columns
 from regiv.inference.covariance import errors_of
 
 
@@ -34,6 +35,27 @@ def test_a_fit_is_the_same_however_many_of_its_blocks_are_kept(rng, monkeypatch,
         assert kept == count
         for frame, expected in zip(frames, whole, strict=True):
             pd.testing.assert_frame_equal(frame, expected, rtol=1e-6)
+
+
+@pytest.mark.parametrize("clustered", [False, True])
+def test_the_splines_of_two_regressors_are_kept_and_give_the_same_bits(rng, monkeypatch, clustered):
+    w, v = rng.standard_normal((2, 1500, 2))
+    y, cluster = np.sin(w + v).sum(axis=1) + v[:, 0], rng.integers(300, size=1500) if clustered else None
+    made, raw = [], Columns._raw
+    monkeypatch.setattr(Columns, "_raw", lambda *given: made.append(1) or raw(*given))
+    monkeypatch.setattr("regiv.core.blocks._NUMBERS_A_BLOCK", 1)
+
+    def fit():
+        made.clear()
+        found = regiv.fit(y, w + v, w, cluster=cluster)
+        return found.curve, found.effects, found.diagnostics, len(made)
+
+    *kept, few = fit()
+    monkeypatch.setattr("regiv.core.blocks.MemoryBudget.reserve", lambda *_: False)
+    *made_again, many = fit()
+    assert few < 0.7 * many
+    for frame, expected in zip(kept, made_again, strict=True):
+        pd.testing.assert_frame_equal(frame, expected, check_exact=True)
 
 
 @pytest.mark.parametrize("count", [2, 9])

@@ -56,6 +56,10 @@ class MemoryBudget:
         # Their own arrays take about as much as half of it.
         self._left = _BYTES_KEPT / 2 if has_fixed_effects else _BYTES_KEPT
 
+    def reserve(self, size: int) -> bool:
+        """Whether these bytes fit with half as many to spare, for what is made of them; and takes them."""
+        return 1.5 * size <= self._left and self.room_for(1, size) == 1
+
     def room_for(self, count: int, size: int) -> int:
         """How many of `count` blocks of these bytes fit. They then count as taken."""
         fitting = min(count, int(self._left // size))

@@ -27,6 +27,10 @@ class Regressors:
         self.to_unit_z = full_rank_whitening("z", self.net_z)
 
 
+def _key(part: Part) -> bytes:
+    return repr(part).encode() if isinstance(part, slice) else part.tobytes()
+
+
 class Columns:
     """For any rows, x = (y, regressors) and the whitened instruments, both net of the controls.
 
@@ -56,7 +60,13 @@ class Columns:
         self.explained, self.covariance = explained[..., :size], net_gram[..., :size, :size]
         self.variances = np.vecdot(self._whiten.mT @ self._instrument_covariance, self._whiten.mT)
         self.cross = self._whiten.mT @ net_gram[..., size:, :size]
-        self._kept = self._net(first) if len(parts) == 1 else None
+        self._whole = self._net(first) if len(parts) == 1 else None
+        self._kept: dict[bytes, tuple[Array, Array] | None] = {}
+        # Splines in one regressor are made again about as quickly as fresh memory is filled.
+        if len(parts) > 1 and regressors.count > regressors.dimension > 1:
+            numbers = n * (self.width + self._whiten.shape[-1])
+            if self.sample.memory.reserve(8 * numbers):
+                self._kept = dict.fromkeys(map(_key, self.sample.parts(self.width)))
 
     def _groups(self, part: Part) -> list[Array]:
         y = self.sample.y[part] - self.y_mean
@@ -79,10 +89,13 @@ class Columns:
         return net[..., : self.size], product(net[..., self.size :], self._whiten)
 
     def __getitem__(self, part: Part) -> tuple[Array, Array]:
-        if self._kept is None:
+        if self._whole is not None:
+            x, instruments = self._whole
+            return x[part], instruments[part]
+        if not self._kept or (key := _key(part)) not in self._kept:
             return self._net(self._raw(part))
-        x, instruments = self._kept
-        return x[part], instruments[part]
+        self._kept[key] = block = self._kept[key] or self._net(self._raw(part))
+        return block
 
     def standardised(self, matrix: Array) -> Array:
         """It has a row for each whitened instrument, which is divided by that one's standard deviation."""
