@@ -62,6 +62,7 @@ class Columns:
         self.cross = self._whiten.mT @ net_gram[..., size:, :size]
         self._whole = self._net(first) if len(parts) == 1 else None
         self._kept: dict[bytes, tuple[Array, Array] | None] = {}
+        """The blocks that have room, each from its first use on."""
         # Splines in one regressor are made again about as quickly as fresh memory is filled.
         if len(parts) > 1 and regressors.count > regressors.dimension > 1:
             numbers = n * (self.width + self._whiten.shape[-1])
