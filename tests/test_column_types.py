@@ -157,11 +157,12 @@ def test_a_column_that_is_truly_redundant_is_named(precision, suffix, data, tmp_
 
 
 def test_an_instrument_that_adds_nothing_is_named(data):
-    data = data.assign(copy=2 * data["x"] + 1, yearly=data["year"] ** 2.0, one=1.0)
+    data = data.assign(copy=2 * data["x"] + 1, yearly=data["year"] ** 2.0, one=1.0, word="k")
     for column, settings, remark in [
         ("copy", {"controls": "x"}, "'copy' and the controls 'x' are collinear"),
         ("yearly", {"absorb": "year"}, "w: 'yearly' is absorbed by the effects of year"),
         ("one", {}, "the instrument 'one' is constant"),
+        ("word", {}, "the instrument 'word' is constant"),
     ]:
         found, without = (
             regiv.fit("y", "z", w, data=data, model="linear", **settings) for w in (["w", column], "w")
@@ -169,6 +170,9 @@ def test_an_instrument_that_adds_nothing_is_named(data):
         assert remark in " ".join(found.summary().split())
         assert "nothing" not in without.summary()
         np.testing.assert_allclose(found.curve["estimate"], without.curve["estimate"])
+    both = regiv.fit("y", "z", ["w", "one", "copy"], data=data, model="linear", controls="x").summary()
+    assert "'one' is constant" in both
+    assert "instruments 'copy' and the controls" in both
 
 
 def test_an_absorbed_one_of_many_regressors_is_named(rng):

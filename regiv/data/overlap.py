@@ -1,16 +1,20 @@
 """Columns that play two roles, or that are made of another role's."""
 
 import numpy as np
+import pandas as pd
 
 from regiv.core.blocks import side_by_side
 from regiv.core.conditioning import conditioning
 from regiv.core.grids import Array
 from regiv.core.rounding import varies
 from regiv.core.validation import InputError
+from regiv.data.coding import Coding
 from regiv.data.roles import Roles
 from regiv.estimators.operators.conditional import MIN_ROWS
 from regiv.estimators.operators.two_stage.instruments import MOST_CONDITIONED
 from regiv.estimators.operators.two_stage.vector_regressors import MAX_COEFFICIENTS
+
+_MOST_NAMED = 5
 
 
 def _positions_in(column: Array, others: Array) -> list[int]:
@@ -72,19 +76,25 @@ def check_controls_are_no_products_with_z(values: dict[str, Array], names: dict[
                 raise _made_of_z(names["controls"][control], name)
 
 
+def constant_instruments(w: Array, coding: Coding, given: pd.DataFrame) -> list[str]:
+    """`w` is what the `coding` makes of the `given` columns. A single category makes no column at all."""
+    names = [coding.names[position] for position in np.flatnonzero(~varies(w))]
+    names += [given.columns[position] for position, levels in coding.levels.items() if len(levels) == 1]
+    return [f"the instrument {name!r} is constant, so it adds nothing" for name in names[:_MOST_NAMED]]
+
+
 def redundant_instruments(w: Array, controls: Array | None, names: dict[str, list[str]]) -> list[str]:
     """A remark, since such a column does no harm. The points of a curve are often collinear."""
-    count, columns = w.shape[1], w
-    if count > MAX_COEFFICIENTS:
+    if w.shape[1] > MAX_COEFFICIENTS:
         return []
-    for position in np.flatnonzero(~varies(w)):
-        return [f"the instrument {names['w'][position]!r} is constant, so it adds nothing"]
+    varying = np.flatnonzero(varies(w))
+    count, columns = len(varying), w[:, varying]
     if controls is not None and count + controls.shape[1] <= min(MOST_CONDITIONED, len(w) / 2):
-        columns = side_by_side(w, controls)
+        columns = side_by_side(columns, controls)
     is_worth_asking = count > 1 and columns.shape[1] <= len(w) / 2
     found = conditioning(columns, columns - columns.mean(axis=0)) if is_worth_asking else None
     redundant = found.redundant if found else []
-    instruments = ", ".join(repr(names["w"][own]) for own in redundant if own < count)
+    instruments = ", ".join(repr(names["w"][varying[own]]) for own in redundant if own < count)
     others = ", ".join(repr(names["controls"][own - count]) for own in redundant if own >= count)
     listed = f"{instruments} and the controls {others}" if others else instruments
     return [f"the instruments {listed} are collinear, so one of them adds nothing"] if instruments else []

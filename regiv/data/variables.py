@@ -189,6 +189,7 @@ def prepare(roles: Roles, model: Model, lags: int | str | None, quadrature: str 
     doubts = _absorbed_columns(sample, model, values, names) if factors else []
     doubts += [text for role in values for text in roles.conventions.remarks(frames[role])]
     if "w" in values and model is not Model.FUNCTIONAL:
+        doubts += overlap.constant_instruments(values["w"], codings["w"], frames["w"])
         numeric = values["w"].shape[1] - len(sample.categorical)
         # A nonparametric fit also uses functions of an instrument that its equal among the controls lacks.
         controls = values.get("controls") if functional else None
