@@ -162,7 +162,7 @@ def test_submitit_gives_the_local_result_and_launches_nothing_twice(study):
 @pytest.mark.skipif(not slurm.is_available(), reason="needs Slurm and munge, and root to start them")
 def test_slurm_runs_more_cells_than_an_array_takes_and_resumes_after_a_time_limit(study, monkeypatch):
     study.design(
-        "n == 35 and os.getenv('SLURM_JOB_ID') and next(CALLS) > 110 and "
+        "n == 35 and os.getenv('SLURM_JOB_ID') and next(CALLS) > 10 and "
         "time.sleep(float(os.environ['PAUSE']))\nreturn "
         "regiv.Sample(y=z + u, z=z, w=w)",
         top="import itertools, os, time; CALLS = itertools.count()",
