@@ -26,7 +26,7 @@ from regiv.core.truth import Truth
 from regiv.core.validation import InputError, describe_error
 from regiv.estimators.batch import Batch
 from regiv.pipeline.stages import Pipeline
-from regiv.results.store.columns import Chunk, functional_column, truth_column
+from regiv.results.store.columns import Chunk, functional_column, select, truth_column
 from regiv.results.store.rows import ChunkBuilder, Row, as_row, truth_row
 from regiv.simulate.samples import Draw, EstimandsChanged, Samples
 from regiv.simulate.steps import Report
@@ -335,5 +335,5 @@ def replicate(
         # The rows' CPU time counts shared work, and the wall time counts waiting. Scheduling needs both.
         estimating = max(float(np.nansum(builder.chunk.get("seconds", 0.0))), sum(waited.values()))
         seconds = sum(unit.drawing_seconds.values()) + estimating
-        computed.append(Computed(builder.first(count), seconds / count, refusal))
+        computed.append(Computed(select(builder.chunk, slice(count)), seconds / count, refusal))
     return computed

@@ -165,7 +165,7 @@ def _fill(work: Sequence[Work], workers: Workers, backend: Backend, bar: "tqdm[A
     """Work that proves longer than it seemed goes on with more workers."""
     schedule = Schedule(work)
     while any(item.missing() for item in work):
-        with backend.open(schedule.left.seconds, workers) as pool:
+        with backend.open(schedule.time_left.seconds, workers) as pool:
             _fill_on(pool, schedule, work, workers, bar)
 
 

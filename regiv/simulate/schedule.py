@@ -50,7 +50,7 @@ class Schedule:
     """Makes tasks as workers ask for them, so that their sizes follow the speeds measured so far."""
 
     def __init__(self, work: Sequence[Work]) -> None:
-        self._work, self.left = work, TimeLeft(work)
+        self._work, self.time_left = work, TimeLeft(work)
         self._seconds: dict[Cells, float] = {}
         self._running: dict[tuple[range, Cells], None] = {}
         self._due: deque[tuple[range, Cells]] = deque()
@@ -60,13 +60,13 @@ class Schedule:
         cells = tuple(finished.outcomes)
         self._running.pop((finished.replications, cells), None)
         items = [self._work[cell] for cell in cells]
-        self.left.take_off(items, len(finished.replications) - len(finished.left))
+        self.time_left.take_off(items, len(finished.replications) - len(finished.left))
         if finished.left:
             self._due.appendleft((finished.left, cells))
             self._count_due += len(finished.left)
         if finished.seconds and not any(finished.replications[0] in item.put_off for item in items):
             self._seconds[cells] = finished.seconds
-            self.left.learn_from(items, finished.seconds)
+            self.time_left.learn_from(items, finished.seconds)
 
     def usual_seconds(self) -> float:
         """Of a sample, in the slowest of the tasks that are running."""
@@ -84,7 +84,7 @@ class Schedule:
         return "; ".join(names) or "the workers"
 
     def has_outgrown(self, pool: Pool) -> bool:
-        return self.left.seconds > pool.most_seconds
+        return self.time_left.seconds > pool.most_seconds
 
     def tasks(self, pool: Pool) -> Iterator[Task]:
         """Until the work has outgrown the pool. Those that were put off come once nothing else is due."""

@@ -9,7 +9,7 @@ from regiv.core.grids import Array
 from regiv.core.truth import Truth, entry_name
 from regiv.results.measures.performance import overflowing
 from regiv.results.measures.targets import CURVE_OF, TRUE, targets, true_curves, true_integrals
-from regiv.results.store.cells import StoredCell, concatenate, select
+from regiv.results.store.cells import StoredCell, concatenate
 from regiv.results.store.columns import (
     Chunk,
     band_column,
@@ -19,6 +19,7 @@ from regiv.results.store.columns import (
     names_in,
     parse_column,
     pseudovalue_column,
+    select,
     truth_column,
 )
 

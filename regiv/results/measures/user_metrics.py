@@ -12,8 +12,8 @@ from regiv.core.sample import Sample
 from regiv.core.truth import Truth
 from regiv.core.validation import InputError, check_choice, describe_error, place_of
 from regiv.inference.estimate_checks import BUILT_IN_NAMES
-from regiv.results.store.cells import StoredCell, select
-from regiv.results.store.columns import band_names, metric_column
+from regiv.results.store.cells import StoredCell
+from regiv.results.store.columns import band_names, metric_column, select
 from regiv.results.store.rows import Row, estimate_of, truth_of
 
 Draws = Callable[[StoredCell, Sequence[int]], Iterator[Sample]]

@@ -23,7 +23,7 @@ from numpy.typing import NDArray
 from regiv.core.grids import Array
 from regiv.core.validation import InputError
 from regiv.results.store import migration
-from regiv.results.store.columns import Chunk, metric_column, names_in
+from regiv.results.store.columns import Chunk, metric_column, names_in, select
 from regiv.results.store.files import write_atomically
 from regiv.results.store.manifest import Manifest
 
@@ -88,10 +88,6 @@ def concatenate(pieces: list[Chunk]) -> Chunk:
         )
         for name, shape in shapes.items()
     }
-
-
-def select(columns: Chunk, rows: slice | NDArray[Any]) -> Chunk:
-    return {name: values[rows] for name, values in columns.items()}
 
 
 class SavedMetric(NamedTuple):

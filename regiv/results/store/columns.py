@@ -78,3 +78,7 @@ def band_names(columns: Iterable[str]) -> list[tuple[str, str, str]]:
 def public_name(column: str) -> str:
     """As `Results.replications` has it."""
     return column.split(":", 1)[-1].removesuffix(":estimate").replace(":", ".")
+
+
+def select(columns: Chunk, rows: slice | NDArray[Any]) -> Chunk:
+    return {name: values[rows] for name, values in columns.items()}

@@ -135,9 +135,6 @@ class ChunkBuilder:
         for name in self.chunk.keys() - {"replication"}:
             self.chunk[name][places] = None if name in _MESSAGES else np.nan
 
-    def first(self, count: int) -> Chunk:
-        return {name: values[:count] for name, values in self.chunk.items()}
-
     def has_failed(self, replication: int) -> bool:
         return self.chunk["error"][self._places[replication]] is not None
 
